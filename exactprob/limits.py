@@ -1,0 +1,114 @@
+"""Size limits. A job is estimated before it starts, and watched where it cannot be estimated.
+
+FLINT aborts the process when memory runs out, so a refusal has to come before the allocation.
+"""
+
+import mmap
+import os
+import sys
+from decimal import Decimal, InvalidOperation
+
+from exactprob.errors import InputError, LimitError, brief
+
+DEFAULTS = {
+    "digits": 20_000_000,
+    "degree": 20_000,
+    "states": 3_000_000,
+    "transitions": 30_000_000,
+    "memory": 1_100,
+    "work": 300,
+}
+_UNITS = {
+    "digits": "digits",
+    "degree": "as its degree",
+    "states": "states",
+    "transitions": "transitions",
+    "memory": "MB of memory",
+    "work": "seconds of arithmetic",
+}
+_chosen: dict[str, int] = {}
+
+
+def set_limits(**limits: int | float | str | None) -> None:
+    """Change limits for this process, as in `set_limits(states=10**7)`. None restores one."""
+    for name in limits:
+        if name not in DEFAULTS:
+            raise InputError(f"there is no limit {brief(name)}; choose from {', '.join(DEFAULTS)}")
+    values = {name: _read(name, value) for name, value in limits.items() if value is not None}
+    for name in limits:
+        _chosen.pop(name, None)
+    _chosen.update(values)
+
+
+def limit(name: str) -> int:
+    if name in _chosen:
+        return _chosen[name]
+    text = os.environ.get(_variable(name))
+    return _read(_variable(name), text) if text else DEFAULTS[name]
+
+
+def _variable(name: str) -> str:
+    return f"EXACTPROB_MAX_{name.upper()}"
+
+
+def _read(name: str, value: int | float | str) -> int:
+    try:
+        number = Decimal(value.replace(",", "") if isinstance(value, str) else value)
+        if 1 <= number <= 10**18:
+            return int(number)
+    except (InvalidOperation, TypeError):
+        pass
+    raise InputError(f"the limit {name} must be a number from 1 to 1e18, not {brief(value)}")
+
+
+def refusal(name: str, job: str, need: float | None = None) -> LimitError:
+    allowed = limit(name)
+    if need is None:
+        amount = f"more than {allowed:,}"
+    elif need > 1e18:
+        amount = "more than 1e18"
+    else:
+        amount = f"about {round(need):,}"
+    return LimitError(
+        f"{job} needs {amount} {_UNITS[name]}; the {name} limit is {allowed:,}. To raise it, use "
+        f"--limit {name}=N, exactprob.set_limits({name}=N) or the variable {_variable(name)}"
+    )
+
+
+def require(name: str, need: float, job: str) -> None:
+    if need > limit(name):
+        raise refusal(name, job, need)
+
+
+def size(count: int) -> float:
+    """A count as a float for estimates, capped so that products of a few cannot overflow."""
+    return float(min(count, 10**30))
+
+
+def require_size(job: str, bits: float, degree: float = 0, terms: float = 1) -> None:
+    """Refuse a value of `terms` coefficients with `bits` bits each."""
+    require("degree", degree, job)
+    require("digits", bits * terms * 0.30103, job)
+
+
+def add_seconds(bits: float) -> float:
+    """The estimated time of one step that is linear in the size of its numbers."""
+    return 2e-7 + bits * 3e-11
+
+
+def multiply_seconds(bits: float) -> float:
+    """The estimated time of one product of numbers of this size."""
+    return float(2e-7 + min(5e-12 * bits**1.5, 1e-8 * bits))
+
+
+def resident_megabytes() -> float:
+    """The memory that this process holds, or 0 where the system does not tell."""
+    try:
+        with open("/proc/self/statm", "rb") as file:
+            return int(file.read().split()[1]) * mmap.PAGESIZE / 1e6
+    except OSError:
+        if sys.platform == "darwin":
+            import resource
+
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        return 0

@@ -1,0 +1,1 @@
+"""Read, convert, round and print exact numbers."""

@@ -1,0 +1,103 @@
+"""The fraction that users get, and its conversions to and from FLINT."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpz
+
+SHORT_DIGITS = 120
+
+
+class _Coprime:
+    """Fraction copies any Rational as it is, which skips its quadratic gcd."""
+
+    def __init__(self, numerator: int, denominator: int) -> None:
+        self.numerator, self.denominator = numerator, denominator
+
+
+numbers.Rational.register(_Coprime)
+
+
+class Exact(Fraction):
+    """A Fraction that prints at any size. Arithmetic on it gives another."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return exact_text(self)
+
+    __repr__ = __str__
+
+    def __format__(self, spec: str) -> str:
+        return format(
+            coprime(self.numerator, self.denominator, Fraction) if spec else str(self), spec
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_hex, (hex(self.numerator), hex(self.denominator))
+
+    def __copy__(self) -> Exact:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Exact:
+        return self
+
+
+def _keeping_type(name: str) -> Callable[..., Any]:
+    inherited = getattr(Fraction, name)
+
+    def method(*operands: Any) -> Any:
+        result = inherited(*operands)
+        return Exact(result) if type(result) is Fraction else result
+
+    return method
+
+
+for _name in ("add", "sub", "mul", "truediv", "mod"):
+    setattr(Exact, f"__{_name}__", _keeping_type(f"__{_name}__"))
+    setattr(Exact, f"__r{_name}__", _keeping_type(f"__r{_name}__"))
+for _name in ("pow", "neg", "pos", "abs"):
+    setattr(Exact, f"__{_name}__", _keeping_type(f"__{_name}__"))
+
+
+def coprime(numerator: int, denominator: int, kind: Any = Exact) -> Exact:
+    """The fraction of two coprime integers, the second positive."""
+    result: Exact = kind(_Coprime(numerator, denominator))
+    return result
+
+
+def _from_hex(numerator: str, denominator: str) -> Exact:
+    return coprime(int(numerator, 16), int(denominator, 16))
+
+
+def from_flint(value: fmpq | fmpz) -> Exact:
+    return coprime(int(value.numerator), int(value.denominator))
+
+
+def to_flint(value: Fraction | int) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+def exact_text(value: Fraction | int) -> str:
+    top = str(fmpz(value.numerator))
+    return top if value.denominator == 1 else f"{top}/{fmpz(value.denominator)}"
+
+
+def shorten(digits: str, most: int = SHORT_DIGITS) -> str:
+    """A long integer by its two ends and its length."""
+    if len(digits) <= most:
+        return digits
+    return f"{digits[:20]}...{digits[-20:]} ({len(digits.lstrip('-')):,} digits)"
+
+
+def short(value: Fraction | fmpq | int) -> str:
+    """The fraction, each side shortened if it is long."""
+    top = shorten(str(fmpz(value.numerator)))
+    if value.denominator == 1:
+        return top
+    bottom = shorten(str(fmpz(value.denominator)))
+    return f"{top} / {bottom}" if "..." in top + bottom else f"{top}/{bottom}"

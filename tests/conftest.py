@@ -1,0 +1,44 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import exactprob as ep
+from exactprob import limits
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def default_limits():
+    yield
+    ep.set_limits(**dict.fromkeys(limits.DEFAULTS))
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Run the command as a process, in an empty folder."""
+
+    def run(*arguments, stdin=b"", **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "exactprob", *map(str, arguments)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            cwd=tmp_path,
+            timeout=120,
+            **options,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
