@@ -1,0 +1,148 @@
+"""The one reader of tables as people save them. It streams, after a look at the first lines."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from exactprob.errors import InputError, brief
+from exactprob.files.decoding import Source, read_lines
+from exactprob.files.escaping import unguard
+from exactprob.numbers.reading import decimal_marks, settle
+
+# A comma comes late, as it may be a decimal mark where another of these separates the cells.
+_DELIMITERS = ("\t", ";", ",", "|", " ")
+_HEAD_LINES = 500
+_HEAD_CHARACTERS = 2_000_000
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Header(NamedTuple):
+    """`names` are as written; `columns` gives the position of each column that was asked for."""
+
+    line: int
+    delimiter: str
+    names: list[str]
+    columns: dict[str, int]
+
+    def cells(self, row: Row) -> list[str]:
+        """The row's cells, one for each name."""
+        extra = row.cells[len(self.names) :]
+        if any(extra):
+            hint = "; a decimal comma needs quotes here" if self.delimiter == "," else ""
+            raise InputError(
+                f"column {len(row.cells)}: {brief(extra[-1])} lies beyond the "
+                f"{len(self.names)} columns of the header{hint}"
+            )
+        return row.cells + [""] * (len(self.names) - len(row.cells))
+
+
+def header_key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def tidy(text: str) -> str:
+    """A cell without outer spaces, and with its accents composed, so that equal names match."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip()
+
+
+class Table:
+    def __init__(self, source: Source, encoding: str | None = None, names: Sequence[str] = ()):
+        self._rest = read_lines(source, encoding, names)
+        self._head: list[str] = []
+        filled = characters = 0
+        for line in self._rest:
+            self._head.append(line)
+            filled, characters = filled + bool(line.strip(" ,;\t\n")), characters + len(line)
+            if filled >= _HEAD_LINES or characters > _HEAD_CHARACTERS:
+                break
+        if not any(line.strip() for line in self._head):
+            raise InputError("the file is empty")
+
+    def _preview(self, delimiter: str) -> list[Row]:
+        rows: list[Row] = []
+        try:
+            rows.extend(_split(self._head, delimiter, 0, strict=False))
+        except InputError:
+            pass  # The real pass reports it, if this is the delimiter.
+        return rows
+
+    def find_header(self, wanted: Mapping[str, str], required: Collection[str]) -> Header | None:
+        """The first row with the required columns. `wanted` maps each spelling to its column."""
+        spellings = {header_key(spelling): column for spelling, column in wanted.items()}
+        best: Header | None = None
+        for delimiter in _DELIMITERS if required else _DELIMITERS[:-1]:
+            for line, cells in self._preview(delimiter):
+                keys = [spellings.get(header_key(cell)) for cell in cells]
+                columns = {key: i for i, key in enumerate(keys) if key}
+                if columns and all(name in columns for name in required):
+                    if twice := next((key for key in columns if keys.count(key) > 1), None):
+                        raise InputError(f"line {line}: the header has two columns for {twice}")
+                    if best is None or len(columns) > len(best.columns):
+                        best = Header(line, delimiter, cells, columns)
+                    break
+            if best and delimiter == "|":  # Spaces separate cells only if nothing else does.
+                break
+        return best
+
+    def require_header(self, wanted: Mapping[str, str], required: Collection[str]) -> Header:
+        if header := self.find_header(wanted, required):
+            return header
+        missing = [name for name in required if not self.find_header(wanted, [name])]
+        if 0 < len(missing) < len(required):
+            raise InputError(f"the header has no column {', '.join(missing)}")
+        names = ", ".join(required or dict.fromkeys(wanted.values()))
+        raise InputError(f"no header line was found; it must name the columns {names}")
+
+    def guess_delimiter(self) -> str:
+        """The first delimiter that splits most lines, for a table with no known header."""
+        for delimiter in _DELIMITERS:
+            split = Counter(len(row.cells) > 1 for row in self._preview(delimiter))
+            if split[True] >= max(split[False], 1):
+                return delimiter
+        return "\t"
+
+    def decimal_marks(self, header: Header, columns: Collection[str]) -> frozenset[str]:
+        """The decimal marks of the numbers in these columns, over the first lines."""
+        places = [header.columns[name] for name in columns if name in header.columns]
+        rows = (row.cells for row in self._preview(header.delimiter) if row.line > header.line)
+        marks = decimal_marks(cells[i] for cells in rows for i in places if i < len(cells))
+        # Semicolons come with decimal commas, so 1.234 is then in doubt until a cell settles it.
+        return marks or frozenset(".," if header.delimiter == ";" else "")
+
+    def rows(self, delimiter: str, after: int = 0) -> Iterator[Row]:
+        """The rows that hold something, past a line. They can be read only once."""
+        return _split(itertools.chain(self._head[after:], self._rest), delimiter, after, True)
+
+
+def settle_row(texts: Mapping[str, str], marks: frozenset[str] = frozenset()) -> dict[str, str]:
+    """Named numbers, with 1,234 and 1.234 settled by their own row, or else by the file."""
+    marks = decimal_marks(texts.values()) or marks
+    return {name: settle(text, name, marks) for name, text in texts.items()}
+
+
+def _split(lines: Iterable[str], delimiter: str, skipped: int, strict: bool) -> Iterator[Row]:
+    """Rows without their empty last cells, each with the line that it starts on."""
+    if delimiter == " ":
+        lines = (line.strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = skipped + 1
+    try:
+        for raw in reader:
+            cells = [unguard(tidy(cell)) for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Row(line, cells)
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line}: a quote is out of place or not closed ({error})") from None
