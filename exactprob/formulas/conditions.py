@@ -1,0 +1,163 @@
+"""Conditions on symbols, and the cells into which conditions on one symbol cut the line."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from flint import fmpq
+
+from exactprob.formulas import roots
+from exactprob.formulas.rings import RationalFunction, Scalar, substitute, variable
+from exactprob.formulas.roots import Algebraic, Real
+from exactprob.formulas.sums import homogeneous
+
+RELATIONS = {
+    "<": frozenset({-1}),
+    "<=": frozenset({-1, 0}),
+    "=": frozenset({0}),
+    "!=": frozenset({-1, 1}),
+    ">=": frozenset({0, 1}),
+    ">": frozenset({1}),
+}
+
+
+class Condition(NamedTuple):
+    """The sign of `expression - bound` is one of `signs`. It is false at a pole."""
+
+    expression: RationalFunction
+    bound: Real
+    signs: frozenset[int]
+
+    @property
+    def relation(self) -> str:
+        return next(name for name, signs in RELATIONS.items() if signs == self.signs)
+
+
+# Conditions that must all hold. Where a guard is optional, None is one that never holds.
+Guard = tuple[Condition, ...]
+
+
+def where(expression: Scalar, relation: str, bound: Real | int = 0) -> Guard | None:
+    return _guard(expression, fmpq(bound) if isinstance(bound, int) else bound, RELATIONS[relation])
+
+
+def _guard(expression: Scalar | None, bound: Real, signs: frozenset[int]) -> Guard | None:
+    if not isinstance(expression, RationalFunction):
+        return () if expression is not None and roots.compare(expression, bound) in signs else None
+    if bound == 0:  # Multiples of one chance are one condition.
+        top, bottom = (part // part.content() for part in (expression.top, expression.bottom))
+        expression = RationalFunction(expression.ring, top, bottom)
+    return (Condition(expression, bound, signs),)
+
+
+def both(*guards: Guard | None) -> Guard | None:
+    allowed: dict[tuple[RationalFunction, Real], frozenset[int]] = {}
+    for guard in guards:
+        if guard is None:
+            return None
+        for expression, bound, signs in guard:
+            allowed[expression, bound] = allowed.get((expression, bound), signs) & signs
+    if not all(allowed.values()):
+        return None
+    return tuple(Condition(*key, signs) for key, signs in allowed.items())
+
+
+def restrict(guard: Guard, point: Mapping[str, Scalar]) -> Guard | None:
+    """What is left of the guard when symbols are replaced."""
+    return both(*(_guard(substitute(c.expression, point), c.bound, c.signs) for c in guard))
+
+
+class Span(NamedTuple):
+    """An interval of the line, which may be one point. An end of None is no end."""
+
+    low: Real | None
+    high: Real | None
+    has_low: bool
+    has_high: bool
+
+    @property
+    def is_point(self) -> bool:
+        return self.has_low and self.low == self.high
+
+    def sample(self) -> Real:
+        if self.is_point and self.low is not None:
+            return self.low
+        return roots.inside(self.low, self.high)
+
+    def __contains__(self, point: Real) -> bool:  # type: ignore[override]
+        above = 1 if self.low is None else roots.compare(point, self.low)
+        below = 1 if self.high is None else roots.compare(self.high, point)
+        return above + self.has_low > 0 and below + self.has_high > 0
+
+    def guard(self, symbol: str) -> Guard:
+        x = variable(symbol)
+        ends = [
+            (self.low, ">=" if self.has_low else ">"),
+            (self.high, "<=" if self.has_high else "<"),
+        ]
+        return both(*(where(x, relation, end) for end, relation in ends if end is not None)) or ()
+
+    def on_unit(self) -> Span | None:
+        """The part that lies in [0, 1]."""
+        zero, one = fmpq(0), fmpq(1)
+        low, has_low = (zero, True) if zero in self else (self.low, self.has_low)
+        high, has_high = (one, True) if one in self else (self.high, self.has_high)
+        if (
+            low is None
+            or high is None
+            or roots.compare(low, zero) < 0
+            or roots.compare(high, one) > 0
+        ):
+            return None
+        return Span(low, high, has_low, has_high)
+
+
+def point_span(point: Real) -> Span:
+    return Span(point, point, True, True)
+
+
+def cells(conditions: Iterable[Condition]) -> Iterator[Span]:
+    """Open intervals and the points between them, ascending. No condition changes inside one."""
+    low = None
+    for point in roots.ascending(x for c in set(conditions) for x in _critical(*c[:2])):
+        yield Span(low, point, False, False)
+        yield point_span(point)
+        low = point
+    yield Span(low, None, False, False)
+
+
+@functools.lru_cache(maxsize=256)
+def _critical(expression: RationalFunction, bound: Real) -> list[Real]:
+    """The poles of the expression, and the points where it meets the bound or a conjugate."""
+    minimal = bound.polynomial.coeffs() if isinstance(bound, Algebraic) else [-bound.p, bound.q]
+    meets = homogeneous(minimal, expression.top, expression.bottom)
+    return roots.real_roots(meets) + roots.real_roots(expression.bottom)
+
+
+def holds(guard: Guard, point: Real) -> bool:
+    """Whether a guard in one symbol holds at the point."""
+    return all(_side(c.expression, c.bound, point) in c.signs for c in guard)
+
+
+def _side(expression: RationalFunction, bound: Real, point: Real) -> int | None:
+    """The sign of expression(point) - bound; None at a pole."""
+    top, bottom = expression.top, expression.bottom
+    if top.is_gen() and bottom.is_one():
+        return roots.compare(point, bound)
+    below = roots.sign_at(bottom, point)
+    if not below:
+        return None
+
+    def against(rational: fmpq) -> int:
+        return below * roots.sign_at(top * rational.q - bottom * rational.p, point)
+
+    if not isinstance(bound, Algebraic):
+        return against(bound)
+    conjugate = not roots.sign_at(homogeneous(bound.polynomial.coeffs(), top, bottom), point)
+    while against(bound.low) > 0 > against(bound.high):
+        if conjugate:
+            return 0
+        bound.halve()
+    return 1 if against(bound.low) > 0 else -1

@@ -1,0 +1,196 @@
+"""A function given by cases. Where no case holds it has no value, so it is never wrong."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpq
+
+from exactprob import limits
+from exactprob.formulas import roots
+from exactprob.formulas.conditions import Guard, Span, both, cells, holds, restrict
+from exactprob.formulas.rings import RationalFunction, Scalar, substitute, symbols_of
+from exactprob.formulas.roots import Algebraic, Real
+
+# The only floats are inf and -inf.
+Value: TypeAlias = Scalar | float
+# What a rule gives: values under guards that exclude each other. None drops the case.
+Outcomes: TypeAlias = Iterable[tuple[Guard | None, Value | None]]
+
+
+class Case(NamedTuple):
+    guard: Guard
+    value: Value
+
+
+class Piece(NamedTuple):
+    span: Span
+    value: Value
+
+
+class Piecewise(NamedTuple):
+    """Cases that exclude each other. No value has a pole where its guard holds."""
+
+    symbols: tuple[str, ...]
+    cases: tuple[Case, ...]
+
+    def axis(self) -> str | None:
+        """The symbol that the guards depend on, if there is just one."""
+        used = symbols_of(c.expression for case in self.cases for c in case.guard)
+        return used[0] if len(used) == 1 else None
+
+    def pieces(self) -> list[Piece]:
+        """The longest intervals with one value each, for guards in at most one symbol."""
+        axis, pieces = self.axis() or "", []
+        last: Piece | None = None
+        for cell in cells(c for case in self.cases for c in case.guard):
+            value = self.value_near(cell.sample())
+            if value is None:
+                last = None
+                continue
+            if cell.is_point and isinstance(cell.low, fmpq) and not isinstance(value, float):
+                value = substitute(value, {axis: cell.low})
+                assert value is not None
+            piece = Piece(cell, value)
+            if last is not None and (merged := _merge(last, piece, axis)):
+                pieces.pop()
+                piece = merged
+            pieces.append(last := piece)
+        return pieces
+
+    def value_near(self, point: Real) -> Value | None:
+        """The value of the case that holds at a point, for guards in at most one symbol."""
+        return next((case.value for case in self.cases if holds(case.guard, point)), None)
+
+    def shared_guard(self) -> Guard:
+        first, *others = (case.guard for case in self.cases)
+        return tuple(c for c in first if all(c in guard for guard in others))
+
+    def sole_value(self) -> Value | None:
+        values = {case.value for case in self.cases}
+        return values.pop() if len(values) == 1 else None
+
+    def identity(self) -> Hashable:
+        """What two functions share when they differ at most in where they are defined.
+
+        The value inf at a pole counts as the pole, so that a mean of 1/p equals 1/p.
+        """
+        if (sole := self.sole_value()) is not None:
+            return sole
+        if self.axis() is None:
+            shared = set(self.shared_guard())
+            return frozenset((frozenset(guard) - shared, value) for guard, value in self.cases)
+        pieces = self.pieces()
+        kept = (piece for i, piece in enumerate(pieces) if not _fills_pole(pieces, i))
+        first, *rest = (next(run) for _, run in itertools.groupby(kept, lambda x: x.value))
+        changes = ((span.low, span.has_low, value) for span, value in rest)
+        return (self.axis(), first.value, *changes) if rest else first.value
+
+
+def _fills_pole(pieces: list[Piece], i: int) -> bool:
+    span, value = pieces[i]
+    return (span.is_point and isinstance(value, float)) and any(
+        isinstance(other, RationalFunction)
+        and len(other.ring.symbols) == 1
+        and not roots.sign_at(other.bottom, span.sample())
+        for _, other in pieces[max(0, i - 1) : i + 2]
+    )
+
+
+def _merge(left: Piece, right: Piece, axis: str) -> Piece | None:
+    span = Span(left.span.low, right.span.high, left.span.has_low, right.span.has_high)
+    if left.value == right.value:
+        return Piece(span, left.value)
+    for point, interval in ((left, right), (right, left)):
+        if point.span.is_point and agree(point.value, interval.value, axis, point.span.sample()):
+            return Piece(span, interval.value)
+    return None
+
+
+def agree(a: Value, b: Value, symbol: str, point: Real) -> bool:
+    """Whether both have a value at the point, and the same one."""
+    if isinstance(a, float) or isinstance(b, float):
+        return isinstance(a, float) and isinstance(b, float) and a == b
+    if not isinstance(point, Algebraic):
+        first, second = (substitute(value, {symbol: point}) for value in (a, b))
+        return first is not None and first == second
+    if symbols_of((a, b)) not in ((), (symbol,)):
+        return False
+    if any(isinstance(v, RationalFunction) and not roots.sign_at(v.bottom, point) for v in (a, b)):
+        return False
+    gap = a - b
+    return not roots.sign_at(gap.top, point) if isinstance(gap, RationalFunction) else not gap
+
+
+def plain(value: Value) -> Piecewise:
+    """A polynomial or a constant, everywhere."""
+    return Piecewise(symbols_of([value]), (Case((), value),))
+
+
+def assemble(symbols: Iterable[str], outcomes: Outcomes) -> Piecewise:
+    """The function with these cases; those in one symbol become merged, ascending intervals."""
+    cases = (Case(g, value) for g, value in outcomes if g is not None and value is not None)
+    function = Piecewise(tuple(sorted(set(symbols))), tuple(cases))
+    axis = function.axis() if len(function.cases) > 1 else None
+    if axis is None:
+        return function
+    merged = (Case(span.guard(axis), value) for span, value in function.pieces())
+    return Piecewise(function.symbols, tuple(merged))
+
+
+def combinations(operands: Sequence[Piecewise]) -> Iterator[tuple[Guard, list[Value]]]:
+    """Each choice of one case from every operand that can hold at once."""
+    choices: Iterable[Sequence[Case]] = itertools.product(*(f.cases for f in operands))
+    count = math.prod(len(f.cases) for f in operands)
+    if count > 1:
+        conditions = [c for f in operands for case in f.cases for c in case.guard]
+        if len(symbols_of(c.expression for c in conditions)) == 1:
+            points = (cell.sample() for cell in cells(conditions))
+            found = ([c for f in operands for c in f.cases if holds(c.guard, x)] for x in points)
+            choices = dict.fromkeys(tuple(cases) for cases in found if len(cases) == len(operands))
+        else:
+            limits.require("work", limits.size(count) * 0.01, "combining formulas with pieces")
+    for cases in choices:
+        guard = both(*(case.guard for case in cases))
+        if guard is not None:
+            yield guard, [case.value for case in cases]
+
+
+def bind(operands: Sequence[Piecewise], rule: Callable[..., Outcomes]) -> Piecewise:
+    """The function that is `rule` of the operands' values, wherever all of them have one."""
+    outcomes = (
+        (both(guard, inner), value)
+        for guard, values in combinations(operands)
+        for inner, value in rule(*values)
+    )
+    return assemble((symbol for f in operands for symbol in f.symbols), outcomes)
+
+
+def compose(function: Piecewise, point: Mapping[str, Piecewise]) -> Piecewise:
+    """The function with symbols replaced by functions, all at once."""
+
+    def rule(*values: Value) -> Outcomes:
+        images = {s: v for s, v in zip(point, values, strict=True) if not isinstance(v, float)}
+        for guard, value in function.cases if len(images) == len(point) else ():
+            if (rest := restrict(guard, images)) is not None:
+                yield rest, value if isinstance(value, float) else substitute(value, images)
+
+    result = bind(list(point.values()), rule)
+    symbols = {*result.symbols, *(set(function.symbols) - set(point))}
+    return result._replace(symbols=tuple(sorted(symbols)))
+
+
+class Symbolic:
+    """The base of the public Formula, by which the modules beneath it know one."""
+
+    __slots__ = ("_function",)
+
+    def __init__(self, function: Piecewise) -> None:
+        self._function = function
+
+
+def function_of(formula: Symbolic) -> Piecewise:
+    return formula._function

@@ -1,0 +1,185 @@
+"""Real algebraic numbers: isolate them, order them, and take signs at them, all exactly."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+
+
+def sign(value: Any) -> int:
+    return int(value > 0) - int(value < 0)
+
+
+class Algebraic:
+    """The one root between `low` and `high` of an irreducible polynomial of degree 2 or more.
+
+    It is irrational, so no rational is ever a root. The interval narrows as needed.
+    """
+
+    def __init__(self, coefficients: list[fmpz], low: fmpq, high: fmpq) -> None:
+        self.polynomial = fmpz_poly(coefficients)
+        self.low, self.high = low, high
+        self._sign_below = sign(self.polynomial(low))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Algebraic, (self.polynomial.coeffs(), self.low, self.high)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Algebraic)
+            and self.polynomial == other.polynomial
+            and self.side(other.low) > 0 > self.side(other.high)
+        )
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.polynomial.coeffs()))
+
+    def side(self, point: fmpq) -> int:
+        """The sign of self - point."""
+        if self.low < point < self.high:
+            return 1 if sign(self.polynomial(point)) == self._sign_below else -1
+        return 1 if point <= self.low else -1
+
+    def halve(self) -> None:
+        middle = (self.low + self.high) / 2
+        if self.side(middle) > 0:
+            self.low = middle
+        else:
+            self.high = middle
+
+    def narrow(self, bits: int) -> None:
+        """Make the interval shorter than 2^-bits. mpmath guesses, and exact signs confirm."""
+        radius = fmpq(1, fmpz(2) ** (bits + 2))
+        while self.high - self.low > 2 * radius:
+            for _ in range(32):
+                self.halve()
+            guess = self._newton(bits + 8) if bits > 128 else self.low
+            if self.side(guess - radius) > 0 > self.side(guess + radius):
+                self.low, self.high = max(self.low, guess - radius), min(self.high, guess + radius)
+
+    def _newton(self, bits: int) -> fmpq:
+        import mpmath
+
+        with mpmath.workprec(bits + self.polynomial.height_bits() + 64):
+            coefficients = [mpmath.mpf(int(c)) for c in reversed(self.polynomial.coeffs())]
+            x = mpmath.mpf(int(self.low.p)) / int(self.low.q)
+            for _ in range(bits.bit_length()):
+                value, slope = mpmath.polyval(coefficients, x, derivative=True)
+                x -= value / slope if slope else 0
+            return fmpq(int(mpmath.ldexp(x, bits)), fmpz(2) ** bits)
+
+    def index(self) -> int:
+        """How many real roots of the polynomial lie below this one."""
+        return real_roots(self.polynomial).index(self)
+
+
+Real: TypeAlias = fmpq | Algebraic
+
+
+def compare(a: Real, b: Real) -> int:
+    """The sign of a - b."""
+    if not isinstance(a, Algebraic):
+        return -b.side(a) if isinstance(b, Algebraic) else sign(a - b)
+    if not isinstance(b, Algebraic):
+        return a.side(b)
+    if a == b:
+        return 0
+    while a.high > b.low and b.high > a.low:
+        a.halve()
+        b.halve()
+    return 1 if a.low >= b.high else -1
+
+
+def ascending(points: Iterable[Real]) -> list[Real]:
+    return sorted(set(points), key=functools.cmp_to_key(compare))
+
+
+def approximate(point: Real, bits: int = 80) -> fmpq:
+    if isinstance(point, Algebraic):
+        point.narrow(bits)
+        return point.low
+    return point
+
+
+def gap(low: Real, high: Real) -> tuple[fmpq, fmpq]:
+    """Two rationals with low <= first < second <= high, given low < high."""
+    while True:
+        first = low.high if isinstance(low, Algebraic) else low
+        second = high.low if isinstance(high, Algebraic) else high
+        if first < second:
+            return first, second
+        for end in (low, high):
+            if isinstance(end, Algebraic):
+                end.halve()
+
+
+def inside(low: Real | None, high: Real | None) -> fmpq:
+    """A rational strictly between the ends. None is no end."""
+    if low is not None and high is not None:
+        return sum(gap(low, high), fmpq(0)) / 2
+    if low is not None:
+        return approximate(low, 1) + 1
+    return fmpq(0) if high is None else approximate(high, 1) - 1
+
+
+def bernstein(polynomial: fmpz_poly, low: fmpq, high: fmpq, degree: int) -> list[fmpq]:
+    """The c[i] with polynomial = sum of c[i] t^i (1 - t)^(degree - i), as t goes low to high."""
+
+    def backwards(source: fmpq_poly) -> list[fmpq]:
+        return [source[i] for i in range(degree, -1, -1)]
+
+    on_unit = fmpq_poly(polynomial)(fmpq_poly([low, high - low]))
+    return backwards(fmpq_poly(backwards(on_unit))(fmpq_poly([1, 1])))
+
+
+def _sign_changes(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> int:
+    """Descartes' bound on the roots strictly between the ends. A bound of 0 or 1 is exact."""
+    signs = [c > 0 for c in bernstein(polynomial, low, high, polynomial.degree()) if c]
+    return sum(a != b for a, b in itertools.pairwise(signs))
+
+
+def _isolate(factor: fmpz_poly, cuts: list[fmpq]) -> Iterator[Algebraic]:
+    pending = list(itertools.pairwise(cuts))
+    while pending:
+        low, high = pending.pop()
+        changes = _sign_changes(factor, low, high)
+        if changes == 1:
+            yield Algebraic(factor.coeffs(), low, high)
+        elif changes:
+            pending += [(low, (low + high) / 2), ((low + high) / 2, high)]
+
+
+def _root_bound(factor: fmpz_poly) -> fmpq:
+    """A power of two above Fujiwara's bound, 2 max |a[n - k] / a[n]|^(1/k)."""
+    lead, *rest = (c.bit_length() for c in reversed(factor.coeffs()))
+    return fmpq(2) ** max(1, *((bits - lead) // k + 3 for k, bits in enumerate(rest, 1)))
+
+
+def real_roots(polynomial: fmpz_poly, within: tuple[fmpq, fmpq] | None = None) -> list[Real]:
+    """The distinct real roots of a non-zero polynomial, ascending; or those in a closed range."""
+    if within is not None and not _sign_changes(polynomial, *within):
+        return [end for end in within if not polynomial(end)]
+    roots: list[Real] = []
+    for factor, _ in polynomial.factor()[1]:
+        if factor.degree() == 1:
+            root = fmpq(-factor[0], factor[1])
+            roots += [root] if within is None or within[0] <= root <= within[1] else []
+        else:
+            far = _root_bound(factor)
+            roots += _isolate(factor, list(within or (-far, fmpq(-1), fmpq(0), fmpq(1), far)))
+    return ascending(roots)
+
+
+def sign_at(polynomial: fmpz_poly, point: Real) -> int:
+    if not isinstance(point, Algebraic):
+        return sign(polynomial(point))
+    if not fmpq_poly(polynomial) % fmpq_poly(point.polynomial):
+        return 0
+    while _sign_changes(polynomial, point.low, point.high):
+        for _ in range(4):
+            point.halve()
+    return sign(polynomial((point.low + point.high) / 2))
