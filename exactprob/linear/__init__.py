@@ -1,0 +1,1 @@
+"""Exact solutions of sparse, diagonally dominant linear systems."""
