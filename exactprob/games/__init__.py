@@ -1,0 +1,1 @@
+"""The built-in games, each with its rules and its fast method."""

@@ -1,0 +1,113 @@
+"""The sign of a sum of independent, equally distributed whole leads."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+
+from flint import fmpz_poly
+
+from exactprob import limits
+from exactprob.formulas.rings import Ring
+from exactprob.formulas.sums import Element
+from exactprob.progress import track
+
+_JOB = "this game of four coins"
+
+# The weight of each lead in one round. No weight is zero.
+Leads = Mapping[int, Element]
+# The weights of a positive, a negative and a zero sum.
+Signs = tuple[Element, Element, Element]
+
+
+def _unit(leads: Leads) -> int:
+    return math.gcd(*(lead - min(leads) for lead in leads)) or 1
+
+
+def _bits(ring: Ring, leads: Leads, rounds: int) -> float:
+    return ring.require_power(_JOB, [*leads.values(), sum(leads.values())], limits.size(rounds))
+
+
+def _table_seconds(ring: Ring, leads: Leads, rounds: int) -> tuple[float, float]:
+    """The time and the megabytes for going round by round."""
+    n, bits = limits.size(rounds), _bits(ring, leads, rounds)
+    spread = limits.size((max(leads) - min(leads)) // _unit(leads))
+    sums = min(n * spread + 1, limits.size(math.comb(int(n) + len(leads) - 1, len(leads) - 1)))
+    step = limits.add_seconds(bits) * (6 if ring.symbols else 1)
+    return n * sums * len(leads) * step / 2, sums * (bits / 2e6 + 3e-4) + n * bits / 2e6
+
+
+def after(ring: Ring, leads: Leads, rounds: int) -> Signs:
+    """The signs after the last round, summed from whichever end is nearer to zero."""
+    if max(leads) < -min(leads):
+        behind, ahead, level = after(ring, {-lead: w for lead, w in leads.items()}, rounds)
+        return ahead, behind, level
+    bits, unit = _bits(ring, leads, rounds), _unit(leads)
+    last, rest = divmod(-min(leads) * rounds, unit)
+    step = limits.add_seconds(bits) * (6 if ring.symbols else 1)
+    seconds = limits.size(max(last, 0)) * len(leads) * step
+    if _table_seconds(ring, leads, rounds)[0] < seconds:
+        return deque(each_round(ring, leads, rounds), maxlen=1)[0]
+    limits.require("work", seconds, _JOB)
+    limits.require(
+        "memory", limits.size(min(last, (max(leads) - min(leads)) // unit)) * bits / 8e6, _JOB
+    )
+    behind = level = ring.zero
+    powers = {(lead - min(leads)) // unit: weight for lead, weight in leads.items()}
+    for k, weight in enumerate(_power_coefficients(powers, rounds, last + 1)):
+        if k == last and not rest:
+            level = weight
+        else:
+            behind = behind + weight
+    return sum(leads.values()) ** rounds - behind - level, behind, level
+
+
+def _power_coefficients(a: Leads, n: int, count: int) -> Iterator[Element]:
+    """The first coefficients c of P^n, where P has the coefficients a.
+
+    P (P^n)' = n P' P^n gives k a[0] c[k] = the sum over j > 0 of ((n + 1) j - k) a[j] c[k - j]
+    (J. C. P. Miller; Knuth, The Art of Computer Programming, 4.7).
+    """
+    higher, width = [(j, weight) for j, weight in sorted(a.items()) if j], max(a) + 1
+    window = {}
+    for k in track(range(count), "adding up the rounds", count):
+        terms = (window[k - j] * (((n + 1) * j - k) * weight) for j, weight in higher if j <= k)
+        window[k] = sum(terms, a[0] * 0) // (k * a[0]) if k else a[0] ** n
+        window.pop(k - width, None)
+        yield window[k]
+
+
+def each_round(ring: Ring, leads: Leads, rounds: int) -> Iterator[Signs]:
+    """The signs after each round from the first."""
+    seconds, megabytes = _table_seconds(ring, leads, rounds)
+    limits.require("work", seconds, _JOB)
+    limits.require("memory", megabytes, _JOB)
+    narrow = not ring.symbols and max(map(abs, leads)) < 32
+    method = _by_polynomials(leads) if narrow else _by_sums(ring, leads)
+    for _, signs in zip(track(range(rounds), "playing the rounds", rounds), method, strict=False):
+        yield signs
+
+
+def _by_sums(ring: Ring, leads: Leads) -> Iterator[Signs]:
+    sums = {0: ring.one}
+    while True:
+        previous, sums = sums, defaultdict(int)
+        for total, weight in previous.items():
+            for lead, chance in leads.items():
+                sums[total + lead] += weight * chance
+        yield (
+            sum((weight for total, weight in sums.items() if total > 0), ring.zero),
+            sum((weight for total, weight in sums.items() if total < 0), ring.zero),
+            sums.get(0, ring.zero),
+        )
+
+
+def _by_polynomials(leads: Leads) -> Iterator[Signs]:
+    """As `_by_sums`, with the inner loops in FLINT."""
+    low = min(0, *leads)
+    step = fmpz_poly([leads.get(lead, 0) for lead in range(low, max(leads) + 1)])
+    sums, zero = fmpz_poly([1]), 0
+    while True:
+        sums, zero = sums * step, zero - low
+        yield sums.right_shift(zero + 1)(1), sums.truncate(zero)(1), sums[zero]

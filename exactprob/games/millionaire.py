@@ -1,0 +1,145 @@
+"""Millionaire, in closed form. docs/games.md proves both branches.
+
+Only k = floor(money * 2^rounds / goal) matters: the money can turn k of the 2^rounds sequences of
+wins and losses into a success.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+
+from flint import fmpq, fmpz
+
+from exactprob import limits
+from exactprob.files.charts import Chart, Series
+from exactprob.formulas.conditions import where
+from exactprob.formulas.formula import Answer, publish
+from exactprob.formulas.reading import Quantity, read_chance
+from exactprob.formulas.rings import Scalar, ring_of
+from exactprob.formulas.sums import homogeneous, nested_sum
+from exactprob.games.result import Cases, Result, evaluate
+from exactprob.numbers.reading import read_amount, read_whole
+from exactprob.progress import track
+
+_JOB = "this game of Millionaire"
+_HALF = fmpq(1, 2)
+
+
+def millionaire(rounds: object, p: object, money: object, goal: object = 1_000_000) -> Millionaire:
+    """Each round, stake any part of your money: gain it with chance p, or else lose it.
+
+    You win by ending with at least `goal`.
+    """
+    return Millionaire(
+        rounds=read_whole(rounds, "rounds"),
+        p=read_chance(p, "p"),
+        money=read_amount(money, "money"),
+        goal=read_amount(goal, "goal"),
+    )
+
+
+class Millionaire(Result):
+    _name, _label = "millionaire", "best chance of reaching the goal"
+    _shown = ("wins", "stake")
+    _rounds: int
+    _p: Quantity
+    _money: fmpq
+    _goal: fmpq
+
+    @cached_property
+    def wins(self) -> Answer:
+        """The chance of winning under best play."""
+
+        def rule(p: Scalar) -> Cases:
+            if not self._sequences(p):
+                yield (), [fmpq(int(self._money >= self._goal))]
+                return
+            for relation, play in (("<=", self._bold), (">", self._likeliest)):
+                if (guard := where(p, relation, _HALF)) is not None:
+                    yield guard, [play(p)]
+
+        return evaluate([self._p], rule)[0]
+
+    @cached_property
+    def stake(self) -> Answer:
+        """An optimal first stake; 0 when the result is already certain."""
+
+        def rule(p: Scalar) -> Cases:
+            if not self._sequences(_HALF):
+                yield (), [fmpq(0)]
+                return
+            yield where(p, "<=", _HALF), [min(self._money, self._goal - self._money)]
+            if (guard := where(p, ">", _HALF)) is not None:
+                yield guard, [self._likeliest_stake()]
+
+        return evaluate([self._p], rule)[0]
+
+    def _sequences(self, p: Scalar) -> fmpz:
+        """k, or 0 if the goal is reached already. Refuses a game too large for this p."""
+        ring = ring_of([p])
+        heads, total = ring.split(p)
+        weights = [heads, total - heads, total]
+        bits = ring.require_power(_JOB, weights, limits.size(self._rounds))
+        limits.require("work", 100 * limits.multiply_seconds(bits), _JOB)
+        if self._money >= self._goal:
+            return fmpz(0)
+        return (self._money * fmpz(2) ** self._rounds / self._goal).floor()
+
+    def _bold(self, p: Scalar) -> Scalar:
+        """Stake all that the goal needs. From the top, each binary digit of k is one round."""
+        ring = ring_of([p])
+        heads, total = ring.split(p)
+        digits = format(int(self._sequences(p)), f"0{self._rounds}b").rstrip("0")
+        steps = {"1": (heads, total - heads, total), "0": (ring.zero, heads, total)}
+        rounds = track((steps[digit] for digit in digits), "playing the rounds", len(digits))
+        return ring.quotient(nested_sum(rounds), total ** len(digits))
+
+    def _covered(self) -> Iterator[tuple[fmpz, fmpz]]:
+        """For 0, 1, ... losses: how many such sequences the money covers, and how many there are."""
+        n = limits.size(self._rounds)
+        limits.require("work", 10 * n * limits.add_seconds(n), _JOB)
+        left, count = self._sequences(_HALF), fmpz(1)
+        for losses in track(range(self._rounds + 1), "counting sequences", self._rounds // 2):
+            yield min(left, count), count
+            if (left := left - count) <= 0:
+                return
+            count = count * (self._rounds - losses) // (losses + 1)
+
+    def _likeliest(self, p: Scalar) -> Scalar:
+        """The total chance of the k sequences with the fewest losses."""
+        ring = ring_of([p])
+        heads, total = ring.split(p)
+        losses = -1
+
+        def counts() -> Iterator[fmpz]:
+            nonlocal losses
+            for covered, _ in self._covered():
+                losses += 1
+                yield covered
+
+        chance = homogeneous(counts(), total - heads, heads) * heads ** (self._rounds - losses)
+        return ring.quotient(chance, total**self._rounds)
+
+    def _likeliest_stake(self) -> fmpq:
+        """The stake is the surplus of covered sequences that start with a win over the others.
+
+        With j the most losses, the full classes give a surplus of C(n - 1, j - 1). The last class
+        is filled first with its C(n - 1, j) sequences that start with a win.
+        """
+        losses, (covered, count) = deque(enumerate(self._covered()), maxlen=1)[0]
+        loss_first = count * losses // self._rounds
+        win_first = min(covered, count - loss_first)
+        surplus = loss_first + win_first - (covered - win_first)
+        return self._goal * surplus / fmpz(2) ** self._rounds
+
+    def _chart(self) -> Chart:
+        steps = 2 ** min(self._rounds, 10 if self._rounds <= 2_000 else 5)
+        amounts = [self._goal * k / steps for k in range(steps + 1)]
+        points = [(publish(x), Millionaire(**self._arguments | {"money": x}).wins) for x in amounts]
+        curves = [
+            Series(self._label, points, "steps" if self._rounds <= 10 else "line"),
+            Series("this game", [(publish(self._money), self.wins)], "points"),
+        ]
+        return Chart(self._call(), "money", self._label, curves)

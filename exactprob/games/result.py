@@ -1,0 +1,97 @@
+"""What the results of the built-in games share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from flint import fmpq
+
+from exactprob.errors import LimitError
+from exactprob.files import charts, escaping
+from exactprob.formulas.conditions import Guard, both
+from exactprob.formulas.formula import Answer, Formula, publish
+from exactprob.formulas.piecewise import Piecewise, Value, assemble, combinations
+from exactprob.formulas.printing import Printer, describe
+from exactprob.formulas.reading import Quantity, as_function
+from exactprob.formulas.showing import Style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# From the values of the chances: lists of quantities, each under a guard. None drops a list.
+Cases = Iterable[tuple[Guard | None, Sequence[Value]]]
+
+
+def evaluate(chances: Sequence[Quantity], rule: Callable[..., Cases]) -> list[Answer]:
+    """The quantities as numbers, or as formulas if a chance has a symbol."""
+    if all(isinstance(chance, fmpq) for chance in chances):
+        values = next(values for guard, values in rule(*chances) if guard is not None)
+        return [publish(value) for value in values]
+    functions = [as_function(chance) for chance in chances]
+    guards, rows = [], []
+    for outer, chosen in combinations(functions):
+        for inner, values in rule(*chosen):
+            if inner is not None:
+                guards.append(both(outer, inner))
+                rows.append(values)
+    symbols = [symbol for function in functions for symbol in function.symbols]
+    columns = zip(*rows, strict=True)
+    return [publish(assemble(symbols, zip(guards, column, strict=True))) for column in columns]
+
+
+class Result:
+    """An immutable game. Each quantity is computed when it is first used."""
+
+    _name: ClassVar[str]
+    # What a REPL shows. A formula is plotted for the first.
+    _shown: ClassVar[tuple[str, ...]]
+    _label: ClassVar[str]
+    _arguments: dict[str, Any]
+
+    def __init__(self, **arguments: Any) -> None:
+        vars(self).update(_arguments=arguments, **{f"_{name}": v for name, v in arguments.items()})
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"a result cannot be changed; call {self._name}() again")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._arguments == other._arguments
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._arguments.values()))
+
+    def _call(self) -> str:
+        def text(value: Any) -> str:
+            if isinstance(value, Piecewise):
+                return Printer(()).formula(value, short=True)
+            return str(value) if type(value) is tuple else describe(fmpq(value))
+
+        given = (f"{name}={text(v)}" for name, v in self._arguments.items() if v is not None)
+        return f"{self._name}({', '.join(given)})"
+
+    def _grid(self) -> list[list[str]]:
+        try:
+            return Style().text_lines({name: getattr(self, name) for name in self._shown})
+        except LimitError as error:
+            return [[str(error)]]
+
+    def __repr__(self) -> str:
+        return self._call() + "\n" + escaping.text_table([["", *row] for row in self._grid()])
+
+    def _repr_html_(self) -> str:
+        return escaping.html_table([[self._call()]]) + escaping.html_table(self._grid())
+
+    def plot(self, file: charts.File = None, *, overwrite: bool = False) -> Figure:
+        """Plot the chance of winning, and save it if a .png or .svg file is given."""
+        charts.require_drawable(file, overwrite)
+        if any(isinstance(value, Piecewise) for value in self._arguments.values()):
+            formula: Formula = getattr(self, self._shown[0])
+            return formula.plot(file, title=self._call(), label=self._label, overwrite=overwrite)
+        return charts.draw(self._chart(), file, overwrite)
+
+    def _chart(self) -> charts.Chart:
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Ruin with unequal stakes: the rules, and three ways to solve its banded system."""
