@@ -1,0 +1,57 @@
+"""Exact answers for games of chance: fractions, formulas in p, and verdicts on programs."""
+
+from typing import TYPE_CHECKING, Any
+
+from exactprob.errors import (
+    ExactProbError,
+    InputError,
+    LimitError,
+    UndefinedError,
+    WholeIntervalError,
+)
+from exactprob.formulas.formula import Formula, symbol
+from exactprob.games.four_coins import four_coins
+from exactprob.games.millionaire import millionaire
+from exactprob.games.ruin.game import ruin
+from exactprob.limits import set_limits
+from exactprob.models.chain import Chain
+from exactprob.models.decision import Decision
+from exactprob.numbers.reading import exact
+from exactprob.numbers.rounding import decimal, residue
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Chain",
+    "Decision",
+    "ExactProbError",
+    "Formula",
+    "InputError",
+    "LimitError",
+    "UndefinedError",
+    "WholeIntervalError",
+    "check",
+    "decimal",
+    "exact",
+    "four_coins",
+    "millionaire",
+    "residue",
+    "ruin",
+    "set_limits",
+    "symbol",
+]
+
+if TYPE_CHECKING:
+    from exactprob.checking.api import check
+else:
+
+    def __getattr__(name: str) -> Any:
+        # The checker loads on first use, which keeps the game commands quick to start.
+        if name == "check":
+            from exactprob.checking.api import check
+
+            return check
+        raise AttributeError(f"module 'exactprob' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
