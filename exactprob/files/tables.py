@@ -111,11 +111,14 @@ class Table:
                 return delimiter
         return "\t"
 
-    def decimal_marks(self, header: Header, columns: Collection[str]) -> frozenset[str]:
-        """The decimal marks of the numbers in these columns, over the first lines."""
+    def first_cells(self, header: Header, columns: Collection[str]) -> list[str]:
+        """The cells of these columns, over the first lines."""
         places = [header.columns[name] for name in columns if name in header.columns]
         rows = (row.cells for row in self._preview(header.delimiter) if row.line > header.line)
-        marks = decimal_marks(cells[i] for cells in rows for i in places if i < len(cells))
+        return [cells[i] for cells in rows for i in places if i < len(cells)]
+
+    def decimal_marks(self, header: Header, columns: Collection[str]) -> frozenset[str]:
+        marks = decimal_marks(self.first_cells(header, columns))
         # Semicolons come with decimal commas, so 1.234 is then in doubt until a cell settles it.
         return marks or frozenset(".," if header.delimiter == ";" else "")
 

@@ -22,6 +22,9 @@ from exactprob.numbers.rounding import decimal, readable, residue
 
 Record = Mapping[str, Any]
 
+# These may be None in a row, and are never fractions.
+_SINGLE_COLUMNS = ("floor_percent", "error")
+
 
 class Style(NamedTuple):
     places: int | None = None
@@ -98,6 +101,13 @@ class Style(NamedTuple):
             text += rf" \equiv {fmpz(residue(value, self.modulus))} \pmod{{{fmpz(self.modulus)}}}"
         return text
 
+    def checked(self, answers: dict[str, Answer]) -> dict[str, Answer]:
+        """The answers, once it is sure that each has the residue asked for."""
+        for value in answers.values() if self.modulus is not None else ():
+            if value is not None:
+                self.fields(value)
+        return answers
+
     def json(self, value: Any) -> Any:
         if isinstance(value, Mapping):
             return {name: self.json(item) for name, item in value.items()}
@@ -109,7 +119,8 @@ class Style(NamedTuple):
         """A flat row. An answer fills the columns NAME, NAME_decimal and NAME_residue."""
         cells = {}
         for name, value in record.items():
-            if isinstance(value, (str, list, int)):
+            if name in _SINGLE_COLUMNS or isinstance(value, (str, list)):
+                value = "" if value is None else value
                 cells[name] = "; ".join(value) if isinstance(value, list) else str(value)
                 continue
             fields = {} if value is None else self.fields(value)

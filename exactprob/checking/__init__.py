@@ -1,0 +1,1 @@
+"""Choose cases, run a candidate, compare, shrink and report."""

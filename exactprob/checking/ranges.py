@@ -1,0 +1,123 @@
+"""Cases, and the ranges that their arguments are drawn from."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from exactprob import limits
+from exactprob.errors import InputError, brief
+from exactprob.formulas.formula import publish
+from exactprob.numbers.reading import read_chance, read_whole
+from exactprob.numbers.rounding import decimal
+
+Arguments = tuple[Any, ...]
+
+DEFAULT_CASES = 300
+_MOST_PLACES = 15
+_AIMED_SHARE = 0.85
+
+
+class Case(NamedTuple):
+    family: str
+    arguments: Arguments
+
+
+def places(value: Fraction) -> int | None:
+    """How many decimals the value has, if it is a short decimal."""
+    return next((n for n in range(_MOST_PLACES + 1) if not 10**n % value.denominator), None)
+
+
+def as_decimal(value: Fraction | int) -> str:
+    return decimal(value, places(Fraction(value)))
+
+
+class Range(NamedTuple):
+    low: Any
+    high: Any
+
+    def clip(self, value: Any) -> Any:
+        return min(max(value, self.low), self.high)
+
+    def near(self, *offsets: int) -> list[int]:
+        """Whole values counted from the low end."""
+        return list(dict.fromkeys(self.clip(self.low + offset) for offset in offsets))
+
+    def chances(self, *texts: str) -> list[Fraction]:
+        return list(dict.fromkeys(self.clip(Fraction(text)) for text in texts))
+
+    def draw_chance(self, rng: random.Random, digits: int) -> Fraction:
+        """A decimal with so many digits, or more if the range is too narrow for that."""
+        while (
+            self.low < self.high
+            and (self.high - self.low) * 10**digits < 10
+            and digits < _MOST_PLACES
+        ):
+            digits += 1
+        low, high = math.floor(self.low * 10**digits), math.ceil(self.high * 10**digits)
+        return Fraction(self.clip(Fraction(rng.randint(low, high), 10**digits)))
+
+
+def read_ranges(
+    defaults: Mapping[str, Range], given: Mapping[str, Any] | None, aliases: Mapping[str, str]
+) -> list[Range]:
+    """The ranges in argument order. A given one is a pair, or text such as "0..49"."""
+    ranges = dict(defaults)
+    for written, ends in (given or {}).items():
+        name = aliases.get(str(written).lower(), str(written).lower())
+        if name not in ranges:
+            known = ", ".join(ranges) or "none"
+            raise InputError(f"there is no range {brief(written)}; this game's ranges are: {known}")
+        pair = ends.split("..") if isinstance(ends, str) else ends
+        if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+            raise InputError(f"the range of {name} must be LOW..HIGH, not {brief(ends)}")
+        low, high = (
+            publish(read_chance(end, name)) if name == "p" else read_whole(end, name)
+            for end in pair
+        )
+        if low > high or places(Fraction(low)) is None or places(Fraction(high)) is None:
+            raise InputError(
+                f"the range of {name} must go from a short decimal up to another, not {brief(ends)}"
+            )
+        ranges[name] = Range(low, high)
+    return list(ranges.values())
+
+
+def within(arguments: Arguments, ranges: Sequence[Range]) -> bool:
+    return all(low <= x <= high for x, (low, high) in zip(arguments, ranges, strict=True))
+
+
+def in_turn(groups: Iterable[Iterable[Any]]) -> Iterator[Any]:
+    """The first of each group, then the second of each, and so on."""
+    for layer in itertools.zip_longest(*groups):
+        yield from (item for item in layer if item is not None)
+
+
+def choose(
+    aimed: Mapping[str, Iterable[Arguments]],
+    draw: Callable[[random.Random], Arguments],
+    size: Callable[[Arguments], Any],
+    count: int | None,
+    seed: int,
+) -> list[Case]:
+    """Aimed cases, small ones first, then random ones; with no count, the aimed ones alone.
+
+    The aimed cases do not depend on the seed. If there is no room for all, each family gets its
+    share, from its start.
+    """
+    families: dict[Arguments, str] = {}
+    for family, arguments in in_turn([(f, x) for x in group] for f, group in aimed.items()):
+        families.setdefault(arguments, family)
+    limits.require("memory", limits.size(count or 0) * 1e-3, "this many cases")
+    room = None if count is None else math.ceil(count * _AIMED_SHARE)
+    chosen = {x: families[x] for x in sorted(itertools.islice(families, room), key=size)}
+    rng = random.Random(seed)
+    for _ in range(20 * (count or 0)):
+        if len(chosen) == count:
+            break
+        chosen.setdefault(draw(rng), "random")
+    return [Case(family, arguments) for arguments, family in chosen.items()]

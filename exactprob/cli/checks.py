@@ -1,0 +1,192 @@
+"""The commands that check programs and write test data. The checker loads only when they run."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from exactprob.cli import options
+from exactprob.errors import InputError, brief, printable
+from exactprob.files.charts import require_drawable
+from exactprob.files.tables import Table
+from exactprob.formats.catalogue import GAMES
+from exactprob.formulas.showing import Style
+
+if TYPE_CHECKING:
+    from exactprob.checking.examining import Examination
+    from exactprob.checking.subjects import GameSubject
+
+_choosing = options.together(
+    click.argument("game", type=click.Choice(list(GAMES))),
+    click.option(
+        "--seed",
+        metavar="S",
+        default="0",
+        callback=options.whole(None),
+        help="For the random cases.",
+    ),
+    click.option(
+        "--range", "ranges", metavar="NAME=LO..HI", multiple=True, help="Replace a contest range."
+    ),
+    click.option(
+        "--prints",
+        type=click.Choice(["percent", "chance"]),
+        help="What a ruin answer is: floor(100 * P), as by default, or P itself.",
+    ),
+    click.option("--mod", metavar="M", help="An answer is the chance modulo M."),
+    options.force,
+    options.limit,
+)
+
+
+def _subject(given: dict[str, Any], prints: str | None = None) -> GameSubject:
+    from exactprob.checking.subjects import GameSubject
+
+    ranges = options.assignments(given["ranges"], "--range")
+    return GameSubject(given["game"], ranges, given["prints"] or prints, given["mod"])
+
+
+def _examination(given: dict[str, Any], subject: GameSubject) -> Examination:
+    from exactprob.checking.comparing import read_standard
+    from exactprob.checking.examining import Examination
+
+    settings = given["abs_tol"], given["rel_tol"], given["precision"]
+    return Examination(subject, read_standard(*settings, subject.default_tolerances))
+
+
+@click.command(short_help="Check a program against the exact answers.")
+@_choosing
+@click.argument("command", nargs=-1, metavar="-- COMMAND...")
+@click.option("--cases", metavar="N", callback=options.whole(1), help="How many.  [default: 300]")
+@click.option(
+    "--timeout", metavar="SECONDS", type=float, default=10, show_default=True, help="For one run."
+)
+@click.option(
+    "--jobs",
+    "-j",
+    metavar="N",
+    callback=options.whole(1),
+    help="Runs at a time.  [default: the cores]",
+)
+@click.option("--code-jam", is_flag=True, help='Send a count and many cases; expect "Case #1: ".')
+@click.option("--abs-tol", metavar="E", help="A decimal passes within this distance,")
+@click.option("--rel-tol", metavar="E", help="or this share.  [default: both 1e-6]")
+@click.option("--precision", type=click.Choice(["float64", "float32"]), default="float64")
+@click.option("--results", metavar="FILE", help="Check a CSV file's result column, not a program.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["text", "json", "csv"]),
+    default="text",
+    help="csv is for --results.",
+)
+@options.plot
+@options.encoding
+def check(**given: Any) -> int:
+    """Run COMMAND on cases aimed at the usual faults, and explain any that it gets wrong.
+
+    It gets one case on standard input, in the judge's format: "a b c d p" for ruin, nothing for
+    four-coins, "M P X" for millionaire. It runs with your rights; this is no sandbox.
+
+    \b
+    Example:
+      exactprob check ruin --range c=1..10 -- python solution.py
+    """
+    if bool(given["command"]) == (given["results"] is not None):
+        raise InputError("give either a program after --, or --results FILE")
+    if given["plot"] is not None:
+        require_drawable(given["plot"], given["force"])
+    examination, bad_rows = _check_program(given) if given["command"] else _check_results(given)
+    report = examination.report
+    if given["format_"] == "json":
+        print(json.dumps(report.to_dict(), indent=2, ensure_ascii=False))
+    elif given["format_"] == "text":
+        print(report)
+    if given["plot"] is not None:
+        report.plot(given["plot"], overwrite=given["force"])
+    return options.BAD_INPUT if bad_rows else 0 if report.ok else options.FAILED
+
+
+def _check_program(given: dict[str, Any]) -> tuple[Examination, int]:
+    from exactprob.checking.processes import Supervisor
+    from exactprob.checking.programs import Program
+    from exactprob.checking.ranges import DEFAULT_CASES
+
+    if not 0 < given["timeout"] < math.inf:
+        raise InputError(f"--timeout must be above 0, not {brief(given['timeout'])}")
+    if given["format_"] == "csv":
+        raise InputError("--format csv goes with --results")
+    if given["game"] == "four-coins" and (given["code_jam"] or given["plot"]):
+        raise InputError("four-coins has one case and no input, so no --code-jam or --plot")
+    subject = _subject(given)
+    examination = _examination(given, subject)
+    chosen = subject.cases(given["cases"] or DEFAULT_CASES, given["seed"])
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    jobs = min(given["jobs"] or cores or 1, 64)
+    with Supervisor(given["command"], given["timeout"]) as supervisor:
+        examination.run(Program(supervisor, subject, jobs, given["code_jam"]), chosen)
+    return examination, 0
+
+
+def _check_results(given: dict[str, Any]) -> tuple[Examination, int]:
+    from exactprob.checking import results
+
+    batch = results.open_results(GAMES[given["game"]], Table(given["results"], given["encoding"]))
+    chances = given["game"] != "ruin" or results.holds_chances(batch)
+    examination = _examination(given, _subject(given, "chance" if chances else None))
+    if given["game"] == "ruin" and chances and not given["prints"]:
+        examination.report.warnings.append(
+            "the results were read as chances, not as floor(100 * P)"
+        )
+    bad_rows = 0
+
+    def rows() -> Iterator[dict[str, Any]]:
+        nonlocal bad_rows
+        for row in results.judged_rows(batch, examination):
+            if row["error"]:
+                options.complain(row["error"])
+                bad_rows += 1
+            yield row
+
+    for line in Style().csv_lines(rows()):
+        sys.stdout.write(line if given["format_"] == "csv" else "")
+    if bad_rows:
+        examination.report.warnings.append(f"{bad_rows:,} bad rows were not checked")
+    elif not examination.report.cases:
+        raise InputError("the file has a header but no rows, so there is nothing to check")
+    examination.finish()
+    return examination, bad_rows
+
+
+@click.command(short_help="Write test data with exact answers.")
+@_choosing
+@click.option("--out", metavar="DIR", required=True)
+@click.option(
+    "--layout", type=click.Choice(["kattis", "oj", "polygon"]), default="kattis", show_default=True
+)
+@click.option(
+    "--cases", metavar="N", callback=options.whole(1), help="How many, random ones included."
+)
+@options.places
+def cases(**given: Any) -> None:
+    """Write the aimed cases of `check`, with their answers, for Kattis, online-judge-tools or
+    Polygon. Chances have 12 places unless --places says otherwise.
+
+    \b
+    Example:
+      exactprob cases millionaire --out problem --layout polygon
+    """
+    from exactprob.checking import layouts
+
+    subject = _subject(given)
+    chosen = subject.cases(given["cases"], given["seed"])
+    texts = layouts.files(subject, chosen, given["layout"], given["places"])
+    layouts.write(texts, Path(given["out"]), given["force"])
+    print(f"wrote {len(chosen)} case{'s' * (len(chosen) != 1)} to {printable(given['out'])}")

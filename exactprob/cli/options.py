@@ -1,0 +1,146 @@
+"""The options that commands share, and the output that they steer."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from exactprob import limits
+from exactprob.errors import InputError, brief, printable
+from exactprob.files.charts import require_drawable
+from exactprob.formats import documents
+from exactprob.formulas.conditions import Span
+from exactprob.formulas.formula import Formula, publish, solutions
+from exactprob.formulas.printing import FORMS, Printer
+from exactprob.formulas.showing import Style
+from exactprob.numbers.reading import read_whole
+from exactprob.numbers.rounding import ROUNDINGS, read_modulus
+
+FAILED, BAD_INPUT = 1, 2
+CODE_FORMATS = ("python", "c")
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def complain(message: str) -> None:
+    print(f"exactprob: {printable(message)}", file=sys.stderr)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def whole(least: int | None = 0) -> Callable[[click.Context, click.Parameter, Any], int | None]:
+    """A callback that reads an option as the library reads whole numbers."""
+    return lambda _, option, text: None if text is None else read_whole(text, option.opts[0], least)
+
+
+def assignments(texts: Sequence[str], option: str) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f"{option} takes NAME=VALUE, not {brief(text)}")
+    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts)}
+
+
+limit = click.option(
+    "--limit",
+    multiple=True,
+    metavar="NAME=N",
+    expose_value=False,
+    is_eager=True,
+    callback=lambda _, __, texts: limits.set_limits(**assignments(texts, "--limit")),
+    help=f"Raise a limit: {', '.join(limits.DEFAULTS)}.",
+)
+places = click.option("--places", metavar="N", callback=whole(), help="Decimal places to print.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="The file's encoding, if it cannot be told."
+)
+force = click.option("--force", is_flag=True, help="Replace files that exist.")
+plot = click.option("--plot", metavar="FILE", help="Save a plot as .png or .svg.")
+output = together(
+    click.option(
+        "--format",
+        "format_",
+        type=click.Choice(documents.FORMATS + CODE_FORMATS),
+        default="text",
+        help="python and c give the main formula as a function in doubles.",
+    ),
+    places,
+    click.option(
+        "--rounding", type=click.Choice(ROUNDINGS), default=ROUNDINGS[0], show_default=True
+    ),
+    click.option("--mod", metavar="M", help="Also give each fraction modulo M."),
+    click.option("--full", is_flag=True, help="Do not shorten long values in text."),
+    click.option(
+        "--form", type=click.Choice(FORMS), default=FORMS[0], help="How to write formulas."
+    ),
+    click.option(
+        "--solve", metavar="VALUE", help="Find every p at which the main formula is VALUE."
+    ),
+    plot,
+    force,
+    encoding,
+    limit,
+)
+
+
+class Output:
+    """The shared options, checked before any work is done."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.format, self.plot, self.force = options["format_"], options["plot"], options["force"]
+        self.solve, self.encoding = options["solve"], options["encoding"]
+        modulus = None if options["mod"] is None else read_modulus(options["mod"])
+        self.style = Style(
+            options["places"], options["rounding"], modulus, options["form"], options["full"]
+        )
+        if self.plot is not None:
+            require_drawable(self.plot, self.force)
+
+    def show(self, document: dict[str, Any], draw: Callable[..., object]) -> None:
+        """Print a document, whose first entry is the main answer. Nothing is printed on an error."""
+        main = next(iter(document.values()))
+        if not isinstance(main, Formula) and (
+            self.solve is not None or self.format in CODE_FORMATS
+        ):
+            flag = f"--format {self.format}" if self.solve is None else "--solve"
+            raise InputError(f"{flag} needs a formula; give a symbol such as p for a chance")
+        if self.format in CODE_FORMATS:
+            text = main.code(self.format)
+        else:
+            notes = self._notes(main) if isinstance(main, Formula) else {}
+            text = documents.render(document | notes, self.format, self.style)
+        if self.plot is not None:
+            draw(self.plot, overwrite=self.force)
+        sys.stdout.write(text)
+
+    def _notes(self, formula: Formula) -> dict[str, Any]:
+        printer, notes = Printer(formula.symbols, self.style.form), dict[str, Any]()
+        if self.format in ("text", "latex"):
+            notes["where"] = printer.legend() or None
+        usual = {f"{name} >= 0" for name in formula.symbols} | {
+            f"{name} <= 1" for name in formula.symbols
+        }
+        usual |= {f"0 <= {name} <= 1" for name in formula.symbols}
+        if not set(formula.conditions.split(" and ")) <= usual | {""}:
+            notes["conditions"] = formula.conditions
+        if self.solve is not None:
+            notes |= _solved(solutions(formula, self.solve), formula.symbols[0])
+        return notes
+
+
+def _solved(spans: list[Span], symbol: str) -> dict[str, Any]:
+    intervals = [Printer(()).span(span, symbol) for span in spans if not span.is_point]
+    points: list[Any] = [span.sample() for span in spans if span.is_point]
+    if not intervals:
+        return {"solutions": [publish(point) for point in points]}
+    found = {"equal_on_whole_interval": " and ".join(intervals)}
+    return found | {"solutions": [publish(point) for point in points] or None}

@@ -1,0 +1,82 @@
+"""The command for a game in a file."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from exactprob.cli import options
+from exactprob.errors import InputError
+from exactprob.formulas.formula import Formula
+from exactprob.models import transitions
+from exactprob.models.chain import Chain
+from exactprob.models.decision import Decision
+
+
+@click.command(short_help="Solve a game given as a CSV file.")
+@click.argument("file")
+@click.option("--start", metavar="STATE", required=True)
+@click.option("--goal", "goals", metavar="STATE", multiple=True, help="May be given many times.")
+@click.option("--within", metavar="N", callback=options.whole(), help="A deadline, in steps.")
+@click.option("--minimize", is_flag=True, help="With moves: make the goal as unlikely as possible.")
+@click.option(
+    "--duration", is_flag=True, help="With a goal: also give the mean and variance of the steps."
+)
+@click.option(
+    "--normalise", "--normalize", is_flag=True, help="Scale each state's chances to sum to 1."
+)
+@options.output
+def solve(
+    file: str,
+    start: str,
+    goals: tuple[str, ...],
+    within: int | None,
+    minimize: bool,
+    duration: bool,
+    normalise: bool,
+    **shared: Any,
+) -> None:
+    """FILE holds from,to,probability rows, or a square matrix with or without labels. A chance may
+    be a fraction, a percentage or an expression in p. A state with no rows is final.
+
+    With --goal it gives the chance of reaching a goal; without, the outcomes and the duration. With
+    a move column the player chooses, and it gives the best chance and the policy.
+
+    \b
+    Example:
+      exactprob solve game.csv --start deuce --goal win
+    """
+    output = options.Output(shared)
+    listing = transitions.from_file(file, [start, *goals], normalise, output.encoding)
+    goal = {listing.find(state, "the goal") for state in goals}.__contains__
+    draw: Callable[..., object] | None = None
+    if listing.has_moves:
+        if not goals or duration:
+            raise InputError("a file with a move column needs --goal, and takes no --duration")
+        game = Decision._listed(listing, start)
+        best = (game.minimize if minimize else game.maximize)(goal, within=within)
+        document = {"probability": best.value, "policy": list(best._records())}
+        document |= {"value": best.value} if output.format == "json" else {}
+        if output.plot and not isinstance(best.value, Formula):
+            draw = functools.partial(best.chain().plot, goal=goal, steps=within)
+    elif minimize:
+        raise InputError("--minimize needs a file with a move column")
+    else:
+        chain = Chain._listed(listing, start)
+        document = {"probability": chain.probability(goal, within)} if goals else {}
+        if duration or (not goals and within is None):
+            document["mean_duration"] = chain.mean_duration()
+            document["duration_variance"] = chain.duration_variance()
+        if not goals and within is None:
+            document |= {"endless": chain.endless, "outcomes": chain.outcomes()}
+        elif not goals:
+            finished = chain.probability(lambda state: not listing.table[state], within)
+            document = {"finished": finished, **document, "after": chain.after(within)}
+        draw = functools.partial(chain.plot, goal=goal if goals else None, steps=within)
+    name, main = next(iter(document.items()))
+    if isinstance(main, Formula) or draw is None:
+        draw = functools.partial(Formula.plot, main, title=f"From {start}", label=name)
+    output.show(document, draw)

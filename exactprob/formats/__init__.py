@@ -1,0 +1,1 @@
+"""Games and answers as judge text, batches of rows, and documents."""

@@ -1,0 +1,109 @@
+"""The workloads for the peers. Each function prepares one, and returns the call to time."""
+
+import ctypes
+import itertools
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+
+from oracles import PAYOFFS
+
+CELLS = [(i, j, a - b) for i, row in enumerate(PAYOFFS) for j, (a, b) in enumerate(row)]
+
+
+def _storm(folder, source, question, symbolic=False):
+    import stormpy
+
+    path = folder / "model.prism"
+    path.write_text(source)
+
+    def run():
+        program = stormpy.parse_prism_program(str(path))
+        properties = stormpy.parse_properties_for_prism_program(question, program)
+        build = stormpy.build_parametric_model if symbolic else stormpy.build_sparse_exact_model
+        model = build(program, properties)
+        result = stormpy.model_checking(model, properties[0], only_initial_states=True)
+        return result.at(model.initial_states[0])
+
+    return run
+
+
+def _module(kind, p, *lines):
+    constant = "const double p;" if p == "p" else f"const double p = {p};"
+    return "\n".join([kind, constant, "module game", *lines, "endmodule", ""])
+
+
+def ruin(folder, a, b, c, d, p):
+    source = _module(
+        "dtmc",
+        p,
+        f"x : [-1..{a + b + 1}] init {a};",
+        f"[] x >= 0 & x <= {a + b} -> p : (x' = max(x - {c}, -1))"
+        f" + 1 - p : (x' = min(x + {d}, {a + b + 1}));",
+    )
+    return _storm(folder, source, f"P=? [F x > {a + b}]", p == "p")
+
+
+def four_coins(folder, rounds, p):
+    coins = ["(p * p)", "(2 * p * (1 - p))", "((1 - p) * (1 - p))"]
+    cells = (f"{coins[i]} * {coins[j]} : (n' = n + 1) & (x' = x + ({k}))" for i, j, k in CELLS)
+    source = _module(
+        "dtmc",
+        p,
+        f"n : [0..{rounds}] init 0;",
+        f"x : [{-3 * rounds}..{3 * rounds}] init 0;",
+        f"[] n < {rounds} -> {' + '.join(cells)};",
+    )
+    return _storm(folder, source, f"P=? [F n = {rounds} & x > 0]", p == "p")
+
+
+def three_gamblers(folder, total):
+    start = dict(zip("xyz", (total // 4, total // 3, total - total // 4 - total // 3), strict=True))
+    pays = (f"p : ({i}' = {i} - 1) & ({j}' = {j} + 1)" for i, j in itertools.permutations("xyz", 2))
+    source = _module(
+        "dtmc",
+        "1/6",
+        *(f"{name} : [0..{total}] init {money};" for name, money in start.items()),
+        f"[] x > 0 & y > 0 & z > 0 -> {' + '.join(pays)};",
+    )
+    return _storm(folder, source, "P=? [F x = 0]")
+
+
+def board(folder, side):
+    source = _module(
+        "dtmc",
+        "p",
+        f"x : [0..{side}] init {side // 2};",
+        f"y : [0..{side}] init {side // 3};",
+        f"[] x > 0 & x < {side} & y > 0 & y < {side} -> p/2 : (x' = x + 1)"
+        " + (1 - p)/2 : (x' = x - 1) + 1/4 : (y' = y + 1) + 1/4 : (y' = y - 1);",
+    )
+    return _storm(folder, source, "P=? [F x = 0]", True)
+
+
+def gambler(folder, goal):
+    stakes = (
+        f"[] x >= {s} & x <= {goal - s} -> p : (x' = x + {s}) + 1 - p : (x' = x - {s});"
+        for s in range(1, goal // 2 + 1)
+    )
+    source = _module("mdp", "2/5", f"x : [0..{goal}] init {goal // 3};", *stakes)
+    return _storm(folder, source, f"Pmax=? [F x = {goal}]")
+
+
+def icepool_four_coins(_, rounds):
+    import icepool
+
+    def run():
+        tails = 2 @ icepool.Die([0, 1])
+        lead = icepool.map(lambda i, j: PAYOFFS[i][j][0] - PAYOFFS[i][j][1], tails, tails)
+        return Fraction((rounds @ lead).probability(">", 0))
+
+    return run
+
+
+def grid_millionaire(folder, rounds, p, money):
+    source = Path(__file__).with_name("grid.cpp")
+    subprocess.run(["c++", "-O2", "-shared", "-fPIC", source, "-o", folder / "grid.so"], check=True)
+    function = ctypes.CDLL(str(folder / "grid.so")).millionaire
+    function.restype = ctypes.c_double
+    return lambda: function(rounds, ctypes.c_double(p), ctypes.c_longlong(money))

@@ -1,0 +1,215 @@
+"""Time exactprob beside its peers: python tests/benchmarks/run.py [SECTION or ROW]...
+
+The sections are ratios, reach, scaling and startup. Every measurement has a process of its own,
+with imports done and nothing cached, and starts from the description of the game.
+"""
+
+import importlib
+import importlib.metadata
+import os
+import pickle
+import platform
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from fractions import Fraction
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import peers
+import workloads
+
+import exactprob as ep
+
+P = ep.symbol("p")
+REPEATS = 3
+
+
+def chance(chain, goal):
+    return chain.probability(goal)
+
+
+def best(game, goal):
+    return game.maximize(goal=goal).value
+
+
+# Each workload is a function of its size.
+OURS = {
+    "ruin": lambda n: ep.ruin(n // 2, n // 2, 2, 1, "0.7").a_wins,
+    "ruin, printed": lambda n: str(ep.ruin(n // 2, n // 2, 2, 1, "0.7").a_wins),
+    "ruin, stakes 5 and 3": lambda n: ep.ruin(n // 2, n // 2, 5, 3, "0.7").a_wins,
+    "ruin, stakes 97 and 100": lambda n: ep.ruin(n // 2, n // 2, 97, 100, "0.7").a_wins,
+    "ruin, stakes 1 and 500": lambda n: ep.ruin(n // 2, n // 2, 1, 500, "0.7").a_wins,
+    "ruin in p": lambda n: ep.ruin(n // 2, n // 2, 2, 1, P).a_wins,
+    "four coins": lambda n: ep.four_coins(n).a_wins,
+    "four coins in p": lambda n: ep.four_coins(n, P).a_wins,
+    "Millionaire": lambda n: ep.millionaire(n, "0.6", 345678).wins,
+    "Millionaire in p": lambda n: ep.millionaire(n, P, 345678).wins,
+    "three gamblers": lambda n: chance(*workloads.three_gamblers(n)),
+    "ruin as a chain": lambda n: chance(*workloads.ruin(n // 2, n // 2, 2, 1, Fraction(7, 10))),
+    "four coins as a chain": lambda n: chance(*workloads.four_coins(n)),
+    "board in p": lambda n: chance(*workloads.board(n, P)),
+    "gambler": lambda n: best(*workloads.gambler(n, Fraction(2, 5))),
+    "gambler in p": lambda n: best(*workloads.gambler(n, P)),
+}
+# row: workload, size, the peer and its arguments, the target ratio
+RATIOS = {
+    "1": ("ruin", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10"), 500),
+    "2": ("four coins", 300, ("icepool_four_coins", 300), 200),
+    "3": ("Millionaire", 15, ("grid_millionaire", 15, 0.6, 345678), 1000),
+    "4": ("ruin in p", 98, ("ruin", 49, 49, 2, 1, "p"), 200),
+    "5": ("four coins in p", 40, ("four_coins", 40, "p"), 25),
+    "6": ("three gamblers", 45, ("three_gamblers", 45), 100),
+    "7": ("ruin as a chain", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10"), 10),
+    "8": ("four coins as a chain", 300, ("four_coins", 300, "1/2"), 1.5),
+    "9": ("board in p", 8, ("board", 8), 100),
+    "10": ("gambler", 1000, ("gambler", 1000), 1.5),
+}
+REACH = [
+    ("ruin, printed", 1_000_000),
+    ("ruin, stakes 5 and 3", 100_000),
+    ("ruin, stakes 97 and 100", 10_000),
+    ("ruin, stakes 1 and 500", 10_000),
+    ("ruin in p", 2_000),
+    ("four coins", 50_000),
+    ("four coins in p", 200),
+    ("Millionaire", 100_000),
+    ("Millionaire in p", 1_000),
+    ("three gamblers", 200),
+    ("board in p", 20),
+    ("gambler in p", 30),
+]
+# The second size has ten times the states of the first.
+SCALING = [
+    ("three gamblers", 45, 145),
+    ("ruin as a chain", 10_000, 100_000),
+    ("four coins as a chain", 300, 950),
+    ("board in p", 8, 27),
+]
+
+
+def work(folder):
+    """The child's side of `measure`."""
+    ours, name, *arguments = pickle.loads((folder / "job").read_bytes())
+    if ours:
+        if "gamblers" in name or "board" in name:
+            for module in ("refinement", "modular"):
+                importlib.import_module(f"exactprob.linear.{module}")
+        call = lambda: OURS[name](*arguments)  # noqa: E731
+    else:
+        call = getattr(peers, name)(folder, *arguments)
+    started = time.perf_counter()
+    answer = call()
+    seconds = time.perf_counter() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+    kept = answer if ours or isinstance(answer, (float, Fraction)) else str(answer)
+    (folder / "result").write_bytes(pickle.dumps((seconds, peak, kept)))
+
+
+def measure(*job):
+    """Seconds, peak megabytes and the answer. A run under a second is the median of a few."""
+    runs = []
+    while not runs or (runs[0][0] < 1 and len(runs) < REPEATS):
+        with tempfile.TemporaryDirectory() as name:
+            Path(name, "job").write_bytes(pickle.dumps(job))
+            subprocess.run(
+                [sys.executable, __file__, "--work", name], check=True, stdout=subprocess.DEVNULL
+            )
+            runs.append(pickle.loads(Path(name, "result").read_bytes()))
+    return sorted(runs, key=lambda run: run[0])[len(runs) // 2]
+
+
+def are_equal(ours, theirs):
+    if isinstance(theirs, float):
+        return abs(ours - Fraction(theirs)) < 1e-12
+    if isinstance(ours, ep.Formula):
+        import sympy
+
+        return ours == sympy.sympify(theirs)
+    return ours == ep.exact(theirs)
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def cost(run):
+    return f"{run[0]:.2g} s, {run[1]:.0f} MB" if run[0] < 10 else f"{run[0]:.0f} s, {run[1]:.0f} MB"
+
+
+def ratios(rows):
+    header("#", "workload", "size", "exactprob", "peer", "ratio", "target")
+    for number in rows:
+        name, size, peer, target = RATIOS[number]
+        ours, theirs = measure(True, name, size), measure(False, *peer)
+        if not are_equal(ours[2], theirs[2]):
+            sys.exit(f"row {number}: the answers differ")
+        who = {"icepool": "icepool", "grid": "C++"}.get(peer[0].split("_")[0], "Storm")
+        ratio = theirs[0] / ours[0]
+        shown = f"{ratio:,.{0 if ratio > 10 else 1}f}×"
+        goal = f"{target:,}×" + " (missed)" * (ratio < target)
+        row(number, name, f"{size:,}", cost(ours), f"{who} {cost(theirs)}", shown, goal)
+
+
+def reach():
+    allowed = measure(False, *RATIOS["8"][2])[0]
+    header("workload", "size", "exactprob", f"within {allowed:.1f} s and 1 GB")
+    for name, size in REACH:
+        run = measure(True, name, size)
+        row(name, f"{size:,}", cost(run), "yes" if run[0] <= allowed and run[1] < 1000 else "no")
+
+
+def scaling():
+    header("workload", "size", "exactprob", "answer", "size", "exactprob", "answer")
+    os.environ["EXACTPROB_MAX_MEMORY"] = "4000"
+    for name, *sizes in SCALING:
+        runs = [(size, measure(True, name, size)) for size in sizes]
+        cells = ((f"{n:,}", cost(run), f"{len(str(run[2])):,} characters") for n, run in runs)
+        row(name, *(cell for group in cells for cell in group))
+
+
+def startup():
+    def median(*command):
+        times = []
+        for _ in range(9):
+            started = time.perf_counter()
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            times.append(time.perf_counter() - started)
+        return statistics.median(times)
+
+    ours = median(Path(sys.executable).with_name("exactprob"), "ruin", "5", "3", "2", "1", "0.7")
+    theirs = median(sys.executable, "-c", "import sympy")
+    header("`exactprob ruin 5 3 2 1 0.7`", '`python -c "import sympy"`', "share", "target")
+    row(f"{ours:.3f} s", f"{theirs:.3f} s", f"{ours / theirs:.0%}", "under 50%")
+
+
+def main(chosen):
+    packages = ("python-flint", "numpy", "scipy", "sympy", "stormpy", "icepool")
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)
+    print(
+        f"Python {platform.python_version()}, {versions}; {platform.machine()}, {os.cpu_count()} cores"
+    )
+    if rows := [number for number in RATIOS if {number, "ratios"} & chosen]:
+        ratios(rows)
+    for section in (reach, scaling, startup):
+        if section.__name__ in chosen:
+            section()
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--work"]:
+        work(Path(sys.argv[2]))
+    else:
+        main(set(sys.argv[1:]) or {"ratios", "reach", "scaling", "startup"})
