@@ -1,5 +1,6 @@
 """Exact answers for games of chance: fractions, formulas in p, and verdicts on programs."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from exactprob.errors import (
@@ -14,8 +15,6 @@ from exactprob.games.four_coins import four_coins
 from exactprob.games.millionaire import millionaire
 from exactprob.games.ruin.game import ruin
 from exactprob.limits import set_limits
-from exactprob.models.chain import Chain
-from exactprob.models.decision import Decision
 from exactprob.numbers.reading import exact
 from exactprob.numbers.rounding import decimal, residue
 
@@ -43,15 +42,16 @@ __all__ = [
 
 if TYPE_CHECKING:
     from exactprob.checking.api import check
+    from exactprob.models.chain import Chain
+    from exactprob.models.decision import Decision
 else:
+    # These load on first use, which keeps the game commands quick to start.
+    _HOMES = {"check": "checking.api", "Chain": "models.chain", "Decision": "models.decision"}
 
     def __getattr__(name: str) -> Any:
-        # The checker loads on first use, which keeps the game commands quick to start.
-        if name == "check":
-            from exactprob.checking.api import check
-
-            return check
-        raise AttributeError(f"module 'exactprob' has no attribute {name!r}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'exactprob' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"exactprob.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -83,13 +83,18 @@ def _start_bar(job: str, total: float | None) -> Progress:
     from rich import progress
     from rich.console import Console
 
+    class Terminal(Console):
+        def show_cursor(self, show: bool = True) -> bool:
+            """Ctrl-C ends the command without any clean-up, so the cursor is never hidden."""
+            return False
+
     count = "{task.percentage:.0f}%" if total else "{task.completed:,.0f}"
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TextColumn(count),
         progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
+        console=Terminal(stderr=True),
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
@@ -97,6 +102,4 @@ def _start_bar(job: str, total: float | None) -> Progress:
     )
     bar.add_task(job, total=total)
     bar.start()
-    # Ctrl-C ends the command without any clean-up, so the cursor must never be hidden.
-    bar.console.show_cursor(True)
     return bar

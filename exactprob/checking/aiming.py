@@ -89,7 +89,7 @@ def _boundaries(
         gap = abs(percent - nearest)
         if not gap and 0 < nearest < 100:
             # Doubles miss a boundary when p, or the answer itself, rounds to the wrong side.
-            p_moves_it = ruin(*case[:4], Fraction(float(case[4]))).floor_percent != nearest
+            p_moves_it = _percent(case[:4], Fraction(float(case[4]))) != nearest
             whole[
                 p_moves_it, 100 * (nearest / 100) < nearest, min(case[0] + case[1], 30) // 8
             ].append(case)
@@ -97,7 +97,7 @@ def _boundaries(
             near[percent < nearest][-depth, nearest in (0, 100)].append(case)
     on = itertools.islice(in_turn(whole.values()), 50)
     below, above = (
-        list(in_turn(group[:most] for _, group in sorted(near[side].items())))  # type: ignore[type-var]
+        list(in_turn(group[:most] for _, group in sorted(near[side].items())))
         for side, most in ((True, 3), (False, 1))
     )
     return list(on), below, above
@@ -129,12 +129,17 @@ def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Ar
         yield from ((*game, x) for x in _crossing(game, target, p))
 
 
+def _percent(game: Arguments, p: Fraction) -> int:
+    a, b, c, d = game
+    return ruin(a, b, c, d, p).floor_percent
+
+
 def _crossing(game: Arguments, percent: int, p: Range) -> list[Fraction]:
     """The six-place chances between which the percentage, which falls with p, passes a value."""
     low, high = math.ceil(p.low * 10**6), math.floor(p.high * 10**6)
     while high - low > 1:
         middle = (low + high) // 2
-        if ruin(*game, Fraction(middle, 10**6)).floor_percent >= percent:
+        if _percent(game, Fraction(middle, 10**6)) >= percent:
             low = middle
         else:
             high = middle

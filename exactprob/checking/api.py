@@ -70,8 +70,9 @@ class _Function:
 
     def replies(self, inputs: Sequence[Arguments]) -> Generator[Reply, None, None]:
         name = getattr(self.function, "__name__", "")
+        name = name if name.isidentifier() else "candidate"
         for arguments in map(self.subject.given, inputs):
-            call = f"{name if name.isidentifier() else 'candidate'}({', '.join(map(brief, arguments))})"
+            call = f"{name}({', '.join(map(brief, arguments))})"
             try:
                 reply = Reply(self.function(*arguments), call)
             except (Exception, SystemExit) as error:

@@ -32,7 +32,7 @@ def causes(
     mean = mean_rounds(subject, arguments)
     if mean == math.inf:
         return {"endless": "the game never ends, so nobody wins"}
-    found = {}
+    found: dict[str, str] = {}
     if judgement.pair is not None and subject.kind != "table":
         got = judgement.pair[1]
         if isinstance(subject, GameSubject):

@@ -188,9 +188,9 @@ def _judge_table(expected: Sequence[Sequence[Any]], got: Any, standard: Standard
     faults, pairs = [], []
     for (number, *chances), row in zip(expected, rows, strict=False):
         if len(row) != 4:
-            verdict = MISSING if len(row) < 4 else EXTRA
+            fault = MISSING if len(row) < 4 else EXTRA
             text = _clipped(" ".join(map(str, row)))
-            faults.append(Judgement(verdict, "4 cells", text, f"round {number}"))
+            faults.append(Judgement(fault, "4 cells", text, f"round {number}"))
             continue
         cells = [judge(number, row[0], "integer", standard)]
         cells += (

@@ -106,7 +106,7 @@ class Output:
             require_drawable(self.plot, self.force)
 
     def show(self, document: dict[str, Any], draw: Callable[..., object]) -> None:
-        """Print a document, whose first entry is the main answer. Nothing is printed on an error."""
+        """Print a document, whose first entry is the main answer; on an error, nothing."""
         main = next(iter(document.values()))
         if not isinstance(main, Formula) and (
             self.solve is not None or self.format in CODE_FORMATS

@@ -11,9 +11,6 @@ import click
 from exactprob.cli import options
 from exactprob.errors import InputError
 from exactprob.formulas.formula import Formula
-from exactprob.models import transitions
-from exactprob.models.chain import Chain
-from exactprob.models.decision import Decision
 
 
 @click.command(short_help="Solve a game given as a CSV file.")
@@ -49,8 +46,12 @@ def solve(
     Example:
       exactprob solve game.csv --start deuce --goal win
     """
+    from exactprob.models import loading
+    from exactprob.models.chain import Chain
+    from exactprob.models.decision import Decision
+
     output = options.Output(shared)
-    listing = transitions.from_file(file, [start, *goals], normalise, output.encoding)
+    listing = loading.load(file, [start, *goals], normalise, output.encoding)
     goal = {listing.find(state, "the goal") for state in goals}.__contains__
     draw: Callable[..., object] | None = None
     if listing.has_moves:

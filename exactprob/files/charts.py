@@ -100,7 +100,7 @@ def draw(chart: Chart, file: File, overwrite: bool) -> Figure:
 
 def _to_float(value: Coordinate) -> float:
     """The nearest float; one that is too large leaves a gap in the line."""
-    return float(value) if abs(value) < 1e300 else math.nan
+    return float(value) if -1e300 < value < 1e300 else math.nan
 
 
 def _plain(text: str) -> str:

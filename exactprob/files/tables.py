@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import itertools
 import re
@@ -70,10 +71,8 @@ class Table:
 
     def _preview(self, delimiter: str) -> list[Row]:
         rows: list[Row] = []
-        try:
+        with contextlib.suppress(InputError):  # The real pass reports it, if this is the delimiter.
             rows.extend(_split(self._head, delimiter, 0, strict=False))
-        except InputError:
-            pass  # The real pass reports it, if this is the delimiter.
         return rows
 
     def find_header(self, wanted: Mapping[str, str], required: Collection[str]) -> Header | None:

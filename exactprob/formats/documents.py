@@ -30,7 +30,8 @@ def render(document: Record, format_: str, style: Style) -> str:
 
 
 def _split(document: Record) -> tuple[dict[str, Any], dict[str, list[Record]]]:
-    single, tables = {}, {}
+    single: dict[str, Any] = {}
+    tables: dict[str, list[Record]] = {}
     for name, value in document.items():
         if isinstance(value, Mapping):
             tables[name] = [{"state": state, name: item} for state, item in value.items()]
@@ -38,7 +39,7 @@ def _split(document: Record) -> tuple[dict[str, Any], dict[str, list[Record]]]:
             tables[name] = [row if isinstance(row, Mapping) else {name: row} for row in value]
         else:
             single[name] = value
-    return single, tables  # type: ignore[return-value]
+    return single, tables
 
 
 def _rows(document: Record) -> list[Record]:

@@ -30,7 +30,7 @@ def _operator(
     operation: Callable[[Piecewise, Piecewise], Piecewise], swap: bool = False
 ) -> Callable[[Formula, object], Formula]:
     def method(self: Formula, other: object) -> Formula:
-        if hasattr(other, "__array_ufunc__") and getattr(other, "ndim", 0):
+        if getattr(other, "ndim", None):  # A NumPy array applies us to each of its cells.
             return NotImplemented  # type: ignore[no-any-return]
         infinite = isinstance(other, float) and math.isinf(other)
         mine = self._function

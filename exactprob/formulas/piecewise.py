@@ -44,7 +44,8 @@ class Piecewise(NamedTuple):
 
     def pieces(self) -> list[Piece]:
         """The longest intervals with one value each, for guards in at most one symbol."""
-        axis, pieces = self.axis() or "", []
+        axis = self.axis() or ""
+        pieces: list[Piece] = []
         last: Piece | None = None
         for cell in cells(c for case in self.cases for c in case.guard):
             value = self.value_near(cell.sample())

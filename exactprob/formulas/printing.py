@@ -184,7 +184,7 @@ class Printer:
         shared = math.gcd(int(b), int(outside), int(2 * a))
         root = rf"\sqrt{{{radicand}}}" if self.latex else f"sqrt({radicand})"
         terms = {(0,): -b // shared, (1,): point.side(fmpq(-b, 2 * a)) * outside // shared}
-        top = {powers: k for powers, k in terms.items() if k}
+        top: Terms = {powers: k for powers, k in terms.items() if k}
         return self._quotient((fmpz(1), [(top, 1)]), (2 * a // shared, []), [root])
 
     def guard(self, guard: Guard) -> str:
@@ -260,7 +260,7 @@ def _factored(polynomial: Element, ring: Ring) -> Product:
     constant, factors = polynomial.factor()
     constant, terms = _positive_first(constant, [(ring.terms(f), int(n)) for f, n in factors])
 
-    def simplicity(factor: tuple[Terms, int]) -> object:
+    def simplicity(factor: tuple[Terms, int]) -> tuple[object, ...]:
         return len(factor[0]), max(map(_term_order, factor[0])), sum(map(abs, factor[0].values()))
 
     return constant, sorted(terms, key=simplicity)

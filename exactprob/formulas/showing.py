@@ -76,7 +76,7 @@ class Style(NamedTuple):
         if isinstance(value, (int, float)):
             return str(value)
         if isinstance(value, Algebraic):
-            return f"{self._decimal(value)}  = {Printer(()).real(value)}"
+            return f"{self._decimal(value)}  = {Printer(()).real(value).partition(' near ')[0]}"
         text, digits = exact_text(value) if self.full else short(value), self._decimal(value)
         if digits != text:
             text += f"  ({digits})"

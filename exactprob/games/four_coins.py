@@ -56,7 +56,7 @@ def _read_payoffs(value: Any, name: str, shape: tuple[int, ...]) -> Any:
     listed = isinstance(value, Sized) and not isinstance(value, (str, bytes, set, Mapping))
     if not listed or len(value) != shape[0]:
         raise InputError(
-            f"payoffs must be 3 rows of 3 pairs (A's points, B's points), but {name} is {brief(value)}"
+            f"payoffs must be 3 rows of 3 pairs of points, but {name} is {brief(value)}"
         )
     return tuple(_read_payoffs(item, f"{name}[{i}]", shape[1:]) for i, item in enumerate(value))
 

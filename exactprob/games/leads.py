@@ -70,7 +70,7 @@ def _power_coefficients(a: Leads, n: int, count: int) -> Iterator[Element]:
     (J. C. P. Miller; Knuth, The Art of Computer Programming, 4.7).
     """
     higher, width = [(j, weight) for j, weight in sorted(a.items()) if j], max(a) + 1
-    window = {}
+    window: dict[int, Element] = {}
     for k in track(range(count), "adding up the rounds", count):
         terms = (window[k - j] * (((n + 1) * j - k) * weight) for j, weight in higher if j <= k)
         window[k] = sum(terms, a[0] * 0) // (k * a[0]) if k else a[0] ** n

@@ -97,7 +97,7 @@ class Millionaire(Result):
         return ring.quotient(nested_sum(rounds), total ** len(digits))
 
     def _covered(self) -> Iterator[tuple[fmpz, fmpz]]:
-        """For 0, 1, ... losses: how many such sequences the money covers, and how many there are."""
+        """For 0, 1, ... losses: how many such sequences the money covers, and out of how many."""
         n = limits.size(self._rounds)
         limits.require("work", 10 * n * limits.add_seconds(n), _JOB)
         left, count = self._sequences(_HALF), fmpz(1)

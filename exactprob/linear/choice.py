@@ -22,7 +22,7 @@ from exactprob.linear.block import Block, Solution, pivots
 
 _TINY = 12
 _SMALL = 120
-_SMALL_IN_A_SYMBOL = 30
+_SMALL_IN_A_SYMBOL = 50
 _DENSE_FALLBACK = 700
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from flint import fmpz_mat
 
@@ -31,7 +32,7 @@ def solve_matrix(
     """Every unknown of any nonsingular system over the ring."""
     if ring.symbols or len(matrix) < _SMALLEST_FOR_FLINT:
         return _bareiss(ring, [[*row, c] for row, c in zip(matrix, constants, strict=True)])
-    solution = fmpz_mat(matrix).solve(fmpz_mat(len(matrix), 1, constants))
+    solution: Any = fmpz_mat(matrix).solve(fmpz_mat(len(matrix), 1, constants))
     tops, bottom = solution.numer_denom()
     return tops.entries(), bottom
 

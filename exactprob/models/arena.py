@@ -62,7 +62,8 @@ class Arena:
         graph, job = self.graph, f"a deadline of {limits.size(within):,.0f} rounds"
         if self._may_cycle():
             limits.require("states", limits.size(within), job)
-        self.nodes, self.options, source = [], [], []
+        self.nodes, self.options = [], []
+        source: list[int] = []
         layer = [0]
         for left in track(range(within, -1, -1), "unrolling the rounds", limits.size(within)):
             following: set[int] = set()

@@ -17,7 +17,7 @@ from exactprob.formulas.formula import Answer
 from exactprob.formulas.piecewise import Piecewise, Value, assemble
 from exactprob.formulas.rings import INTEGERS, Scalar
 from exactprob.linear.components import components
-from exactprob.models import drawing, exploring, transitions
+from exactprob.models import drawing, exploring, loading, transitions
 from exactprob.models.exploring import Goal, Graph, State, read_goal
 from exactprob.models.laws import Quantities
 from exactprob.models.regions import Question, ask
@@ -63,7 +63,7 @@ class Chain:
         cls, path: Source, start: State, *, normalise: bool = False, encoding: str | None = None
     ) -> Chain:
         """A chain from a CSV edge list or matrix. States are text, or ints if the start is one."""
-        listing = transitions.from_file(path, [start], normalise, encoding)
+        listing = loading.load(path, [start], normalise, encoding)
         if listing.has_moves:
             raise InputError("the file has a move column; read it with Decision.from_file")
         return cls._listed(listing, start)
@@ -100,7 +100,7 @@ class Chain:
         return result
 
     def probability(self, goal: Goal, within: object = None) -> Answer:
-        """The chance of ever reaching a goal state, or in at most `within` steps. The start counts."""
+        """The chance of reaching a goal, ever or in at most `within` steps. The start counts."""
         steps = None if within is None else read_whole(within, "within")
         graph = self._explore(read_goal(goal), steps)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from exactprob.errors import InputError, brief
 from exactprob.files.decoding import Source
-from exactprob.models import exploring, transitions
+from exactprob.models import exploring, loading, transitions
 from exactprob.models.arena import Arena, Objective
 from exactprob.models.exploring import Goal, State
 from exactprob.models.strategy import Strategy, best_play
@@ -35,7 +35,7 @@ class Decision:
         cls, path: Source, start: State, *, normalise: bool = False, encoding: str | None = None
     ) -> Decision:
         """A game from a CSV file of from,move,to,probability rows."""
-        listing = transitions.from_file(path, [start], normalise, encoding)
+        listing = loading.load(path, [start], normalise, encoding)
         if not listing.has_moves:
             raise InputError("the file has no move column; read it with Chain.from_file")
         return cls._listed(listing, start)

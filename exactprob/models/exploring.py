@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -173,10 +174,8 @@ def explore(
         raise
     if len(graph.states) == 1 and (graph.goals or depth == 0):
         # No step was needed, yet a game with a symbol should answer with a formula.
-        try:
+        with contextlib.suppress(ExactProbError):
             graph._symbols = explore(start, rules, symbols, decision=decision, depth=1).symbols()
-        except ExactProbError:
-            pass
     return graph
 
 

@@ -1,4 +1,4 @@
-"""Read and check the chances of a step. Games repeat a few lists of chances, so each is read once."""
+"""Read and check the chances of a step. Games repeat a few lists, so each is read once."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ Law = tuple[int, Sequence[bool] | None]
 _REMEMBERED = 256
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Any) -> Any:
     """Equal keys mean equal readings. The type keeps True from 1, and 0.1 from its binary value."""
     if type(value) is Fraction:
         return value.as_integer_ratio()
@@ -48,7 +48,7 @@ class Quantities:
 
 def total_of(chances: Sequence[Quantity]) -> Quantity:
     if all(isinstance(chance, fmpq) for chance in chances):
-        return sum(chances, fmpq(0))  # type: ignore[arg-type]
+        return sum(chances, fmpq(0))
     total = bind([as_function(chance) for chance in chances], lambda *xs: [((), sum(xs))])
     constant = total.sole_value()
     return constant if isinstance(constant, fmpq) else total
@@ -83,7 +83,10 @@ class Laws:
         identities = tuple(map(id, given))
         if known := self._by_identity.get(identities):
             return known[0]
-        key = tuple(map(_key, given))
+        try:
+            key: Hashable = tuple(map(Fraction.as_integer_ratio, given))
+        except AttributeError:  # Not all of them are fractions.
+            key = tuple(map(_key, given))
         try:
             law = self._by_value[key]
         except (KeyError, TypeError):

@@ -63,6 +63,10 @@ class Optimum:
         self.loop_witnesses: list[Element] = []
         self._hint = hint or {}
         self._origin: dict[int, Sequence[int]] = {}
+        # Then a component with an exit need not be searched for idle loops.
+        self._ending_never_hurts = not any(problem.rewards) and all(
+            payoff in (0, 1) for payoff in problem.payoffs
+        )
         blocks = loops.parts(dict(enumerate(problem.options)), self.targets)
         with Task("finding the best moves", len(problem.options)) as self._task:
             for members in blocks:
@@ -139,7 +143,7 @@ class Optimum:
         earning = any(rewards[o] for own in options.values() for o in own)
         gaining, swinging = self._earning_loops(options) if earning else ({}, [])
         idle_loops: list[Options] = []
-        if not self.problem.must_end:
+        if not self.problem.must_end and not (outside and self._ending_never_hurts):
             free = options
             if earning:
                 free = {
@@ -182,7 +186,7 @@ class Optimum:
             )
             if loop:
                 gaining |= loops.attractor(component, self.targets, loop) | loop
-                self._origin |= dict.fromkeys(component, list(loop))
+                self._origin |= dict.fromkeys(component, tuple(loop))
                 continue
             tied = {state: self.ties[state] for state in component}
             for even in loops.end_components(tied, self.targets):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import json
@@ -119,8 +120,8 @@ class Strategy:
         choices = [self._choice(node) for node in range(len(arena.nodes))]
 
         def step(key: Any) -> list[tuple[Any, State]]:
-            state, left = key if timed else (key, None)
-            choice = choices[arena.numbers[Node(graph.numbers[state], left)]]
+            state, left = key if timed else (key, 0)
+            choice = choices[arena.numbers[Node(graph.numbers[state], left if timed else None)]]
             if choice is None:
                 return []
             option = arena.source[choice]
@@ -142,10 +143,8 @@ class Strategy:
     def _choices(self) -> Iterator[Choice]:
         arena = self._arena
         nodes = [k for k, own in enumerate(arena.options) if own]
-        try:
+        with contextlib.suppress(TypeError):  # States with no order stay as they were found.
             nodes = sorted(nodes, key=lambda k: (-(arena.nodes[k][1] or 0), self._state(k)))
-        except TypeError:
-            pass  # States with no order stay in the order they were found.
         for k in nodes:
             option = self._choice(k)
             assert option is not None

@@ -1,36 +1,22 @@
-"""A game given as a list: a matrix, or a file of edges."""
+"""A game given as a list of its transitions, or as a matrix."""
 
 from __future__ import annotations
 
-import contextlib
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from flint import fmpq
 
-from exactprob import limits
 from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.files.decoding import Source
-from exactprob.files.tables import Header, Row, Table, tidy
+from exactprob.files.tables import tidy
 from exactprob.formulas import algebra
 from exactprob.formulas.formula import publish
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.reading import Quantity, as_function
 from exactprob.models.exploring import State, require_hashable
 from exactprob.models.laws import Quantities, require_distribution, total_of
-from exactprob.numbers.reading import looks_numeric
 from exactprob.numbers.rounding import decimal
 from exactprob.progress import track
-
-_SPELLINGS = {
-    "from": ("from", "source", "from state", "state"),
-    "to": ("to", "target", "to state", "next", "next state"),
-    "probability": ("probability", "prob", "chance", "p"),
-    "move": ("move", "action"),
-}
-_COLUMNS = {spelling: column for column, names in _SPELLINGS.items() for spelling in names}
-_REQUIRED = ("from", "to", "probability")
 
 Pairs = list[tuple[Any, State]]
 
@@ -135,131 +121,3 @@ def _cells(value: Any, name: str) -> list[Any]:
     if isinstance(value, (str, bytes, Mapping, set)) or not isinstance(value, Iterable):
         raise InputError(f"{name} must be a list, not {brief(value)}")
     return list(value)
-
-
-def from_file(
-    path: Source, named: Sequence[State], normalise: bool, encoding: str | None
-) -> Listing:
-    """`named` are states that the user gave, the start first. They help to find the encoding."""
-    table = Table(path, encoding, [tidy(str(state)) for state in named])
-    name = _whole_name if type(named[0]) is int else str
-    header = table.find_header(_COLUMNS, _REQUIRED)
-    if header is not None:
-        return _edges(header, table.rows(header.delimiter, header.line), name).checked(normalise)
-    delimiter = table.guess_delimiter()
-    rows = _body(list(track(table.rows(delimiter), "reading the file")))
-    readings = list(_readings(rows, delimiter, name))
-    if not readings:
-        raise InputError(
-            f"line {rows[0].line}: found neither the header from,to,probability nor a square "
-            f"matrix; there are {len(rows)} rows, of up to {max(len(r.cells) for r in rows)} cells"
-        )
-    valid = []
-    for reading in readings if len(readings) > 1 else ():
-        with contextlib.suppress(InputError):
-            valid.append(reading().checked(False))
-    if len(valid) > 1 or (not valid and normalise and _is_three_by_three(rows)):
-        raise InputError(
-            "the file can be read both as a matrix and as a list of edges; add the header "
-            "from,to,probability, or label the matrix's rows and columns"
-        )
-    return valid[0] if valid else readings[0]().checked(normalise)
-
-
-def _whole_name(text: str) -> State:
-    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text) else text
-
-
-def _edges(header: Header, rows: Iterable[Row], name: Callable[[str], State]) -> Listing:
-    listing = Listing("move" in header.columns)
-    most = limits.limit("transitions")
-    for count, row in enumerate(track(rows, "reading the file")):
-        if count >= most:
-            raise limits.refusal("transitions", "this file")
-        try:
-            cells = header.cells(row)
-        except InputError as error:
-            raise InputError(f"line {row.line}, {error}") from None
-        edge = {column: cells[i] for column, i in header.columns.items()}
-        for column, text in edge.items():
-            final_loop = column == "move" and edge["from"] == edge["to"]
-            if not text and not final_loop:
-                raise InputError(f"line {row.line}, column {column}: the cell is empty")
-        place = f"line {row.line}, column probability"
-        listing.add(
-            name(edge["from"]), edge.get("move"), name(edge["to"]), edge["probability"], place
-        )
-    return listing
-
-
-def _body(rows: list[Row]) -> list[Row]:
-    """The rows without a title above them, or empty columns to their left."""
-    if not rows:
-        raise InputError("the file is empty")
-    while len(rows) > 1 and _is_title(rows[0].cells):
-        rows = rows[1:]
-    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    return [Row(line, cells[margin:]) for line, cells in rows]
-
-
-def _is_title(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return (len(filled) == 1 and not looks_numeric(filled[0])) or filled[0].startswith("#")
-
-
-def _is_three_by_three(rows: list[Row]) -> bool:
-    """Whether three rows of numbers, with whole ones in two columns, could be edges."""
-    return len(rows) == 3 and all(
-        len(cells) == 3 and cells[0].isdigit() and cells[1].isdigit() for _, cells in rows
-    )
-
-
-def _readings(
-    rows: list[Row], delimiter: str, name: Callable[[str], State]
-) -> Iterator[Callable[[], Listing]]:
-    """Each way to read a table with no known header that fits its shape, the likeliest first."""
-    size, width = len(rows), max(len(row.cells) for row in rows)
-    first, rest = rows[0].cells, rows[1:]
-    sides, under = [row.cells[0] for row in rows], [row.cells[0] for row in rest]
-    counted = [str(i) for i in range(size)]
-
-    def matrix(
-        body: list[Row], side: list[str], top: list[str], skip: int
-    ) -> Callable[[], Listing]:
-        return lambda: _matrix(body, [*map(name, side)], [*map(name, top)], skip)
-
-    def distinct(labels: list[str]) -> bool:
-        return len(set(labels)) == len(labels) > 0 and all(labels)
-
-    # A corner cell stands above the row labels, or is left out as R does.
-    for top in (first[1:], first):
-        corner_fits = top is first or not looks_numeric(first[0])
-        if corner_fits and distinct(top) and sorted(top) == sorted(under):
-            yield matrix(rest, under, top, 1)
-            return
-    worded = not all(
-        looks_numeric(side) or re.search(r"[-+*/^]|^p$", side) for side in sides if side
-    )
-    if width == size and not worded:
-        yield matrix(rows, counted, counted, 0)
-    if width == 3 and all(len(row.cells) == 3 for row in rows):
-        header = Header(0, delimiter, list(_REQUIRED), {c: i for i, c in enumerate(_REQUIRED)})
-        yield lambda: _edges(header, rows, name)
-    if len(first) == width == size - 1 and distinct(first):
-        yield matrix(rest, first, first, 0)
-    if width == size + 1 and distinct(sides) and not all(map(looks_numeric, sides)):
-        yield matrix(rows, sides, sides, 1)
-    if width == size and worded:
-        yield matrix(rows, counted, counted, 0)
-
-
-def _matrix(rows: list[Row], side: list[State], top: list[State], skip: int) -> Listing:
-    listing = Listing()
-    for source, (line, cells) in track(zip(side, rows, strict=True), "reading the matrix"):
-        if len(cells) - skip > len(top):
-            raise InputError(f"line {line}: there are more cells than the {len(top)} states")
-        listing.table.setdefault(source, {})
-        for j, (target, cell) in enumerate(zip(top, cells[skip:], strict=False), skip + 1):
-            if cell not in ("", "0"):
-                listing.add(source, None, target, cell, f"line {line}, column {j}")
-    return listing

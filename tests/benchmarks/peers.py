@@ -19,11 +19,11 @@ def _storm(folder, source, question, symbolic=False):
 
     def run():
         program = stormpy.parse_prism_program(str(path))
-        properties = stormpy.parse_properties_for_prism_program(question, program)
-        build = stormpy.build_parametric_model if symbolic else stormpy.build_sparse_exact_model
+        properties = stormpy.parse_properties(question, program)
+        build = stormpy.build_model[stormpy.RationalFunction if symbolic else stormpy.Rational]
         model = build(program, properties)
         result = stormpy.model_checking(model, properties[0], only_initial_states=True)
-        return result.at(model.initial_states[0])
+        return result.get_value(model.initial_states[0])
 
     return run
 

@@ -1,6 +1,7 @@
 """Time exactprob beside its peers: python tests/benchmarks/run.py [SECTION or ROW]...
 
-The sections are ratios, reach, scaling and startup. Every measurement has a process of its own,
+The sections are ratios, reach, scaling and startup. It needs Linux and a C++ compiler.
+Every measurement has a process of its own,
 with imports done and nothing cached, and starts from the description of the game.
 """
 
@@ -9,7 +10,7 @@ import importlib.metadata
 import os
 import pickle
 import platform
-import resource
+import re
 import statistics
 import subprocess
 import sys
@@ -92,10 +93,16 @@ SCALING = [
 ]
 
 
+def peak_megabytes():
+    """getrusage would count the parent's memory too."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+
+
 def work(folder):
     """The child's side of `measure`."""
     ours, name, *arguments = pickle.loads((folder / "job").read_bytes())
     if ours:
+        importlib.import_module("exactprob.models.decision")
         if "gamblers" in name or "board" in name:
             for module in ("refinement", "modular"):
                 importlib.import_module(f"exactprob.linear.{module}")
@@ -105,9 +112,7 @@ def work(folder):
     started = time.perf_counter()
     answer = call()
     seconds = time.perf_counter() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    peak = peak_megabytes()
     kept = answer if ours or isinstance(answer, (float, Fraction)) else str(answer)
     (folder / "result").write_bytes(pickle.dumps((seconds, peak, kept)))
 
@@ -198,9 +203,8 @@ def startup():
 def main(chosen):
     packages = ("python-flint", "numpy", "scipy", "sympy", "stormpy", "icepool")
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)
-    print(
-        f"Python {platform.python_version()}, {versions}; {platform.machine()}, {os.cpu_count()} cores"
-    )
+    machine = f"{platform.machine()}, {os.cpu_count()} cores"
+    print(f"Python {platform.python_version()}, {versions}; {machine}")
     if rows := [number for number in RATIOS if {number, "ratios"} & chosen]:
         ratios(rows)
     for section in (reach, scaling, startup):

@@ -45,7 +45,7 @@ def solve(band: Band) -> tuple[Element, Element]:
 
 
 def _one_period(band: Band) -> tuple[fmpz_mat, list[Element], Element]:
-    """The path counts, the value of leaving within a period, and total^period; from the end back."""
+    """The path counts, the value of leaving within a period, and total^period."""
 
     def residue_class(step: int) -> range:
         return range((band.start + step * band.up) % band.period, band.size, band.period)
