@@ -89,16 +89,15 @@ def _boundaries(
         gap = abs(percent - nearest)
         if not gap and 0 < nearest < 100:
             # Doubles miss a boundary when p, or the answer itself, rounds to the wrong side.
-            p_moves_it = _percent(case[:4], Fraction(float(case[4]))) != nearest
-            whole[
-                p_moves_it, 100 * (nearest / 100) < nearest, min(case[0] + case[1], 30) // 8
-            ].append(case)
+            rounded = _chance(case[:4], Fraction(float(case[4])))
+            misses = 100 * rounded < nearest, 100 * float(rounded) < nearest
+            whole[misses, min(case[0] + case[1], 30) // 8].append(case)
         elif gap and (depth := sum(gap * 10**n < 1 for n in _GAP_PLACES)):
             near[percent < nearest][-depth, nearest in (0, 100)].append(case)
     on = itertools.islice(in_turn(whole.values()), 50)
     below, above = (
-        list(in_turn(group[:most] for _, group in sorted(near[side].items())))
-        for side, most in ((True, 3), (False, 1))
+        list(in_turn(group[:: 1 + len(group) // most] for _, group in sorted(near[side].items())))
+        for side, most in ((True, 4), (False, 2))
     )
     return list(on), below, above
 
@@ -108,12 +107,18 @@ def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Ar
     (c1, *cs), (d1, *ds) = (r.near(0, 1) for r in paying)
     stakes = [(c1, d1), *((c, d1) for c in cs), *((c1, d) for d in ds)]
     # One toss decides, so the answer is 1 - p.
-    for hundredths in range(1, 100):
+    for hundredths in sorted(range(1, 100), key=lambda n: n % 10 > 0):
         yield a.low, b.low, c1, d1, p.clip(Fraction(hundredths, 100))
     # A fair walk ends at a + 1 out of a + b + 2.
     for size in (4, 5, 10, 20, 25, 50, 100):
         for held in range(size - 1):
             yield a.clip(held * c1), b.clip((size - 2 - held) * c1), c1, d1, p.clip(Fraction(1, 2))
+    # After the first toss only a long run of one side could turn the game: 1 - p, and a hair.
+    for run, x in itertools.product(
+        range(3, 40, 2), p.chances("0.1", "0.5", "0.27", "0.9", "0.73")
+    ):
+        yield a.low, b.clip(run * c1), c1, paying[1].clip(run * c1), x
+        yield a.clip(run * d1), b.low, paying[0].clip(run * d1), d1, x
     # Against a drift the answer tends to a simple limit, the faster the more the other side holds.
     rich = (4, 7, 11, 16, 24, 35, _FAR)
     moneys = [
@@ -129,9 +134,9 @@ def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Ar
         yield from ((*game, x) for x in _crossing(game, target, p))
 
 
-def _percent(game: Arguments, p: Fraction) -> int:
+def _chance(game: Arguments, p: Fraction) -> Fraction:
     a, b, c, d = game
-    return ruin(a, b, c, d, p).floor_percent
+    return Fraction(ruin(a, b, c, d, p).a_wins)
 
 
 def _crossing(game: Arguments, percent: int, p: Range) -> list[Fraction]:
@@ -139,7 +144,7 @@ def _crossing(game: Arguments, percent: int, p: Range) -> list[Fraction]:
     low, high = math.ceil(p.low * 10**6), math.floor(p.high * 10**6)
     while high - low > 1:
         middle = (low + high) // 2
-        if _percent(game, Fraction(middle, 10**6)) >= percent:
+        if 100 * _chance(game, Fraction(middle, 10**6)) >= percent:
             low = middle
         else:
             high = middle

@@ -38,7 +38,7 @@ def causes(
         if isinstance(subject, GameSubject):
             found |= _boundary(subject, value, got) | _step(subject, arguments, got, standard)
         found |= _rounded_input(subject, arguments, got, standard)
-    if mean is not None and mean >= LONG_ROUNDS and (not found or mean >= 10 * LONG_ROUNDS):
+    if mean is not None and mean >= LONG_ROUNDS and not found:
         found[LONG] = f"the game lasts {readable(mean, digits=6)} rounds on average"
     return found
 

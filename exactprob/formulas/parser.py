@@ -45,6 +45,8 @@ class _Parser:
         self.digits = 0.0
         if len(text) > MAX_LENGTH:
             raise self.too_large(f"is longer than {MAX_LENGTH:,} characters")
+        if text.strip().lower() == "n/a":
+            raise self.error("the value is missing")
         text = re.sub(f"[{_RAISED}]+", self.lower, text.translate(_OPERATORS)).strip()
         self.tokens: list[tuple[str, str]] = []
         at = 0

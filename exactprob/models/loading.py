@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from exactprob import limits
-from exactprob.errors import InputError
+from exactprob.errors import InputError, brief
 from exactprob.files.decoding import Source
-from exactprob.files.tables import Header, Row, Table, tidy
+from exactprob.files.tables import Header, Row, Table, header_key, tidy
 from exactprob.models.exploring import State
 from exactprob.models.transitions import Listing
 from exactprob.numbers.reading import looks_numeric
@@ -35,7 +35,7 @@ def load(path: Source, named: Sequence[State], normalise: bool, encoding: str | 
     if header := table.find_header(_COLUMNS, _REQUIRED):
         return _edges(header, table.rows(header.delimiter, header.line), name).checked(normalise)
     delimiter = table.guess_delimiter()
-    rows = _body(list(track(table.rows(delimiter), "reading the file")))
+    rows = _labels_first(_body(list(track(table.rows(delimiter), "reading the file"))))
     readings = list(_readings(rows, delimiter, name))
     if not readings:
         raise InputError(
@@ -101,6 +101,27 @@ def _may_be_chance(cell: str) -> bool:
     return looks_numeric(cell) or re.fullmatch(r"[-+*/^(). 0-9pqr]+", cell) is not None
 
 
+def _as_in(top: list[str], side: list[str]) -> list[str] | None:
+    """The column labels as the rows spell them, if they name the same states."""
+    if sorted(top) == sorted(side):
+        return top
+    spellings = {header_key(label): label for label in side}
+    matches = len(spellings) == len(side) and sorted(map(header_key, top)) == sorted(spellings)
+    return [spellings[header_key(label)] for label in top] if matches else None
+
+
+def _labels_first(rows: list[Row]) -> list[Row]:
+    """Move the row labels to the front, if another column holds the header's names."""
+    top = [*rows[0].cells, ""]
+    for at, corner in enumerate(top) if not any(map(looks_numeric, top)) else ():
+        others = [label for j, label in enumerate(top[:-1]) if j != at]
+        side = ["".join(cells[at : at + 1]) for _, cells in rows[1:]]
+        if all(side) and _as_in(others, side):
+            body = (Row(n, [cells[at], *cells[:at], *cells[at + 1 :]]) for n, cells in rows[1:])
+            return [Row(rows[0].line, [corner, *others]), *body]
+    return rows
+
+
 def _may_be_edge(cells: list[str], strictly: bool) -> bool:
     """Where the rows could be a matrix too, an edge has no fraction as a state, nor chance 0."""
     if len(cells) != 3 or not strictly:
@@ -125,10 +146,16 @@ def _readings(rows: list[Row], delimiter: str, name: Naming) -> Iterator[Callabl
 
     # A corner cell stands above the row labels, or is left out as R does.
     for top in [first] if looks_numeric(first[0]) else [first[1:], first]:
-        if are_labels(top) and width > len(top) and sorted(top) == sorted(sides[1:]):
-            yield matrix(rest, sides[1:], top, 1)
+        if are_labels(top) and width > len(top) and (spelled := _as_in(top, sides[1:])):
+            yield matrix(rest, sides[1:], spelled, 1)
             if not first[0] or not _may_be_chance(first[0]):
                 return
+    if size > 1 and not first[0] and not any(map(_may_be_chance, first[1:])):
+        odd = sorted(set(first[1:]) ^ set(sides[1:])) or [max(sides, key=sides.count)]
+        raise InputError(
+            f"line {rows[0].line}: each state of a matrix must label one row and one column, "
+            f"unlike {', '.join(map(brief, odd[:4]))}"
+        )
     numeric = all(map(_may_be_chance, filter(None, sides[1:])))
     numbered = first in (counted[:width], counted[1 : width + 1])
     if len(first) == width == size - 1 and are_labels(first) and numeric:

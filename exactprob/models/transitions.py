@@ -68,6 +68,7 @@ class Listing:
             if spelling in self.table:
                 return spelling
         known = ", ".join(brief(s) for s, _ in zip(self.table, range(8), strict=False))
+        known = known or "the file has none"
         more = ", ..." if len(self.table) > 8 else ""
         raise InputError(f"{name} {brief(state)} is not one of the states: {known}{more}")
 
