@@ -102,13 +102,22 @@ def multiply_seconds(bits: float) -> float:
 
 
 def resident_megabytes() -> float:
-    """The memory that this process holds, or 0 where the system does not tell."""
+    """The memory that this process holds, or 0 if unknown. Refuses to go on near a ulimit."""
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     try:
         with open("/proc/self/statm", "rb") as file:
-            return int(file.read().split()[1]) * mmap.PAGESIZE / 1e6
+            mapped, held = (int(pages) * mmap.PAGESIZE for pages in file.read().split()[:2])
     except OSError:
-        if sys.platform == "darwin":
-            import resource
-
-            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         return 0
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if 0 < cap < 1.1 * mapped:
+        raise LimitError(
+            f"this job is about to pass the process's memory cap of {cap / 1e6:,.0f} MB; "
+            "raise it with ulimit -v"
+        )
+    return held / 1e6

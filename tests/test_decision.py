@@ -150,7 +150,10 @@ def test_random_formulas_agree_with_numbers(seed):
             ("maximize", {"reward": by_move(rewards)}),
         ]
     )
-    value = getattr(listed(0, table), name)(**objective).value + 0 * p
+    best = getattr(listed(0, table), name)(**objective)
+    value = best.value + 0 * p
+    if "goal" in objective:
+        assert best.chain().probability({4}) == value
     for x in (F(k, 12) for k in range(13)):
         numeric = {
             s: {m: [((c + 0 * p)(x), t) for c, t in pairs] for m, pairs in moves.items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -148,6 +149,8 @@ def _play(
 
 def _play_batch(batch: Batch, extra: tuple[str, ...], output: Output) -> int:
     status, entry = 0, batch.entry
+    if sys.stdout.isatty():  # The rows are the progress, and a bar would be torn up by them.
+        os.environ["EXACTPROB_PROGRESS"] = "0"
 
     def records() -> Iterator[dict[str, Any]]:
         nonlocal status

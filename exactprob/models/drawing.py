@@ -22,9 +22,9 @@ def dot(graph: Graph) -> str:
     for i, state in enumerate(graph.states):
         border = "" if graph.targets[i] else ", peripheries=2"
         lines.append(f"  {i} [label={escaping.dot(escaping.label(state))}{border}];")
-    for i, row in enumerate(graph.targets):
+    for i in range(len(graph.states)):
         chances = defaultdict(list)
-        for j, number in zip(row, graph.laws.laws[graph.law_of[i]] if row else (), strict=True):
+        for number, j in graph.pairs(i):
             chances[j].append(graph.laws.chances.values[number])
         for j, parts in chances.items():
             lines.append(

@@ -68,6 +68,11 @@ class Graph:
     def options(self, state: int) -> range:
         return range(self.first[state], self.first[state + 1])
 
+    def pairs(self, option: int) -> Iterable[tuple[int, int]]:
+        """The numbers of an option's chances, each with its target."""
+        law = self.laws.laws[self.law_of[option]] if self.targets[option] else ()
+        return zip(law, self.targets[option], strict=True)
+
     def weigh(self, ring: Ring, chances: Sequence[Scalar]) -> Weights:
         """The options when the chances have these values, without those that become zero."""
         laws = [*self.laws.weigh(ring, chances), ([], ring.one)]

@@ -7,8 +7,10 @@ import functools
 import itertools
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from flint import fmpq
 
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.files import escaping
@@ -16,7 +18,7 @@ from exactprob.files.charts import File
 from exactprob.files.writing import write_file
 from exactprob.formulas.bridge import real_to_sympy
 from exactprob.formulas.formula import Answer, publish
-from exactprob.formulas.piecewise import assemble
+from exactprob.formulas.piecewise import Value, assemble
 from exactprob.formulas.printing import Printer
 from exactprob.formulas.showing import Style
 from exactprob.models.arena import Arena, Node, Solved
@@ -113,25 +115,23 @@ class Strategy:
     def _chances(self) -> Sequence[Answer]:
         return [publish(chance) for chance in self._arena.graph.laws.chances.values]
 
+    def _shares(self, node: int) -> Mapping[int | None, Answer]:
+        """The options that the policy takes at a node, each with 1 where it is taken, else 0."""
+        return {self._choice(node): 1}
+
     def chain(self) -> Chain:
         """The game under `policy`. It ends at a goal, and at the deadline."""
         arena, graph, chances = self._arena, self._arena.graph, self._chances()
         timed = arena.objective.within is not None
-        choices = [self._choice(node) for node in range(len(arena.nodes))]
 
-        def step(key: Any) -> list[tuple[Any, State]]:
+        def step(key: Any) -> Iterator[tuple[Any, State]]:
             state, left = key if timed else (key, 0)
-            choice = choices[arena.numbers[Node(graph.numbers[state], left if timed else None)]]
-            if choice is None:
-                return []
-            option = arena.source[choice]
-            following = (graph.states[j] for j in graph.targets[option])
-            return [
-                (chances[number], (target, left - 1) if timed else target)
-                for number, target in zip(
-                    graph.laws.laws[graph.law_of[option]], following, strict=True
-                )
-            ]
+            node = arena.numbers[Node(graph.numbers[state], left if timed else None)]
+            for choice, share in self._shares(node).items():
+                if choice is not None:
+                    for number, target in graph.pairs(arena.source[choice]):
+                        following = graph.states[target]
+                        yield share * chances[number], (following, left - 1) if timed else following
 
         start = graph.states[0]
         return TimedChain((start, arena.objective.within), step) if timed else Chain(start, step)
@@ -231,7 +231,7 @@ class Piece(Strategy):
 class PiecewiseStrategy(Strategy):
     """The best play of a game with a symbol. Its values are formulas over [0, 1].
 
-    `moves`, `policy` and `chain` answer where all pieces agree; otherwise ask a piece, or `at`.
+    `moves` and `policy` answer where all pieces agree; otherwise ask a piece, or `at`.
     """
 
     def __init__(self, arena: Arena) -> None:
@@ -259,11 +259,23 @@ class PiecewiseStrategy(Strategy):
             raise InputError(f"at() takes one value, for {symbol}")
         return _at(self._partition, read_chance((*value, *named.values())[0], symbol))
 
-    def _value(self, node: int) -> Answer:
+    def _joined(self, part: Callable[[Solved], Value]) -> Answer:
+        """The formula that is `part` of the solution on each interval and at each end."""
         stretches = self._partition.intervals + self._partition.points
         symbols = self._arena.symbols
-        cases = ((span.guard(symbols[0]), solved.value(node)) for span, solved in stretches)
+        cases = ((span.guard(symbols[0]), part(solved)) for span, solved in stretches)
         return publish(assemble(symbols, cases))
+
+    def _value(self, node: int) -> Answer:
+        return self._joined(lambda solved: solved.value(node))
+
+    def _shares(self, node: int) -> Mapping[int | None, Answer]:
+        def share(option: int | None) -> Answer:
+            return self._joined(lambda solved: fmpq(int(solved.choice(node) == option)))
+
+        stretches = self._partition.intervals + self._partition.points
+        options = dict.fromkeys(stretch.solved.choice(node) for stretch in stretches)
+        return {option: share(option) for option in options}
 
     def _agreed(self, answers: list[Any], node: int) -> Any:
         if any(answer != answers[0] for answer in answers):

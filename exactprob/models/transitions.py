@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactprob import limits
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.tables import tidy
 from exactprob.formulas import algebra
@@ -95,6 +96,7 @@ def _distribution(chances: list[Quantity], normalise: bool, required: bool) -> l
 
 def from_matrix(matrix: Any, labels: Sequence[State] | None, normalise: bool) -> Listing:
     rows = [_cells(row, "a row of the matrix") for row in _cells(matrix, "the matrix")]
+    limits.require("transitions", len(rows) ** 2, "this matrix")
     names = range(len(rows)) if labels is None else _cells(labels, "labels")
     for name in names:
         require_hashable(name, "the label")
@@ -113,8 +115,6 @@ def from_matrix(matrix: Any, labels: Sequence[State] | None, normalise: bool) ->
 
 
 def _cells(value: Any, name: str) -> list[Any]:
-    if hasattr(value, "toarray"):
-        value = value.toarray()
     if getattr(value, "ndim", 0):  # Not tolist(), which would widen a float32's 0.7.
         return list(value.__array__())
     if hasattr(value, "tolist"):

@@ -78,10 +78,6 @@ def from_flint(value: fmpq | fmpz) -> Exact:
     return coprime(int(value.numerator), int(value.denominator))
 
 
-def to_flint(value: Fraction | int) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
-
-
 def exact_text(value: Fraction | int) -> str:
     top = str(fmpz(value.numerator))
     return top if value.denominator == 1 else f"{top}/{fmpz(value.denominator)}"
