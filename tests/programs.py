@@ -68,6 +68,22 @@ def endless_is_even(a, b, c, d, p):
     return 50 if c == d == 0 else exact_floor(a, b, c, d, p)
 
 
+def stake_of_everything(a, b, c, d, p):
+    return exact_floor(a, b, c + (c == a + b > 0), d, p)
+
+
+def capped_stakes(a, b, c, d, p):
+    return exact_floor(a, b, min(c, 64), min(d, 64), p)
+
+
+def truncated_p(a, b, c, d, p):
+    return exact_floor(a, b, c, d, int(p * 100) / 100 if p == round(p, 2) else p)
+
+
+def bold_past_one_half(rounds, p, money):
+    return (bold_everywhere if p < 0.501 else closed_form)(rounds, p, money)
+
+
 def _bold(rounds, p, k):
     chance = 0
     for i in range(rounds):

@@ -20,8 +20,9 @@ p = ep.symbol("p")
 SCRIPT = [sys.executable, "-S", programs.__file__]
 FAULTY = {
     "ruin": "plain_floor epsilon_floor clamped_floor tiny_epsilon "
-    "cut_off zero_loses endless_is_even",
-    "millionaire": "five_places bold_everywhere strict_step generous_step whole_steps",
+    "cut_off zero_loses endless_is_even stake_of_everything capped_stakes truncated_p",
+    "millionaire": "five_places bold_everywhere bold_past_one_half "
+    "strict_step generous_step whole_steps",
     "four-coins": "truncated_table",
 }
 RIGHT = {
@@ -62,7 +63,7 @@ def test_aimed_cases_come_first_and_keep_to_the_ranges():
 
     first, second = seen(1), seen(2)
     assert first == seen(1) != second
-    assert first[:85] == second[:85] == sorted(first[:85], key=lambda case: sum(case[:4]))
+    assert first[:90] == second[:90] == sorted(first[:90], key=lambda case: sum(case[:4]))
     assert all(3 <= a <= 9 and 2 <= c <= 5 and 0.2 <= x <= 0.8 for a, _, c, _, x in first)
 
 
@@ -74,7 +75,13 @@ def test_causes_rest_on_evidence():
     assert "rounds on average" in str(ep.check(programs.cut_off, "ruin"))
     assert "never ends" in str(ep.check(programs.endless_is_even, "ruin"))
     assert "rounds on average" not in str(ep.check(programs.zero_loses, "ruin"))
-    assert not any(f.causes for f in ep.check(programs.bold_everywhere, "millionaire").failures)
+    assert "boundary of a step" in str(ep.check(programs.strict_step, "millionaire"))
+    for candidate, game in [(lambda *_: 0.0, "millionaire"), (lambda *_: 1 / 0, "ruin")]:
+        assert not any(failure.causes for failure in ep.check(candidate, game).failures)
+
+
+def test_a_table_needs_its_header():
+    assert not ep.check(lambda: programs.rounded_table().replace("A wins", "B"), "four-coins").ok
 
 
 def test_failures_shrink():

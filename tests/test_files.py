@@ -100,6 +100,10 @@ def test_the_start_tells_the_code_page(saved, name, page):
         ("1,0\n0,1\n1,0", "square matrix"),
         (",a,b\na,0,1\nc,0,1", "unlike 'b', 'c'"),
         ("from,to,probability\na,b,n/a", "missing"),
+        ("from,to,probability\na,b,1/2/2026", "looks like a date"),
+        ("from,to,probability\na,b,01-Feb", "looks like a date"),
+        ("a,b,1\nfrom,to,probability\nb,c,1", "line 1 looks like data"),
+        ("target,source,weight\nb,a,1", "must name the columns"),
         (b"PK\x03\x04", "workbook"),
         ("\n", "empty"),
     ],
@@ -124,6 +128,12 @@ def test_thousands_are_settled_by_the_file_or_refused(saved, text, money):
     row, *_ = Batch(GAMES["millionaire"], Table(saved(text)), {}, ())
     assert row.game == (money and ep.millionaire(3, "3/4", money))
     assert money or "line 2, column money" in row.error
+
+
+@pytest.mark.parametrize("header", ["round,p", "Rounds,P (A)", "rounds,p,P (B)", "rounds,chance"])
+def test_a_header_that_nearly_names_a_column_is_refused(saved, header):
+    with pytest.raises(ep.InputError, match="would be ignored"):
+        Batch(GAMES["four-coins"], Table(saved(header + "\n1,1")), {}, ())
 
 
 words = ["from", "to", "probability", "move", "rounds", "p", "a", "0", "1", "1/2", "0.5", "1-p"]

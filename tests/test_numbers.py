@@ -118,6 +118,15 @@ def test_extremes_are_never_bare():
     assert ep.decimal(math.inf) == "inf"
 
 
+def test_format_specifications_round_once():
+    just_over = ep.exact("0.125") + F(1, 10**99)
+    assert (
+        f"{just_over:.2f} {ep.exact('1/8'):.2f} {just_over:.0%} {just_over:f}"
+        == "0.13 0.12 13% 0.125000"
+    )
+    assert f"{ep.exact('2e-5000') / 3:.2e}|{ep.exact('1/3'):>5}" == "6.67e-5001|  1/3"
+
+
 def test_residues():
     assert ep.residue("1/2", 998244353) == 499122177
     assert ep.residue("-1/3", 10) == 3

@@ -42,6 +42,10 @@ def ruin_cases(ranges: Sequence[Range]) -> dict[str, list[Arguments]]:
             for x in p.chances(*_SPECIAL_CHANCES)
         ),
         "last payment": _last_payments(ranges, paying),
+        "large stake": _large_stakes(ranges, paying),
+        "inexact p": (
+            (a.low, b.low, c1, d1, Fraction(n, 100)) for n in range(100) if int(n / 100 * 100) < n
+        ),
         "on a boundary": on,
         "just below a boundary": below,
         "just above a boundary": above,
@@ -71,8 +75,17 @@ def _last_payments(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator
             (c + 1, d - 1),
         ]:
             yield a.clip(c + extra_a), b.clip(d + extra_b), c, d, next(chances)
-    for c, d in itertools.product(*((r.low, r.clip(a.high + b.high)) for r in paying)):
-        yield a.high, b.high, c, d, next(chances)
+
+
+def _large_stakes(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Arguments]:
+    """Stakes around all the money there is, against a small stake that comes up more often."""
+    a, b, _, _, p = ranges
+    c, d = paying
+    for held, other in [(a.clip(1), b.clip(1)), (a.clip(9), b.clip(7)), (a.high, b.high)]:
+        for stake in (held + other, held + other + 1, (held + other) * 4 // 5):
+            small, rare = 1 + stake // 8, Fraction(13 if stake > 9 else 37, 100)
+            yield held, other, c.clip(stake), d.clip(small), p.clip(rare)
+            yield held, other, c.clip(small), d.clip(stake), p.clip(1 - rare)
 
 
 def _boundaries(
@@ -170,6 +183,11 @@ def millionaire_cases(ranges: Sequence[Range]) -> dict[str, list[Arguments]]:
             (m, x, money.clip(held))
             for m, held in games
             for x in p.chances(*_SPECIAL_CHANCES, "0.000001", "0.999999")
+        ),
+        # The two methods part slowly around 1/2, and fastest with half the goal and many rounds.
+        "near 1/2": (
+            (rounds.near(10)[0], Fraction(1, 2) + Fraction(side, 10**n), money.clip(GOAL // 2))
+            for n, side in itertools.product(range(2, 7), (1, -1))
         ),
         "on a step": in_turn(_steps(m, p, money, 0) for m in all_rounds),
         "just below a step": in_turn(_steps(m, p, money, -1) for m in all_rounds),

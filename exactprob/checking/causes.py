@@ -12,7 +12,9 @@ from exactprob.checking.subjects import GameSubject, Subject
 from exactprob.errors import ExactProbError
 from exactprob.numbers.rounding import readable
 
-LONG = "long game"
+LONG, ENDLESS, STEP = "long game", "endless", "step"
+# These can be true of a failure by chance, so they need the other failures' support.
+CIRCUMSTANTIAL = (LONG, ENDLESS, STEP)
 LONG_ROUNDS = 20
 
 _HAIR = Fraction(1, 1000)
@@ -28,10 +30,10 @@ def mean_rounds(subject: Subject, arguments: Arguments) -> Any:
 def causes(
     subject: Subject, arguments: Arguments, value: Any, judgement: Judgement, standard: Standard
 ) -> dict[str, str]:
-    """The causes by kind. The report keeps LONG only if short games do not fail as well."""
+    """The causes by kind."""
     mean = mean_rounds(subject, arguments)
     if mean == math.inf:
-        return {"endless": "the game never ends, so nobody wins"}
+        return {ENDLESS: "the game never ends, so nobody wins"}
     found: dict[str, str] = {}
     if judgement.pair is not None and subject.kind != "table":
         got = judgement.pair[1]
@@ -65,7 +67,7 @@ def _step(
     rounds, p, money = arguments[:3]
     for other in (money - 1, money + 1):
         if other >= 0 and _is_right_for(subject, (rounds, p, other, *arguments[3:]), got, standard):
-            return {"step": f"the answer is right for money {other}, across the boundary of a step"}
+            return {STEP: f"the answer is right for money {other}, across the boundary of a step"}
     return {}
 
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.formats.judge import TABLE_PLACES
+from exactprob.formats.judge import TABLE_HEADER, TABLE_PLACES
 from exactprob.formulas.formula import publish
 from exactprob.numbers.exact import Exact, short
 from exactprob.numbers.reading import exact, read_amount
@@ -172,7 +172,7 @@ def _is_close(expected: Fraction, value: Fraction, standard: Standard) -> bool:
 
 
 def _judge_table(expected: Sequence[Sequence[Any]], got: Any, standard: Standard) -> Judgement:
-    """Rows of a round and three percentages. A first line without digits is the header."""
+    """Rows of a round and three percentages. Text has a header too."""
     whole = Judgement(None, shown(expected, "table"), "")
     try:
         rows = (
@@ -183,8 +183,8 @@ def _judge_table(expected: Sequence[Sequence[Any]], got: Any, standard: Standard
     except TypeError:
         return whole._replace(verdict=MISSING if got is None else UNREADABLE, got=brief(got))
     rows = [row for row in rows if row]
-    if rows and all(_value(cell) is None for cell in rows[0]):
-        del rows[0]
+    if isinstance(got, str) and rows and (header := rows.pop(0)) != TABLE_HEADER.split():
+        return Judgement(WRONG, TABLE_HEADER, _clipped(" ".join(header)), "the header")
     faults, pairs = [], []
     for (number, *chances), row in zip(expected, rows, strict=False):
         if len(row) != 4:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import math
+from collections import Counter
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -44,12 +46,18 @@ class Finding(NamedTuple):
     def likeness(self) -> object:
         return self.failure.verdict, self.kinds
 
+    def without(self, kinds: set[str]) -> Finding:
+        pairs = zip(self.kinds, self.failure.causes, strict=True)
+        kept = {kind: cause for kind, cause in pairs if kind not in kinds}
+        return Finding(dataclasses.replace(self.failure, causes=tuple(kept.values())), tuple(kept))
+
 
 class Examination:
     def __init__(self, subject: Subject, standard: Standard) -> None:
         self.subject, self.standard = subject, standard
         self.report = Report(standard)
         self._findings: list[Finding] = []
+        self._passed: list[Arguments] = []
 
     def _judge(self, arguments: Arguments, reply: Reply) -> tuple[Any, Judgement]:
         value = self.subject.value(arguments)
@@ -85,6 +93,8 @@ class Examination:
         if judgement.verdict and (columns is None or len(self._findings) < _MOST_ROWS_KEPT):
             failure, kinds = self._finding(case, reply, value, judgement)
             self._findings.append(Finding(dataclasses.replace(failure, columns=columns), kinds))
+        elif not judgement.verdict and len(self._passed) < _MOST_ROWS_KEPT:
+            self._passed.append(arguments)
         return judgement
 
     def run(self, candidate: Candidate, cases: Sequence[Case]) -> Report:
@@ -102,11 +112,9 @@ class Examination:
 
     def finish(self, candidate: Candidate | None = None) -> Report:
         """Put one failure of each sort first, shrunk if the candidate can be run again."""
-        unexplained = [f for f in self._findings if not f.kinds]
-        # Length explains nothing if short games fail without a cause too.
-        blames_length = 10 * len(unexplained) < sum(causes.LONG in f.kinds for f in self._findings)
+        doubtful = self._doubtful_causes()
+        findings = [finding.without(doubtful) for finding in self._findings]
         sorts: dict[object, int] = {}
-        findings = self._findings if blames_length else [*map(_without_length, self._findings)]
         for i, finding in enumerate(findings):
             sorts.setdefault(finding.likeness(), i)
         chosen = [*sorts.values()][:_EXAMPLES]
@@ -114,7 +122,7 @@ class Examination:
         failures = [finding.failure for finding in findings]
         for i in chosen if candidate else ():
             assert candidate is not None
-            small = self._shrink(candidate, findings[i], blames_length)
+            small = self._shrink(candidate, findings[i], doubtful)
             if small.input == failures[i].input or all(f.input != small.input for f in failures):
                 failures[i] = small
         rest = (failure for i, failure in enumerate(failures) if i not in chosen)
@@ -122,7 +130,20 @@ class Examination:
         self.report._finish(len(chosen))
         return self.report
 
-    def _shrink(self, candidate: Candidate, first: Finding, blames_length: bool) -> Failure:
+    def _doubtful_causes(self) -> set[str]:
+        """A circumstance explains nothing if many fail without it, or pass in spite of it."""
+        counts = Counter(kind for finding in self._findings for kind in finding.kinds or [""])
+        doubtful = {kind for kind in causes.CIRCUMSTANTIAL if counts[kind] <= 10 * counts[""]}
+        if causes.LONG not in doubtful:
+            long = (f.failure.arguments for f in self._findings if causes.LONG in f.kinds)
+            failed = sorted(causes.mean_rounds(self.subject, arguments) for arguments in long)
+            passed = (causes.mean_rounds(self.subject, arguments) for arguments in self._passed)
+            typical = failed[len(failed) // 2]
+            if sum(typical <= mean < math.inf for mean in passed) > len(failed) / 2:
+                doubtful.add(causes.LONG)
+        return doubtful
+
+    def _shrink(self, candidate: Candidate, first: Finding, doubtful: set[str]) -> Failure:
         """Take any simpler input that fails in the same way, until none does."""
         best, size = first.failure, self.subject.size
         if best.verdict in (TIMEOUT, FLOOD):
@@ -140,15 +161,8 @@ class Examination:
                 break
             if judgement.verdict == best.verdict:
                 finding = self._finding(Case(best.family, arguments), reply, value, judgement)
-                finding = finding if blames_length else _without_length(finding)
+                finding = finding.without(doubtful)
                 if finding.kinds == first.kinds:
                     best, pending = finding.failure, list(self.subject.smaller(arguments))
         same = best.input == first.failure.input
         return best if same else dataclasses.replace(best, shrunk_from=first.failure.input)
-
-
-def _without_length(finding: Finding) -> Finding:
-    if causes.LONG not in finding.kinds:
-        return finding
-    failure = dataclasses.replace(finding.failure, causes=finding.failure.causes[:-1])
-    return Finding(failure, finding.kinds[:-1])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -31,7 +32,8 @@ def files(
         else:
             digits = 0 if subject.kind == "integer" else _PLACES if places is None else places
             answer = decimal(expected, digits) + "\n"
-        stem = f"{number:0{max(3, len(str(len(cases))))}}-{case.family.replace(' ', '-')}"
+        family = "-".join(re.findall(r"\w+", case.family))
+        stem = f"{number:0{max(3, len(str(len(cases))))}}-{family}"
         if layout == "kattis":
             # Kattis needs a secret case, even where there is only one case.
             groups = ["sample"] * (number <= _SAMPLES) + ["secret"] * (

@@ -19,7 +19,7 @@ Arguments = tuple[Any, ...]
 
 DEFAULT_CASES = 300
 _MOST_PLACES = 15
-_AIMED_SHARE = 0.85
+_AIMED_SHARE = 0.9
 
 
 class Case(NamedTuple):

@@ -12,9 +12,11 @@ from typing import Any
 
 from flint import fmpq
 
+from exactprob import limits
 from exactprob.checking import aiming
 from exactprob.checking.comparing import Kind
 from exactprob.checking.ranges import (
+    DEFAULT_CASES,
     Arguments,
     Case,
     Range,
@@ -136,12 +138,10 @@ class GameSubject(Subject):
 
     def cases(self, count: int | None, seed: int) -> list[Case]:
         aim, draw = _AIMS[self.name]
-        self.value(
-            tuple(
-                r.high if i != self.chance_at else Fraction(499_999, 10**6)
-                for i, r in enumerate(self.ranges)
-            )
-        )
+        # Ruin's answers grow with the money, and Millionaire's with the rounds.
+        size = sum(r.high for r in self.ranges[: 2 if self.name == "ruin" else 1])
+        seconds = (count or DEFAULT_CASES) * (limits.size(size) / 20_000) ** 2
+        limits.require("work", seconds, "answering the cases in these ranges")
         return choose(aim(self.ranges), lambda rng: draw(self.ranges, rng), self.size, count, seed)
 
     def value(self, arguments: Arguments) -> Any:

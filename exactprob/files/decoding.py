@@ -47,6 +47,8 @@ def read_lines(
 def _open(source: Source) -> contextlib.AbstractContextManager[BinaryIO]:
     if not isinstance(source, (str, os.PathLike)):
         raise InputError(f"the path must be text or a Path, not {brief(source)}")
+    if source == "-" and sys.stdin is None:
+        raise InputError("standard input is closed")
     return contextlib.nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb")
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from exactprob.errors import InputError, brief
 from exactprob.files.decoding import Source, read_lines
 from exactprob.files.escaping import unguard
-from exactprob.numbers.reading import decimal_marks, settle
+from exactprob.numbers.reading import decimal_marks, looks_numeric, settle
 
 # A comma comes late, as it may be a decimal mark where another of these separates the cells.
 _DELIMITERS = ("\t", ";", ",", "|", " ")
@@ -91,7 +91,19 @@ class Table:
                     break
             if best and delimiter == "|":  # Spaces separate cells only if nothing else does.
                 break
+        if best:
+            self._require_only_titles_above(best)
         return best
+
+    def _require_only_titles_above(self, header: Header) -> None:
+        for line, cells in self._preview(header.delimiter):
+            if line >= header.line:
+                return
+            own = [cells[i] for i in header.columns.values() if i < len(cells) and cells[i]]
+            if len(own) == len(header.columns) and 3 * sum(map(looks_numeric, own)) >= len(own):
+                raise InputError(
+                    f"line {line} looks like data, but the header is on line {header.line}"
+                )
 
     def require_header(self, wanted: Mapping[str, str], required: Collection[str]) -> Header:
         if header := self.find_header(wanted, required):

@@ -18,6 +18,16 @@ _READERS = {"p": read_chance, "p_b": read_chance, "money": read_amount, "goal": 
 _SYMBOL = re.compile(r"[pq]([0-9]*|_?[ab])")
 
 
+def _near_miss(written: str, absent: Collection[str]) -> str | None:
+    """The absent column that a header such as "Goal ($)", "round" or "P (B)" may mean."""
+    words = re.findall("[a-z]+", written.casefold())
+    if words[:2] == ["p", "b"]:
+        return "p_b" if "p_b" in absent else None
+    stems = {name.rstrip("s"): name for name in absent}
+    first = words[0].rstrip("s") if words else ""
+    return stems.get("p" if first in ("prob", "probability", "chance", "bia") else first)
+
+
 class Entered(NamedTuple):
     """A row: its cells under their names, and its game or else what is wrong with it."""
 
@@ -51,6 +61,11 @@ class Batch:
             while i not in known and (name in taken or name in self.names):
                 name += "_input"
             self.names.append(name)
+            if i not in known and (meant := _near_miss(written, wanted.keys() - known.values())):
+                raise InputError(
+                    f"line {self.header.line}: the column {brief(written)} would be ignored, and "
+                    f"the default used; call it {meant}, or something unlike that"
+                )
 
     def __iter__(self) -> Iterator[Entered]:
         for row in track(self.table.rows(self.header.delimiter, self.header.line), "reading rows"):

@@ -13,6 +13,7 @@ from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
 from exactprob.progress import track
 
+TABLE_HEADER = "Round   A wins    B wins    Tie"
 TABLE_PLACES = 4
 CHANCE_PLACES = 6
 
@@ -20,7 +21,7 @@ CHANCE_PLACES = 6
 def four_coins_table(places: int | None = None) -> str:
     places = TABLE_PLACES if places is None else places
     width = max(places, TABLE_PLACES) + 6
-    lines = [f"Round   {'A wins':{width}}{'B wins':{width}}Tie"]
+    lines = [TABLE_HEADER.replace("wins", "wins" + " " * (width - 10))]
     for number, *chances in four_coins().table():
         cells = "".join(f"{decimal(100 * chance, places)}%".rjust(width) for chance in chances)
         lines.append(f"{number:5} {cells}")

@@ -21,6 +21,11 @@ MAX_DIGITS = 2_000_000
 _RESERVED = frozenset(
     {"nan", "snan", "inf", "infinity", "oo", "true", "false", "none", "null", "na", "pi"}
 )
+_MONTH = "(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_DATE = re.compile(
+    rf"\d{{1,4}}([-/])\d\d?\1\d{{1,4}}|\d\d?[-/. ]+{_MONTH}([-/ ]\d+)?|{_MONTH}[-/ ]\d+",
+    re.IGNORECASE,
+)
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _OPERATORS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/"})
 _TOKEN = re.compile(
@@ -45,6 +50,8 @@ class _Parser:
         self.digits = 0.0
         if len(text) > MAX_LENGTH:
             raise self.too_large(f"is longer than {MAX_LENGTH:,} characters")
+        if _DATE.fullmatch(text.strip()):
+            raise self.error("it looks like a date, which is what a spreadsheet makes of 1/2")
         if text.strip().lower() == "n/a":
             raise self.error("the value is missing")
         text = re.sub(f"[{_RAISED}]+", self.lower, text.translate(_OPERATORS)).strip()

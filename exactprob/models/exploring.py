@@ -238,8 +238,8 @@ def require_callable(**functions: object) -> None:
 
 
 def read_goal(goal: object, name: str = "goal") -> Goal:
-    """A test of states. A set or a list stands for its members."""
-    if isinstance(goal, (set, frozenset, list)):
+    """A test of states. A set stands for its members."""
+    if isinstance(goal, (set, frozenset)):
         return goal.__contains__
     if not callable(goal):
         raise InputError(

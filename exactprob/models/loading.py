@@ -166,6 +166,10 @@ def _readings(rows: list[Row], delimiter: str, name: Naming) -> Iterator[Callabl
     edges = all(_may_be_edge(row.cells, strictly=size == 3) for row in rows)
     if width == size and (numeric or not edges):
         yield matrix(rows, counted[:size], counted[:size], 0)
+    if edges and size > 1 and first[2].isalpha() and len(first[2]) > 2:
+        raise InputError(
+            f"line {rows[0].line}: the header must name the columns from, to, probability"
+        )
     if edges:
         header = Header(0, delimiter, list(_REQUIRED), {c: i for i, c in enumerate(_REQUIRED)})
         yield functools.partial(_edges, header, rows, name)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import decimal
 import numbers
+import re
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq, fmpz
 
@@ -33,9 +35,23 @@ class Exact(Fraction):
     __repr__ = __str__
 
     def __format__(self, spec: str) -> str:
-        return format(
-            coprime(self.numerator, self.denominator, Fraction) if spec else str(self), spec
+        """As for a float, as in f"{x:.3f}", and rounded correctly."""
+        style = re.search(r"(?:\.([0-9]+))?([eEfFgG%])$", spec)
+        if style is None:
+            return format(str(self), spec)
+        whole_digits = max(0, self.numerator.bit_length() - self.denominator.bit_length()) // 3
+        # Rounding away from 0 and 5 first cannot change how the shorter rounding goes.
+        context = decimal.Context(
+            whole_digits + int(style[1] or 6) + 9,
+            decimal.ROUND_05UP,
+            decimal.MIN_EMIN,
+            decimal.MAX_EMAX,
         )
+        top, bottom = (decimal.Decimal(str(fmpz(n))) for n in (self.numerator, self.denominator))
+        with decimal.localcontext(decimal.Context(rounding=decimal.ROUND_HALF_EVEN)):
+            return format(
+                context.divide(top, bottom), spec if style[1] else f"{spec[:-1]}.6{style[2]}"
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_hex, (hex(self.numerator), hex(self.denominator))
@@ -64,10 +80,9 @@ for _name in ("pow", "neg", "pos", "abs"):
     setattr(Exact, f"__{_name}__", _keeping_type(f"__{_name}__"))
 
 
-def coprime(numerator: int, denominator: int, kind: Any = Exact) -> Exact:
+def coprime(numerator: int, denominator: int) -> Exact:
     """The fraction of two coprime integers, the second positive."""
-    result: Exact = kind(_Coprime(numerator, denominator))
-    return result
+    return Exact(cast(numbers.Rational, _Coprime(numerator, denominator)))
 
 
 def _from_hex(numerator: str, denominator: str) -> Exact:
