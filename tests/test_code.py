@@ -65,6 +65,6 @@ def test_code_has_no_value_outside_the_conditions(tmp_path):
 
 
 def test_code_is_refused_where_doubles_cannot_hold_it():
-    for formula in (ep.ruin(1000, 1000, 2, 1, p).a_wins, p * 10**400):
+    for formula in (ep.ruin(1000, 1000, 2, 1, p).a_wins, p * 10**400, F(1, 10**400) / p**2):
         with pytest.raises(ep.ExactProbError, match="doubles cannot"):
             formula.code("python")

@@ -183,6 +183,23 @@ def test_pieces_have_exact_ends_and_their_own_policy():
         listed(0, {0: {"a": bet(p), "b": bet(ep.symbol("r"))}}).maximize(goal={"won"})
 
 
+def test_an_end_where_the_best_move_changes():
+    table = {0: {"retry": [(p, 1), (1 - p, 0)], "toss": [(0.5, 1), (0.5, 2)]}}
+    best = listed(0, table).maximize({1})
+    assert best.value(0) == best.chain().probability({1})(0) == F(1, 2)
+    assert (best.pieces[0].policy(0), best.at(0).policy(0)) == ("retry", "toss")
+    with pytest.raises(ep.InputError, match="depends on p"):
+        best.policy(0)
+
+
+def test_a_root_at_an_irrational_end_is_never_missed():
+    x = 2 * p * p
+    once = listed(0, {0: {"bet": [(x, 1), (1 - x, 2)]}}).maximize({1})
+    assert once.value.solve(1) == [sympy.sqrt(2) / 2]
+    with pytest.raises(ep.UndefinedError, match="may or may not"):
+        ep.Chain(0, {0: [(x, 1), (1 - x, 0)]}.get).mean_duration().solve(1)
+
+
 def test_a_piece_too_narrow_for_sampling_is_found():
     peak = F(1, 2) + F(1, 10**40) - (p - F(1, 3)) ** 2 / 4
     table = {0: {"flat": [(0.5, 1), (0.5, 2)], "peak": [(peak, 1), (1 - peak, 2)]}}

@@ -97,6 +97,17 @@ def test_pieces_in_two_symbols(x, y):
     assert ep.millionaire(3, p * r, 600_000).wins(x, y) == ep.millionaire(3, x * y, 600_000).wins
 
 
+def test_equal_pieces_in_two_symbols():
+    m = ep.millionaire(3, p, 600_000).wins
+    for a, b in [
+        (ep.millionaire(3, p * r, 600_000).wins, m(p * r)),
+        (ep.ruin(1, 1, 0, 1, p * r).a_wins, ep.ruin(1, 1, 0, 1, p).a_wins(p * r)),
+        (m + m(r) - m(r), m),
+    ]:
+        assert (a, hash(a)) == (b, hash(b))
+        assert a != b + p
+
+
 def test_composing_at_an_irrational_breakpoint():
     f = ep.millionaire(3, p * p, 600_000).wins
     assert "sqrt(2)/2" in str(f)

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 from flint import fmpq
 
+from exactprob.errors import UndefinedError
 from exactprob.formulas import rings, roots
 from exactprob.formulas.conditions import Condition, Span, point_span, where
 from exactprob.formulas.piecewise import Outcomes, Piecewise, Value, agree, assemble, bind
+from exactprob.formulas.printing import digits_of
 from exactprob.formulas.rings import RationalFunction, Scalar, require_product
 
 _JOB = "this formula"
@@ -118,6 +120,18 @@ def solutions(f: Piecewise, target: fmpq) -> Iterator[Span]:
         difference = value - target
         if isinstance(difference, RationalFunction):
             zeros = roots.real_roots(difference.top, (fmpq(0), fmpq(1)))
-            yield from (point_span(zero) for zero in zeros if zero in span)
+            for zero in zeros:
+                if zero in span:
+                    yield point_span(zero)
+                elif zero in (span.low, span.high) and _is_open_question(f, zero):
+                    raise UndefinedError(
+                        f"the formula tends to the value at {digits_of(zero)}, but has no value "
+                        "there, so that point may or may not be a solution"
+                    )
         elif not difference:
             yield span
+
+
+def _is_open_question(f: Piecewise, point: roots.Real) -> bool:
+    """A game is solved on its own where a chance is zero, but only at rational points."""
+    return isinstance(point, roots.Algebraic) and f.value_near(point) is None

@@ -36,7 +36,9 @@ def real_to_sympy(point: Real) -> Any:
         return sympy.Rational.from_coprime_ints(int(point.p), int(point.q))
     coefficients = [int(c) for c in reversed(point.polynomial.coeffs())]
     polynomial = sympy.Poly(coefficients, sympy.Symbol("x"))
-    return sympy.CRootOf(polynomial, point.index(), radicals=polynomial.degree() == 2)
+    # sympy tries to factor what stands under a square root.
+    radicals = polynomial.degree() == 2 and point.polynomial.height_bits() < 200
+    return sympy.CRootOf(polynomial, point.index(), radicals=radicals)
 
 
 def _value(value: Value) -> Any:

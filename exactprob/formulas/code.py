@@ -15,7 +15,7 @@ LANGUAGES = ("python", "c")
 
 _PROMISE = "Within 1e-12 of the exact value, relative where that is above 1."
 
-# A zero at the low end of a denominator is a pole. Dividing by s last cannot underflow.
+# A zero at the low end of a denominator is a pole. It is divided out last, lest it underflow.
 _PYTHON = '''\
 def f({p}):
     """{promise}"""
@@ -36,7 +36,7 @@ def f({p}):
                 below = below * s_ + c_
             value = above / below
             for _ in range(pole):
-                value /= s_
+                value = value * far / near
             return value
     raise ValueError("the formula has no value here")
 '''
@@ -64,7 +64,7 @@ double f(double {p}) {{
             if (i_ >= pole) below = below * s_ + bottom[turned ? degree - i_ : i_];
         }}
         double value = above / below;
-        while (pole--) value /= s_;
+        while (pole--) value = turned ? value * left / right : value * right / left;
         return value;
     }}
     return NAN;

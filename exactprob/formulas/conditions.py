@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from flint import fmpq
 
@@ -46,6 +46,11 @@ def where(expression: Scalar, relation: str, bound: Real | int = 0) -> Guard | N
 def _guard(expression: Scalar | None, bound: Real, signs: frozenset[int]) -> Guard | None:
     if not isinstance(expression, RationalFunction):
         return () if expression is not None and roots.compare(expression, bound) in signs else None
+    if len(expression.ring.symbols) > 1 and isinstance(bound, fmpq):
+        # Several symbols have no cells, so only conditions written alike are known to be alike.
+        expression, bound = cast(RationalFunction, expression - bound), fmpq(0)
+        if expression.top.leading_coefficient() < 0:
+            expression, signs = -expression, frozenset(-sign for sign in signs)
     if bound == 0:  # Multiples of one chance are one condition.
         top, bottom = (part // part.content() for part in (expression.top, expression.bottom))
         expression = RationalFunction(expression.ring, top, bottom)

@@ -115,7 +115,9 @@ def _split(value: RationalFunction, a: float, b: float, depth: int) -> Iterator[
     )
     if stable:
         scale = min(d for d in bottom if d)
-        if all(abs(c) <= _WIDEST * scale for c in top + bottom):
+        # Beside a pole, a coefficient that underflows may be all of the value.
+        least = 0 if bottom[0] and bottom[-1] else scale / _WIDEST
+        if all(least <= abs(c) <= _WIDEST * scale for c in top + bottom if c):
             yield Segment(
                 a, b, a, b, *([_double(c / scale) for c in part] for part in (top, bottom))
             )

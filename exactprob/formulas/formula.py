@@ -117,7 +117,11 @@ class Formula(Symbolic):
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Formula):
-            return self._identity() == other._identity()
+            mine, theirs = self._identity(), other._identity()
+            if mine != theirs and frozenset in (type(mine), type(theirs)):
+                # Pieces in several symbols have no standard form.
+                return algebra.subtract(self._function, other._function).sole_value() == 0
+            return mine == theirs
         if hasattr(other, "free_symbols"):
             try:
                 return self == Formula(_read(other, "the other operand"))
@@ -126,7 +130,8 @@ class Formula(Symbolic):
         return self._identity() == other
 
     def __hash__(self) -> int:
-        return hash(self._identity())
+        identity = self._identity()
+        return hash("pieces" if isinstance(identity, (tuple, frozenset)) else identity)
 
     def __bool__(self) -> bool:
         return self != 0

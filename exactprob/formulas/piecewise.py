@@ -62,6 +62,12 @@ class Piecewise(NamedTuple):
             pieces.append(last := piece)
         return pieces
 
+    def may_have_value(self) -> bool:
+        """False if no case can hold. In several symbols that is not always noticed."""
+        if self.axis() is None:
+            return bool(self.cases)
+        return self.value_near(fmpq(1, 2)) is not None or bool(self.pieces())
+
     def value_near(self, point: Real) -> Value | None:
         """The value of the case that holds at a point, for guards in at most one symbol."""
         return next((case.value for case in self.cases if holds(case.guard, point)), None)

@@ -47,6 +47,6 @@ def read_chance(value: object, name: str) -> Quantity:
         if not isinstance(x, float)
     )
     bounded = assemble(chance.symbols, cases)
-    if not bounded.cases or (bounded.axis() and not bounded.pieces()):
+    if not bounded.may_have_value():
         raise InputError(f"{name} must be a chance from 0 to 1, which {brief(value)} never is")
     return bounded

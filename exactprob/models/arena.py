@@ -79,6 +79,11 @@ class Arena:
                 break
         self.source = source
 
+    @property
+    def has_loops(self) -> bool:
+        """Whether play can come back to a node."""
+        return self.objective.within is None and self._may_cycle()
+
     def _may_cycle(self) -> bool:
         targets = self.graph.targets
         return any(

@@ -102,11 +102,17 @@ class Partition:
                 return Stretch(Span(line[at - 1], line[at + 1], False, False), solved)
         raise AssertionError("the samples never run out")
 
+    def _is_smooth(self, point: Real) -> bool:
+        """Without cycles, and with chances in one piece, the value is continuous everywhere."""
+        functions = [q for q in self.arena.quantities if isinstance(q, Piecewise)]
+        whole = all(len(f.cases) == 1 and f.value_near(point) is not None for f in functions)
+        return isinstance(point, Algebraic) and whole and not self.arena.has_loops
+
     def _points(self) -> Iterator[Stretch]:
         """The ends of the intervals. Away from a jump the value is continuous."""
         ends = {end: s.solved for s in self.intervals for end in (s.span.low, s.span.high)}
         for end, beside in ends.items():
-            if end is not None and end not in self.jumps:
+            if end is not None and (end not in self.jumps or self._is_smooth(end)):
                 yield Stretch(point_span(end), beside)
             elif end is not None and not isinstance(end, Algebraic):
                 try:

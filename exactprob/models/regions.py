@@ -95,8 +95,7 @@ def _regions(
 
 
 def _is_possible(guard: Guard) -> bool:
-    function = Piecewise((), (Case(guard, fmpq(0)),))
-    return function.axis() is None or bool(function.pieces())
+    return Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
 
 
 def _edges(

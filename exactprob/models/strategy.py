@@ -8,7 +8,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from flint import fmpq
 
@@ -18,13 +18,14 @@ from exactprob.files.charts import File
 from exactprob.files.writing import write_file
 from exactprob.formulas.bridge import real_to_sympy
 from exactprob.formulas.formula import Answer, publish
-from exactprob.formulas.piecewise import Value, assemble
+from exactprob.formulas.piecewise import Value, agree, assemble
 from exactprob.formulas.printing import Printer
 from exactprob.formulas.showing import Style
 from exactprob.models.arena import Arena, Node, Solved
 from exactprob.models.chain import Chain, TimedChain
 from exactprob.models.exploring import State, require_hashable
 from exactprob.models.parametric import Partition, Stretch
+from exactprob.numbers.exact import short
 from exactprob.numbers.reading import read_chance, read_whole
 
 _ROWS_IN_A_REPR = 30
@@ -231,7 +232,8 @@ class Piece(Strategy):
 class PiecewiseStrategy(Strategy):
     """The best play of a game with a symbol. Its values are formulas over [0, 1].
 
-    `moves` and `policy` answer where all pieces agree; otherwise ask a piece, or `at`.
+    `moves` and `policy` answer where all pieces agree and the value never jumps;
+     otherwise ask a piece, or `at`.
     """
 
     def __init__(self, arena: Arena) -> None:
@@ -257,7 +259,10 @@ class PiecewiseStrategy(Strategy):
         symbol = self._arena.symbols[0]
         if len(value) + len(named) != 1 or set(named) - {symbol}:
             raise InputError(f"at() takes one value, for {symbol}")
-        return _at(self._partition, read_chance((*value, *named.values())[0], symbol))
+        point = read_chance((*value, *named.values())[0], symbol)
+        if (values := self._partition.values_near(point)) is None:
+            raise UndefinedError(f"at {symbol} = {short(point)} a chance is negative or undefined")
+        return _Pinned(self._arena, point, values[1])
 
     def _joined(self, part: Callable[[Solved], Value]) -> Answer:
         """The formula that is `part` of the solution on each interval and at each end."""
@@ -278,8 +283,14 @@ class PiecewiseStrategy(Strategy):
         return {option: share(option) for option in options}
 
     def _agreed(self, answers: list[Any], node: int) -> Any:
-        if any(answer != answers[0] for answer in answers):
-            symbol = self._arena.symbols[0]
+        symbol, partition = self._arena.symbols[0], self._partition
+        jumps = (
+            not agree(there.value(node), beside.value(node), symbol, point.sample())
+            for point, there in partition.points
+            for span, beside in partition.intervals
+            if point.low in (span.low, span.high)
+        )
+        if any(answer != answers[0] for answer in answers) or any(jumps):
             raise InputError(
                 f"the best move in state {brief(self._state(node))} depends on {symbol}; ask one "
                 f"of .pieces, or .at({symbol}=...)"
@@ -301,21 +312,12 @@ class PiecewiseStrategy(Strategy):
 class _Pinned(Strategy):
     """The best play of a game with a symbol, at one value of it."""
 
-    def __init__(self, partition: Partition, point: Any, values: Sequence[Any]) -> None:
-        super().__init__(partition.arena, partition.arena.solve(values))
+    def __init__(self, arena: Arena, point: fmpq, values: Sequence[Any]) -> None:
+        super().__init__(arena, arena.solve(values))
         self._point, self._values = point, values
 
     def _chances(self) -> Sequence[Answer]:
         return [publish(value) for value in self._values]
 
     def _restart(self, arena: Arena) -> Strategy:
-        return _at(Partition(arena), self._point)
-
-
-def _at(partition: Partition, point: Any) -> Strategy:
-    values = partition.values_near(point)
-    if values is None:
-        raise UndefinedError(
-            f"at {partition.symbol} = {point} a chance is negative or has no value"
-        )
-    return _Pinned(partition, point, values[1])
+        return cast(PiecewiseStrategy, best_play(arena)).at(publish(self._point))
