@@ -134,6 +134,7 @@ def test_solve():
     assert ep.millionaire(3, p, 600_000).wins.solve("1/2") == [sympy.Rational(1, 2)]
     assert ep.ruin(3, 3, 0, 1, p).a_wins.solve(0) == [1]
     assert p.solve(2) == []
+    assert float((p * p).solve("2e-500")[0].evalf(20) * 10**250) == pytest.approx(math.sqrt(2))
     with pytest.raises(ep.WholeIntervalError, match="0 <= p < 1"):
         ep.ruin(3, 3, 0, 1, p).a_wins.solve(1)
 

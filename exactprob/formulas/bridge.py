@@ -36,9 +36,14 @@ def real_to_sympy(point: Real) -> Any:
         return sympy.Rational.from_coprime_ints(int(point.p), int(point.q))
     coefficients = [int(c) for c in reversed(point.polynomial.coeffs())]
     polynomial = sympy.Poly(coefficients, sympy.Symbol("x"))
-    # sympy tries to factor what stands under a square root.
-    radicals = polynomial.degree() == 2 and point.polynomial.height_bits() < 200
-    return sympy.CRootOf(polynomial, point.index(), radicals=radicals)
+    if len(coefficients) == 3 and point.polynomial.height_bits() > 64:
+        # Left to itself, sympy would try to factor what stands under the square root.
+        a, b, c = coefficients
+        root = sympy.Pow(b * b - 4 * a * c, sympy.S.Half, evaluate=False)
+        scale = sympy.Rational(point.side(fmpq(-b, 2 * a)), 2 * a)
+        offset = sympy.Mul(scale, root, evaluate=False)
+        return sympy.Add(sympy.Rational(-b, 2 * a), offset, evaluate=False)
+    return sympy.CRootOf(polynomial, point.index(), radicals=len(coefficients) == 3)
 
 
 def _value(value: Value) -> Any:

@@ -54,12 +54,15 @@ class Algebraic:
     def narrow(self, bits: int) -> None:
         """Make the interval shorter than 2^-bits. mpmath guesses, and exact signs confirm."""
         radius = fmpq(1, fmpz(2) ** (bits + 2))
-        while self.high - self.low > 2 * radius:
-            for _ in range(32):
+        while (width := self.high - self.low) > 2 * radius:
+            if bits > 128 and width < fmpq(1, 2**60):
+                guess = self._newton(bits + 8)
+                if self.side(guess - radius) > 0 > self.side(guess + radius):
+                    self.low = max(self.low, guess - radius)
+                    self.high = min(self.high, guess + radius)
+                    return
+            for _ in range(16):
                 self.halve()
-            guess = self._newton(bits + 8) if bits > 128 else self.low
-            if self.side(guess - radius) > 0 > self.side(guess + radius):
-                self.low, self.high = max(self.low, guess - radius), min(self.high, guess + radius)
 
     def _newton(self, bits: int) -> fmpq:
         import mpmath
@@ -69,7 +72,9 @@ class Algebraic:
             x = mpmath.mpf(int(self.low.p)) / int(self.low.q)
             for _ in range(bits.bit_length()):
                 value, slope = mpmath.polyval(coefficients, x, derivative=True)
-                x -= value / slope if slope else 0
+                x -= (step := value / slope if slope else 0)
+                if abs(step) < mpmath.ldexp(1, -(bits * 2 // 3)):
+                    break
             return fmpq(int(mpmath.ldexp(x, bits)), fmpz(2) ** bits)
 
     def index(self) -> int:
@@ -88,9 +93,11 @@ def compare(a: Real, b: Real) -> int:
         return a.side(b)
     if a == b:
         return 0
+    bits = 16
     while a.high > b.low and b.high > a.low:
-        a.halve()
-        b.halve()
+        a.narrow(bits)
+        b.narrow(bits)
+        bits *= 2
     return 1 if a.low >= b.high else -1
 
 
@@ -112,6 +119,7 @@ def gap(low: Real, high: Real) -> tuple[fmpq, fmpq]:
         second = high.low if isinstance(high, Algebraic) else high
         if first < second:
             return first, second
+        compare(low, high)  # Parts the two intervals, which may then still touch.
         for end in (low, high):
             if isinstance(end, Algebraic):
                 end.halve()
