@@ -13,7 +13,7 @@ from exactprob.errors import InputError, LimitError, brief
 DEFAULTS = {
     "digits": 20_000_000,
     "degree": 20_000,
-    "states": 3_000_000,
+    "states": 1_500_000,
     "transitions": 30_000_000,
     "memory": 1_100,
     "work": 300,

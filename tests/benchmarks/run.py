@@ -178,7 +178,7 @@ def reach():
 
 def scaling():
     header("workload", "size", "exactprob", "answer", "size", "exactprob", "answer")
-    os.environ["EXACTPROB_MAX_MEMORY"] = "4000"
+    os.environ.update(EXACTPROB_MAX_MEMORY="4000", EXACTPROB_MAX_STATES="3e6")
     for name, *sizes in SCALING:
         runs = [(size, measure(True, name, size)) for size in sizes]
         cells = ((f"{n:,}", cost(run), f"{len(str(run[2])):,} characters") for n, run in runs)
