@@ -244,6 +244,12 @@ def test_from_matrix(kind):
     assert ep.Chain.from_matrix(rows, "a", labels=["a", "b", "c"]).probability({"b"}) == F(2, 9)
 
 
+@pytest.mark.parametrize(("kind", "name"), [(ep.Chain, "step"), (ep.Decision, "moves")])
+def test_the_rules_must_be_a_function(kind, name):
+    with pytest.raises(ep.InputError, match=f"{name} must be a function, not None"):
+        kind(0, None)
+
+
 def test_rows_are_normalised_only_on_request():
     rows = [[0.333] * 3, [0, 1, 0], [0, 0, 1]]
     with pytest.raises(ep.InputError, match=r"state 0.*999/1000.*0\.999.*normalise"):

@@ -120,11 +120,11 @@ class Examination:
         chosen = [*sorts.values()][:_EXAMPLES]
         chosen += [i for i in range(min(len(findings), 2)) if i not in chosen and len(chosen) < 2]
         failures = [finding.failure for finding in findings]
-        for i in chosen if candidate else ():
-            assert candidate is not None
-            small = self._shrink(candidate, findings[i], doubtful)
-            if small.input == failures[i].input or all(f.input != small.input for f in failures):
-                failures[i] = small
+        if candidate is not None:
+            for i in chosen:
+                small = self._shrink(candidate, findings[i], doubtful)
+                if all(f.input != small.input for j, f in enumerate(failures) if j != i):
+                    failures[i] = small
         rest = (failure for i, failure in enumerate(failures) if i not in chosen)
         self.report.failures = [*(failures[i] for i in chosen), *rest]
         self.report._finish(len(chosen))

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import sys
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -155,8 +156,10 @@ def _check_results(given: dict[str, Any]) -> tuple[Examination, int]:
                 bad_rows += 1
             yield row
 
-    for line in Style().csv_lines(rows()):
-        sys.stdout.write(line if given["format_"] == "csv" else "")
+    if given["format_"] == "csv":
+        sys.stdout.writelines(Style().csv_lines(rows()))
+    else:
+        deque(rows(), maxlen=0)  # Judging the rows fills the report.
     if bad_rows:
         examination.report.warnings.append(f"{bad_rows:,} bad rows were not checked")
     elif not examination.report.cases:

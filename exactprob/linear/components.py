@@ -41,3 +41,8 @@ def components(successors: Sequence[Iterable[int]], roots: Iterable[int]) -> lis
                 elif low[node] < low[path[-1][0]]:
                     low[path[-1][0]] = low[node]
     return found
+
+
+def cycles(successors: Sequence[Sequence[int]], found: Iterable[list[int]]) -> list[list[int]]:
+    """The components in which a node can come back to itself."""
+    return [nodes for nodes in found if len(nodes) > 1 or nodes[0] in successors[nodes[0]]]

@@ -16,7 +16,7 @@ from exactprob.formulas import algebra
 from exactprob.formulas.formula import Answer
 from exactprob.formulas.piecewise import Piecewise, Value, assemble
 from exactprob.formulas.rings import INTEGERS, Scalar
-from exactprob.linear.components import components
+from exactprob.linear.components import components, cycles
 from exactprob.models import drawing, exploring, loading, transitions
 from exactprob.models.exploring import Goal, Graph, State, read_goal
 from exactprob.models.laws import Quantities
@@ -38,8 +38,7 @@ class Chain:
     """
 
     def __init__(self, start: State, step: Step) -> None:
-        exploring.require_hashable(start, "the start")
-        exploring.require_callable(step=0 if step is None else step)
+        exploring.require_rules(start, "step", step)
         self._start, self._step = start, step
         self._symbols: Iterable[str] = ()
 
@@ -227,7 +226,7 @@ class Chain:
         charts.require_drawable(file, overwrite)
         count = None if steps is None else read_whole(steps, "steps")
         depth = None if count is None else count + 1
-        graphs = {"finished": self._explore(depth=depth)}
+        graphs = {"finished": self._graph if depth is None else self._explore(depth=depth)}
         if goal is not None:
             graphs["goal reached"] = self._explore(read_goal(goal), depth)
         walks = {}
@@ -246,9 +245,7 @@ def _one(graph: Graph, question: Callable[[Walk], Value], continuous: bool) -> A
 
 def _is_continuous(graph: Graph) -> bool:
     """Whether a graph with symbols has no cycle, so that its answers are polynomials."""
-    return bool(graph.symbols()) and all(
-        len(b) == 1 and b[0] not in graph.targets[b[0]] for b in components(graph.targets, [0])
-    )
+    return bool(graph.symbols()) and not cycles(graph.targets, components(graph.targets, [0]))
 
 
 def _unbounded(

@@ -25,8 +25,7 @@ class Decision:
     """
 
     def __init__(self, start: State, moves: Moves) -> None:
-        exploring.require_hashable(start, "the start")
-        exploring.require_callable(moves=0 if moves is None else moves)
+        exploring.require_rules(start, "moves", moves)
         self._start, self._moves = start, moves
         self._symbols: Iterable[str] = ()
 

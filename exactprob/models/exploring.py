@@ -233,8 +233,18 @@ def require_hashable(state: State, name: str) -> None:
 
 def require_callable(**functions: object) -> None:
     for name, function in functions.items():
-        if function is not None and not callable(function):
-            raise InputError(f"{name} must be a function, not {brief(function)}")
+        if function is not None:
+            _require_function(name, function)
+
+
+def require_rules(start: State, name: str, rules: object) -> None:
+    require_hashable(start, "the start")
+    _require_function(name, rules)
+
+
+def _require_function(name: str, function: object) -> None:
+    if not callable(function):
+        raise InputError(f"{name} must be a function, not {brief(function)}")
 
 
 def read_goal(goal: object, name: str = "goal") -> Goal:

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Sequence
 from exactprob import limits
 from exactprob.formulas.rings import Ring, Scalar
 from exactprob.formulas.sums import Element
-from exactprob.linear.components import components
+from exactprob.linear.components import components, cycles
 from exactprob.linear.system import Quotient, System, solve
 from exactprob.models.exploring import Weights
 from exactprob.progress import Task
@@ -35,7 +35,7 @@ class Walk:
 
     @functools.cached_property
     def cycles(self) -> list[list[int]]:
-        return [b for b in self.blocks if len(b) > 1 or b[0] in self.targets[b[0]]]
+        return cycles(self.targets, self.blocks)
 
     @functools.cached_property
     def closed_classes(self) -> list[list[int]]:
