@@ -1,6 +1,8 @@
 """Every error that exactprob raises on purpose."""
 
 import reprlib
+import sys
+import warnings
 
 
 class ExactProbError(Exception):
@@ -45,3 +47,15 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in "\xa0\u3000" else repr(c)[1:-1] for c in text)
+
+
+class ExactProbWarning(UserWarning):
+    """Input was read in a way that its owner should know about."""
+
+
+def note(message: str) -> None:
+    """Warn at the user's own line. The command prints the message as one line."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("exactprob."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, ExactProbWarning, stacklevel=level)

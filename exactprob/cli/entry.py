@@ -6,13 +6,14 @@ import io
 import os
 import signal
 import sys
+import warnings
 from typing import NoReturn
 
 import click
 
 from exactprob import __version__
 from exactprob.cli import checks, games, options, solve
-from exactprob.errors import ExactProbError
+from exactprob.errors import ExactProbError, ExactProbWarning
 
 
 @click.group(
@@ -38,6 +39,10 @@ def exactprob(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
+def _show_note(message: Warning | str, *_: object, **__: object) -> None:
+    options.complain(f"note: {message}")
+
+
 def main() -> NoReturn:
     # Python would wait for a FLINT call to return before it noticed Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -46,8 +51,13 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", newline="\n")
+    warnings.simplefilter("default", ExactProbWarning)
+    warnings.showwarning = _show_note
     try:
-        status = exactprob.main(prog_name="exactprob", standalone_mode=False)
+        # On Windows click would expand p*p to the names of files.
+        status = exactprob.main(
+            prog_name="exactprob", standalone_mode=False, windows_expand_args=False
+        )
         sys.stdout.flush()
         sys.exit(status or 0)
     except click.ClickException as error:

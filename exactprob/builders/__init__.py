@@ -1,0 +1,1 @@
+"""Each builder turns one way of describing a game into a model."""
