@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from exactprob import limits
+from exactprob.builders.laws import Quantities
 from exactprob.formulas.piecewise import Value
 from exactprob.formulas.reading import Quantity
 from exactprob.formulas.rings import Scalar, ring_of
 from exactprob.models import exploring, loops
 from exactprob.models.exploring import Goal, State, Weights
-from exactprob.models.laws import Quantities
 from exactprob.models.optimising import Optimum, Policy, Problem
 from exactprob.progress import track
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
 
+from exactprob.builders.laws import Quantities
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.files import charts
 from exactprob.files.decoding import Source
@@ -19,7 +20,6 @@ from exactprob.formulas.rings import INTEGERS, Scalar
 from exactprob.linear.components import components, cycles
 from exactprob.models import drawing, exploring, loading, transitions
 from exactprob.models.exploring import Goal, Graph, State, read_goal
-from exactprob.models.laws import Quantities
 from exactprob.models.regions import Question, ask
 from exactprob.models.walk import Walk
 from exactprob.numbers.reading import read_whole

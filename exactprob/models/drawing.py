@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 
 from flint import fmpq
 
+from exactprob.builders.laws import describe_quantity, total_of
 from exactprob.files import escaping
 from exactprob.files.charts import Chart, Series
 from exactprob.models.exploring import Graph
-from exactprob.models.laws import describe_quantity, total_of
 from exactprob.models.walk import Walk
 from exactprob.numbers.exact import Exact, from_flint
 

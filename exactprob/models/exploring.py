@@ -8,11 +8,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exactprob import limits
+from exactprob.builders.laws import Laws, Quantities
+from exactprob.builders.states import require_hashable as require_hashable
 from exactprob.errors import ExactProbError, InputError, LimitError, brief
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.rings import Ring, Scalar
 from exactprob.formulas.sums import Element
-from exactprob.models.laws import Laws, Quantities
 from exactprob.progress import Task
 
 State = Any
@@ -220,15 +221,6 @@ def amount(
 
     number: int = call(function, name, state, *more, convert=read)
     return number
-
-
-def require_hashable(state: State, name: str) -> None:
-    try:
-        hash(state)
-    except TypeError:
-        raise InputError(
-            f"{name} {brief(state)} is not hashable; use tuples in place of lists"
-        ) from None
 
 
 def require_callable(**functions: object) -> None:

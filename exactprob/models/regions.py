@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from exactprob.builders.laws import describe_quantity
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.formulas.conditions import Guard, both, restrict, where
 from exactprob.formulas.formula import Answer, publish
@@ -27,7 +28,6 @@ from exactprob.formulas.rings import (
     variable,
 )
 from exactprob.models.exploring import Graph
-from exactprob.models.laws import describe_quantity
 from exactprob.models.walk import Walk
 
 # From a walk and the values of some amounts, named results. A missing name means 0.

@@ -8,6 +8,7 @@ from typing import Any
 from flint import fmpq
 
 from exactprob import limits
+from exactprob.builders.laws import Quantities, require_distribution, total_of
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.tables import tidy
 from exactprob.formulas import algebra
@@ -15,7 +16,6 @@ from exactprob.formulas.formula import publish
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.reading import Quantity, as_function
 from exactprob.models.exploring import State, require_hashable
-from exactprob.models.laws import Quantities, require_distribution, total_of
 from exactprob.numbers.rounding import decimal
 from exactprob.progress import track
 
