@@ -19,16 +19,27 @@ from exactprob.formats.batch import Batch
 from exactprob.formats.catalogue import GAMES, Entry
 
 # So that -1 reaches the game, whose message names the argument.
-_SETTINGS = {"ignore_unknown_options": True}
-_batch = click.option(
-    "--input",
-    "input_",
-    metavar="FILE",
-    help="A CSV file with a game on each row; - for standard input.",
+_SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+_batch = options.together(
+    click.option(
+        "--input",
+        "input_",
+        metavar="FILE",
+        help="A CSV file or a workbook with a game on each row; - for standard input.",
+    ),
+    options.sheet,
 )
 
 
-@click.command(context_settings=_SETTINGS, short_help="Ruin with unequal stakes.")
+class _GameCommand(click.Command):
+    """A command whose arguments may start with a minus, as -theta+1 does."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # If -h were a flag, click would find it among the letters of such an argument.
+        return super().parse_args(ctx, ["--help" if arg == "-h" else arg for arg in args])
+
+
+@click.command(cls=_GameCommand, context_settings=_SETTINGS, short_help="Ruin with unequal stakes.")
 @click.argument("values", nargs=-1, metavar="A B C D P")
 @click.option("--duration", is_flag=True, help="Also give the mean and variance of the tosses.")
 @_batch
@@ -72,7 +83,9 @@ def four_coins(rounds: str, p: str, p_b: str | None, table: bool, **shared: Any)
     return _play(GAMES["four-coins"], (), named, shared, table=table)
 
 
-@click.command(context_settings=_SETTINGS, short_help="Millionaire, with best play.")
+@click.command(
+    cls=_GameCommand, context_settings=_SETTINGS, short_help="Millionaire, with best play."
+)
 @click.argument("values", nargs=-1, metavar="ROUNDS P MONEY")
 @click.option("--goal", metavar="AMOUNT", default="1000000", show_default=True)
 @_batch
@@ -134,9 +147,11 @@ def _play(
             raise InputError(
                 "--input goes with no arguments, --table, --plot, --solve or code format"
             )
-        source = Table(shared["input_"], output.encoding)
+        source = Table(shared["input_"], output.encoding, sheet=shared["sheet"])
         names = (*entry.quantities, *extra, "error")
         return _play_batch(Batch(entry, source, named, names), extra, output)
+    if shared["sheet"] is not None:
+        raise InputError("--sheet needs a workbook, given with --input")
     if len(values) != len(entry.required):
         missing = entry.required[len(values) :]
         cause = f"{', '.join(missing)} is missing" if missing else f"{brief(values[-1])} is extra"

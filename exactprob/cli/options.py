@@ -63,6 +63,9 @@ places = click.option("--places", metavar="N", callback=whole(), help="Decimal p
 encoding = click.option(
     "--encoding", metavar="NAME", help="The file's encoding, if it cannot be told."
 )
+sheet = click.option(
+    "--sheet", metavar="NAME", help="The sheet to read, if a workbook has several."
+)
 force = click.option("--force", is_flag=True, help="Replace files that exist.")
 plot = click.option("--plot", metavar="FILE", help="Save a plot as .png or .svg.")
 output = together(

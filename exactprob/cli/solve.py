@@ -13,18 +13,24 @@ from exactprob.errors import InputError
 from exactprob.formulas.formula import Formula
 
 
-@click.command(short_help="Solve a game given as a CSV file.")
+@click.command(short_help="Solve a game given as a table in a file.")
 @click.argument("file")
 @click.option("--start", metavar="STATE", required=True)
 @click.option("--goal", "goals", metavar="STATE", multiple=True, help="May be given many times.")
 @click.option("--within", metavar="N", callback=options.whole(), help="A deadline, in steps.")
 @click.option("--minimize", is_flag=True, help="With moves: make the goal as unlikely as possible.")
 @click.option(
-    "--duration", is_flag=True, help="With a goal: also give the mean and variance of the steps."
+    "--duration",
+    is_flag=True,
+    help="With a goal: also the mean and variance of the steps until it, or the end.",
 )
 @click.option(
     "--normalise", "--normalize", is_flag=True, help="Scale each state's chances to sum to 1."
 )
+@click.option(
+    "--transpose", is_flag=True, help="The matrix has a column for each state that is left."
+)
+@options.sheet
 @options.output
 def solve(
     file: str,
@@ -34,10 +40,13 @@ def solve(
     minimize: bool,
     duration: bool,
     normalise: bool,
+    transpose: bool,
+    sheet: str | None,
     **shared: Any,
 ) -> None:
-    """FILE holds from,to,probability rows, or a square matrix with or without labels. A chance may
-    be a fraction, a percentage or an expression in p. A state with no rows is final.
+    """FILE holds from,to,probability rows, or a square matrix with or without labels, as text
+    or in a workbook; or it is a .tra file. A chance may be a fraction, a percentage or an
+    expression in p. A state with no rows is final.
 
     With --goal it gives the chance of reaching a goal; without, the outcomes and the duration. With
     a move column the player chooses, and it gives the best chance and the policy.
@@ -46,12 +55,19 @@ def solve(
     Example:
       exactprob solve game.csv --start deuce --goal win
     """
-    from exactprob.models import loading
+    from exactprob.builders.tables import read_file
     from exactprob.models.chain import Chain
     from exactprob.models.decision import Decision
 
     output = options.Output(shared)
-    listing = loading.load(file, [start, *goals], normalise, output.encoding)
+    listing = read_file(
+        file,
+        [start, *goals],
+        normalise=normalise,
+        encoding=output.encoding,
+        sheet=sheet,
+        transpose=transpose,
+    )
     goal = {listing.find(state, "the goal") for state in goals}.__contains__
     draw: Callable[..., object] | None = None
     if listing.has_moves:
@@ -69,8 +85,9 @@ def solve(
         chain = Chain._listed(listing, start)
         document = {"probability": chain.probability(goal, within)} if goals else {}
         if duration or (not goals and within is None):
-            document["mean_duration"] = chain.mean_duration()
-            document["duration_variance"] = chain.duration_variance()
+            timed = chain.until(goal) if goals else chain
+            document["mean_duration"] = timed.mean_duration()
+            document["duration_variance"] = timed.duration_variance()
         if not goals and within is None:
             document |= {"endless": chain.endless, "outcomes": chain.outcomes()}
         elif not goals:

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from exactprob.errors import InputError, brief
+from exactprob.files.surveying import MAX_BYTES
 
 Source = str | os.PathLike[str]
 
@@ -37,9 +38,26 @@ def read_lines(
 
     A file that is not Unicode is read in the Windows code page that spells one of `names`.
     """
+    for piece in read_content(source, encoding, names):
+        if isinstance(piece, bytes):
+            raise InputError("this is a workbook or an archive, not text")
+        yield piece
+
+
+def read_content(
+    source: Source, encoding: str | None = None, names: Sequence[str] = ()
+) -> Iterator[str | bytes]:
+    """The lines of a text file, or else the bytes of an archive in one piece."""
+    if encoding is not None and (not isinstance(encoding, str) or "\0" in encoding):
+        raise InputError(f"the encoding must be a name such as 'cp1252', not {brief(encoding)}")
     try:
         with _open(source) as file:
-            yield from _decode(file, encoding, [name for name in names if not name.isascii()])
+            head = file.read(4) if file.isatty() else file.read(65536)
+            if head.startswith(b"PK\x03\x04"):
+                yield head + file.read(MAX_BYTES)
+            else:
+                foreign = [name for name in names if not name.isascii()]
+                yield from _decode(head, file, encoding, foreign)
     except OSError as error:
         raise InputError(f"cannot read {brief(os.fspath(source))}: {error.strerror}") from None
 
@@ -47,6 +65,8 @@ def read_lines(
 def _open(source: Source) -> contextlib.AbstractContextManager[BinaryIO]:
     if not isinstance(source, (str, os.PathLike)):
         raise InputError(f"the path must be text or a Path, not {brief(source)}")
+    if "\0" in os.fsdecode(source):
+        raise InputError(f"the path {brief(os.fspath(source))} holds a NUL character")
     if source == "-" and sys.stdin is None:
         raise InputError("standard input is closed")
     return contextlib.nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb")
@@ -69,8 +89,8 @@ class _Replay(io.RawIOBase):
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError("this is a workbook or an archive, not text; save it as CSV first")
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("this is an .xls or a locked workbook; save it as .xlsx or CSV first")
     for mark, name in _MARKS:
         if head.startswith(mark):
             return name
@@ -82,8 +102,9 @@ def _wide_encoding(head: bytes) -> str | None:
     )
 
 
-def _decode(file: BinaryIO, encoding: str | None, names: Sequence[str]) -> Iterator[str]:
-    head = file.read(4) if file.isatty() else file.read(65536)
+def _decode(
+    head: bytes, file: BinaryIO, encoding: str | None, names: Sequence[str]
+) -> Iterator[str]:
     chosen = encoding or _wide_encoding(head)
     try:
         stream = io.BufferedReader(_Replay(head, file))

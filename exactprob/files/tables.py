@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import csv
+import functools
 import itertools
 import re
 import unicodedata
@@ -12,14 +13,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from exactprob.errors import InputError, brief
-from exactprob.files.decoding import Source, read_lines
+from exactprob.files.decoding import Source, read_content
 from exactprob.files.escaping import unguard
+from exactprob.files.surveying import cell_name
+from exactprob.files.workbooks import read_sheet
 from exactprob.numbers.reading import decimal_marks, looks_numeric, settle
 
 # A comma comes late, as it may be a decimal mark where another of these separates the cells.
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _HEAD_LINES = 500
 _HEAD_CHARACTERS = 2_000_000
+_MARKDOWN_RULE = re.compile(r"[ :|]*-{2,}[-+ :|]*|(?:\|? *:-+:? *)+\|?")
 
 
 class Row(NamedTuple):
@@ -47,6 +51,7 @@ class Header(NamedTuple):
         return row.cells + [""] * (len(self.names) - len(row.cells))
 
 
+@functools.lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
@@ -57,30 +62,63 @@ def tidy(text: str) -> str:
 
 
 class Table:
-    def __init__(self, source: Source, encoding: str | None = None, names: Sequence[str] = ()):
-        self._rest = read_lines(source, encoding, names)
+    """A text file, or one sheet of a workbook, whose cells need no delimiter."""
+
+    def __init__(
+        self,
+        source: Source,
+        encoding: str | None = None,
+        names: Sequence[str] = (),
+        *,
+        sheet: str | int | None = None,
+    ) -> None:
         self._head: list[str] = []
+        self._sheet: list[Row] = []
+        self._previews: dict[str, list[Row]] = {}
+        content = read_content(source, encoding, names)
+        first = next(content, "")
+        self._rest = (line for line in content if isinstance(line, str))
+        self.is_workbook = isinstance(first, bytes)
+        if isinstance(first, bytes):
+            list(content)  # Reading to the end closes the file.
+            self._sheet = _sheet_rows(read_sheet(first, sheet))
+        elif sheet is not None:
+            raise InputError("only a workbook has sheets, and this is a text file")
+        else:
+            self._read_head(first)
+        if not self._sheet and not any(line.strip() for line in self._head):
+            raise InputError(f"the {'sheet' if self.is_workbook else 'file'} is empty")
+
+    def _read_head(self, first: str) -> None:
         filled = characters = 0
-        for line in self._rest:
+        for line in itertools.chain([first], self._rest):
             self._head.append(line)
             filled, characters = filled + bool(line.strip(" ,;\t\n")), characters + len(line)
             if filled >= _HEAD_LINES or characters > _HEAD_CHARACTERS:
                 break
-        if not any(line.strip() for line in self._head):
-            raise InputError("the file is empty")
 
-    def _preview(self, delimiter: str) -> list[Row]:
-        rows: list[Row] = []
-        with contextlib.suppress(InputError):  # The real pass reports it, if this is the delimiter.
-            rows.extend(_split(self._head, delimiter, 0, strict=False))
-        return rows
+    def preview(self, delimiter: str) -> list[Row]:
+        """The first rows, as this delimiter splits them."""
+        if self.is_workbook:
+            return self._sheet[:_HEAD_LINES]
+        if delimiter not in self._previews:
+            rows = self._previews[delimiter] = []
+            with contextlib.suppress(InputError):  # The real pass reports it, if it matters.
+                rows.extend(_split(self._head, delimiter, 0, strict=False))
+        return self._previews[delimiter]
+
+    def place(self, line: int, column: int, name: str) -> str:
+        """A cell, for a message. `name` is what its column is called in a text file."""
+        if self.is_workbook:
+            return f"line {line}, cell {cell_name(line, column)}"
+        return f"line {line}, column {name}"
 
     def find_header(self, wanted: Mapping[str, str], required: Collection[str]) -> Header | None:
         """The first row with the required columns. `wanted` maps each spelling to its column."""
         spellings = {header_key(spelling): column for spelling, column in wanted.items()}
         best: Header | None = None
         for delimiter in _DELIMITERS if required else _DELIMITERS[:-1]:
-            for line, cells in self._preview(delimiter):
+            for line, cells in self.preview(delimiter):
                 keys = [spellings.get(header_key(cell)) for cell in cells]
                 columns = {key: i for i, key in enumerate(keys) if key}
                 if columns and all(name in columns for name in required):
@@ -96,7 +134,7 @@ class Table:
         return best
 
     def _require_only_titles_above(self, header: Header) -> None:
-        for line, cells in self._preview(header.delimiter):
+        for line, cells in self.preview(header.delimiter):
             if line >= header.line:
                 return
             own = [cells[i] for i in header.columns.values() if i < len(cells) and cells[i]]
@@ -117,7 +155,8 @@ class Table:
     def guess_delimiter(self) -> str:
         """The first delimiter that splits most lines, for a table with no known header."""
         for delimiter in _DELIMITERS:
-            split = Counter(len(row.cells) > 1 for row in self._preview(delimiter))
+            rows = [row.cells for row in self.preview(delimiter)]
+            split = Counter(len(cells) > 1 for cells in rows if not cells[0].startswith("# "))
             if split[True] >= max(split[False], 1):
                 return delimiter
         return "\t"
@@ -125,7 +164,7 @@ class Table:
     def first_cells(self, header: Header, columns: Collection[str]) -> list[str]:
         """The cells of these columns, over the first lines."""
         places = [header.columns[name] for name in columns if name in header.columns]
-        rows = (row.cells for row in self._preview(header.delimiter) if row.line > header.line)
+        rows = (row.cells for row in self.preview(header.delimiter) if row.line > header.line)
         return [cells[i] for cells in rows for i in places if i < len(cells)]
 
     def decimal_marks(self, header: Header, columns: Collection[str]) -> frozenset[str]:
@@ -135,6 +174,8 @@ class Table:
 
     def rows(self, delimiter: str, after: int = 0) -> Iterator[Row]:
         """The rows that hold something, past a line. They can be read only once."""
+        if self.is_workbook:
+            return (row for row in self._sheet if row.line > after)
         return _split(itertools.chain(self._head[after:], self._rest), delimiter, after, True)
 
 
@@ -144,18 +185,36 @@ def settle_row(texts: Mapping[str, str], marks: frozenset[str] = frozenset()) ->
     return {name: settle(text, name, marks) for name, text in texts.items()}
 
 
+def _trimmed(raw: Iterable[str]) -> list[str]:
+    cells = [unguard(tidy(cell)) for cell in raw]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _sheet_rows(sheet: list[list[str]]) -> list[Row]:
+    rows = (Row(line, _trimmed(raw)) for line, raw in enumerate(sheet, 1))
+    return [row for row in rows if row.cells]
+
+
+def _without_markdown(line: str) -> str:
+    """A line of a Markdown table without its bold marks, or nothing for the rule."""
+    if _MARKDOWN_RULE.fullmatch(line.strip()):
+        return ""
+    return re.sub(r"(?<![^| ])\*\*([^|*]+)\*\*(?= *(?:\||$))", r"\1", line)
+
+
 def _split(lines: Iterable[str], delimiter: str, skipped: int, strict: bool) -> Iterator[Row]:
     """Rows without their empty last cells, each with the line that it starts on."""
     if delimiter == " ":
         lines = (line.strip() for line in lines)
+    elif delimiter == "|":
+        lines = map(_without_markdown, lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = skipped + 1
     try:
         for raw in reader:
-            cells = [unguard(tidy(cell)) for cell in raw]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
+            if cells := _trimmed(raw):
                 yield Row(line, cells)
             line = skipped + reader.line_num + 1
     except csv.Error as error:

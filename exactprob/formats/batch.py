@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from exactprob.errors import ExactProbError, InputError, brief
+from exactprob.files.doubles import as_shown
+from exactprob.files.surveying import cell_name
 from exactprob.files.tables import Row, Table, settle_row
 from exactprob.formats.catalogue import Entry
 from exactprob.formulas.reading import read_chance
@@ -86,6 +88,8 @@ class Batch:
         except InputError as error:
             raise InputError(f"column {error}") from None
         given = {n: t for n, t in texts.items() if n in self.entry.arguments and (t or n != "p_b")}
+        if self.table.is_workbook:
+            given = {name: as_shown(text) for name, text in given.items()}
         for name, text in given.items():
             try:
                 if not text:
@@ -94,5 +98,9 @@ class Batch:
                 if not all(map(_SYMBOL.fullmatch, getattr(value, "symbols", ()))):
                     raise InputError(f"{brief(text)} is neither a number nor a formula in p")
             except ExactProbError as error:
-                raise InputError(f"column {name}: {error}") from None
+                cell = cell_name(row.line, self.header.columns[name])
+                place = (
+                    f"column {name}, cell {cell}" if self.table.is_workbook else f"column {name}"
+                )
+                raise InputError(f"{place}: {error}") from None
         return texts, self.entry.make(**{**self.defaults, **given})

@@ -1,0 +1,84 @@
+"""The transitions of a table as they were given, before their sums are checked."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from flint import fmpq
+
+from exactprob.builders.laws import Quantities
+from exactprob.builders.states import State
+from exactprob.builders.tables.listing import Move
+from exactprob.errors import ExactProbError, brief
+from exactprob.files.doubles import fraction_behind, simplest_within
+from exactprob.formulas.reading import Quantity
+
+_NARROW_DIGITS = 6
+
+
+class Spread(NamedTuple):
+    """Where one move leads. Its chances are numbers into the draft's values."""
+
+    place: str
+    chances: list[int]
+    targets: list[State]
+
+
+class Draft:
+    def __init__(self, has_moves: bool = False, is_matrix: bool = False) -> None:
+        self.has_moves, self.is_matrix = has_moves, is_matrix
+        self.states: dict[State, None] = {}
+        self.spreads: dict[tuple[State, Move], Spread] = {}
+        self.notes: list[str] = []
+        self._quantities = Quantities()
+        self.values: list[Quantity] = self._quantities.values
+        self._given: dict[int, object] = {}
+        self._meant: dict[int, Quantity] = {}
+
+    def read(self, chance: object, source: State, place: str) -> int:
+        """The number of a chance. A float counts as its shortest decimal."""
+        is_double = isinstance(chance, float) or _is_narrow(chance)
+        as_text = is_double and math.isfinite(float(str(chance)))
+        try:
+            number = self._quantities.add(
+                str(chance) if as_text else chance, "the chance", "chance"
+            )
+        except ExactProbError as error:
+            raise type(error)(f"{place}, state {brief(source)}: {error}") from None
+        self._given.setdefault(number, chance)
+        return number
+
+    def add(self, source: State, move: Move, target: State, chance: object, place: str) -> None:
+        number = self.read(chance, source, place)
+        self.states[source] = self.states[target] = None
+        key: tuple[State, Hashable] = source, move
+        if key not in self.spreads:
+            self.spreads[key] = Spread(place.partition(",")[0], [], [])
+        if self.values[number] != 0:
+            self.spreads[key].chances.append(number)
+            self.spreads[key].targets.append(target)
+
+    def meant(self, number: int) -> Quantity:
+        """A chance as the simplest fraction that rounds to it, if it has a double's length."""
+        if number not in self._meant:
+            self._meant[number] = _unrounded(self._given[number], self.values[number])
+        return self._meant[number]
+
+
+def _is_narrow(chance: object) -> bool:
+    numpy = sys.modules.get("numpy")
+    single = getattr(numpy, "float32", None)
+    return single is not None and isinstance(chance, single)
+
+
+def _unrounded(given: object, value: Quantity) -> Quantity:
+    if not isinstance(value, fmpq) or value <= 0:
+        return value
+    if isinstance(given, (str, float)):
+        return fraction_behind(str(given)) or value
+    if _is_narrow(given) and len(str(given).strip("0.")) > _NARROW_DIGITS:
+        return simplest_within(value, value / 2**23)
+    return value

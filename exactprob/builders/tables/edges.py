@@ -1,0 +1,103 @@
+"""Read a list of edges whose columns are known."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from exactprob import limits
+from exactprob.builders.laws import total_of
+from exactprob.builders.states import State
+from exactprob.builders.tables.draft import Draft
+from exactprob.builders.tables.listing import Move
+from exactprob.builders.tables.sums import NOISE, are_counts, is_near
+from exactprob.errors import InputError, brief
+from exactprob.formulas.reading import Quantity
+from exactprob.progress import track
+
+REQUIRED = ("from", "to", "probability")
+
+_USUAL = {
+    "from": ("from", "source", "from state", "state"),
+    "to": ("to", "target", "to state", "next", "next state"),
+    "probability": ("probability", "prob", "chance", "p"),
+    "move": ("move", "action"),
+}
+_RARE = {
+    "from": (
+        *("current", "current state", "source state", "start state", "state from"),
+        *("src", "origin", "previous", "previous state", "prev", "prev state"),
+    ),
+    "to": ("target state", "end state", "state to", "new state", "dst", "dest", "destination"),
+    "probability": (
+        *("transition probability", "transition prob", "probabilities", "proba", "pr"),
+        *("weight", "count", "frequency", "freq", "percent", "percentage", "value", "n"),
+        *("probability (%)", "probability %"),
+    ),
+}
+
+
+class Edge(NamedTuple):
+    """`extras` are the cells of the columns that mean nothing to the game."""
+
+    source: State
+    move: Move
+    target: State
+    chance: object
+    place: str
+    extras: tuple[str, ...] = ()
+
+
+def spellings() -> Iterator[dict[str, str]]:
+    """Ever wider maps from a header to its column, so `count` beside `probability` is extra."""
+    for count in range(len(_RARE) + 1):
+        for widened in itertools.combinations(_RARE, count):
+            usual = {name: column for column, names in _USUAL.items() for name in names}
+            yield usual | {name: column for column in widened for name in _RARE[column]}
+
+
+def draft_edges(edges: Iterable[Edge], has_moves: bool, extra_names: Sequence[str] = ()) -> Draft:
+    draft, most = Draft(has_moves), limits.limit("transitions")
+    extras: dict[tuple[State, Move], list[tuple[str, ...]]] = defaultdict(list)
+    for count, edge in enumerate(track(edges, "reading edges")):
+        if count >= most:
+            raise limits.refusal("transitions", "this table")
+        draft.add(edge.source, edge.move, edge.target, edge.chance, edge.place)
+        key = edge.source, edge.move
+        if extra_names and len(extras[key]) < len(draft.spreads[key].targets):
+            extras[key].append(edge.extras)
+    for key, cells in extras.items():
+        columns = zip(*cells, strict=True)
+        _require_one_game(draft, key, dict(zip(extra_names, columns, strict=False)))
+    return draft
+
+
+def _require_one_game(
+    draft: Draft, key: tuple[State, Move], extras: dict[str, tuple[str, ...]]
+) -> None:
+    """Refuse a table in which an extra column tells several games apart, as scaling mixes them."""
+    spread = draft.spreads[key]
+    values = [draft.values[number] for number in spread.chances]
+    if _is_complete(values):
+        return
+    has_repeats = len(set(spread.targets)) < len(spread.targets)
+    # The column with the fewest values is the likeliest to name the games.
+    for name, cells in sorted(extras.items(), key=lambda item: len(set(item[1]))):
+        groups: dict[str, list[Quantity]] = defaultdict(list)
+        for cell, value in zip(cells, values, strict=True):
+            groups[cell].append(value)
+        are_games = not are_counts(values) and all(map(_is_complete, groups.values()))
+        if len(groups) > 1 and (has_repeats or are_games):
+            fault = "edges are repeated" if has_repeats else "there are several sets of chances"
+            raise InputError(
+                f"{spread.place}, state {brief(key[0])}: {fault}, for different values of the "
+                f"column {brief(name)}. Keep the rows of one value, or call the column move if "
+                "a player chooses it"
+            )
+
+
+def _is_complete(values: list[Quantity]) -> bool:
+    total = total_of(values)
+    return total == 1 or is_near(total, 1, NOISE) or is_near(total, 100, NOISE)

@@ -1,0 +1,119 @@
+"""Read a game from a file: settle its layout, then read its cells under that layout."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from exactprob.builders.states import State
+from exactprob.builders.tables import edges, sums, tra
+from exactprob.builders.tables.draft import Draft
+from exactprob.builders.tables.edges import Edge
+from exactprob.builders.tables.labels import whole_name
+from exactprob.builders.tables.layouts import EdgeLayout, Layout, MatrixLayout, layouts
+from exactprob.builders.tables.listing import Listing
+from exactprob.builders.tables.matrices import Matrix, draft_matrix
+from exactprob.errors import InputError
+from exactprob.files.decoding import Source
+from exactprob.files.tables import Header, Row, Table, tidy
+from exactprob.progress import track
+
+Naming = Callable[[str], State]
+
+
+def read_file(
+    path: Source,
+    named: Sequence[State],
+    *,
+    normalise: bool = False,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    transpose: bool = False,
+) -> Listing:
+    """`named` are states that the user gave, the start first. They help to find the encoding."""
+    table = Table(path, encoding, [tidy(str(state)) for state in named], sheet=sheet)
+    name: Naming = whole_name if named and type(named[0]) is int else str
+    if header := _edge_header(table):
+        draft = _edge_list(table, header, table.rows(header.delimiter, header.line), name)
+    elif tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
+        draft = tra.draft_tra(table, name)
+    else:
+        rows = list(track(table.rows(table.guess_delimiter()), "reading the file"))
+        draft = _only_reading(table, layouts(rows), name, transpose)
+    if transpose and not draft.is_matrix:
+        raise InputError("only a matrix can be transposed, and this file is a list of edges")
+    return sums.finish(draft, normalise)
+
+
+def _edge_header(table: Table) -> Header | None:
+    headers = (table.find_header(wanted, edges.REQUIRED) for wanted in edges.spellings())
+    return next(filter(None, headers), None)
+
+
+def _only_reading(table: Table, fitting: list[Layout], name: Naming, transpose: bool) -> Draft:
+    """Where the structure allows several layouts, the chances must add up in just one."""
+    if len(fitting) == 1:
+        return _draft(table, fitting[0], name, transpose)
+    sound = []
+    for layout in fitting:
+        with contextlib.suppress(InputError):
+            draft = _draft(table, layout, name, transpose)
+            if sums.adds_up(draft) and (draft.is_matrix or not transpose):
+                sound.append(draft)
+    if len(sound) == 1:
+        return sound[0]
+    readings = " or as ".join(layout.description for layout in fitting)
+    fault = "" if sound else ", and its chances sum to 1 in none"
+    raise InputError(
+        f"the file can be read in more than one way, as {readings}{fault}; add the header "
+        "from,to,probability, or label the matrix's rows and columns and leave the corner empty"
+    )
+
+
+def _draft(table: Table, layout: Layout, name: Naming, transpose: bool) -> Draft:
+    if isinstance(layout, EdgeLayout):
+        columns = {column: i for i, column in enumerate(edges.REQUIRED)}
+        return _edge_list(table, Header(0, "", list(columns), columns), layout.body, name)
+    return draft_matrix(_matrix(table, layout), name, transpose)
+
+
+def _matrix(table: Table, layout: MatrixLayout) -> Matrix:
+    body, columns = layout.body, layout.columns
+    end = max(columns, default=0) + 1
+    padded = (row.cells + [""] * (end - len(row.cells)) for row in body)
+    cells = [[row[j] for j in columns] for row in padded]
+
+    def place(i: int, j: int) -> str:
+        return table.place(body[i].line, columns[j], str(columns[j] + 1))
+
+    return Matrix(layout.axes, cells, f"the matrix from line {body[0].line}", place)
+
+
+def _edge_list(table: Table, header: Header, rows: Iterable[Row], name: Naming) -> Draft:
+    own = set(header.columns.values())
+    # A column with no name holds the row numbers that pandas and R write.
+    extra = {written: i for i, written in enumerate(header.names) if written and i not in own}
+    listed = _edges(table, header, rows, name, list(extra.values()))
+    return edges.draft_edges(listed, "move" in header.columns, list(extra))
+
+
+def _edges(
+    table: Table, header: Header, rows: Iterable[Row], name: Naming, extra: list[int]
+) -> Iterator[Edge]:
+    for row in rows:
+        if len(row.cells) == 1 and row.cells[0].startswith("#"):
+            continue
+        try:
+            cells = header.cells(row)
+        except InputError as error:
+            raise InputError(f"line {row.line}, {error}") from None
+        edge = {column: cells[i] for column, i in header.columns.items()}
+        for column, text in edge.items():
+            is_final_loop = column == "move" and edge["from"] == edge["to"]
+            if not text and not is_final_loop:
+                place = table.place(row.line, header.columns[column], column)
+                raise InputError(f"{place}: the cell is empty")
+        place = table.place(row.line, header.columns["probability"], "probability")
+        source, target = name(edge["from"]), name(edge["to"])
+        extras = tuple(cells[i] for i in extra)
+        yield Edge(source, edge.get("move"), target, edge["probability"], place, extras)

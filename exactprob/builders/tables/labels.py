@@ -1,0 +1,131 @@
+"""Match the labels of a matrix's columns with those of its rows."""
+
+from __future__ import annotations
+
+import os.path
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from exactprob.builders.states import State
+from exactprob.errors import InputError, brief
+
+_WHOLE = re.compile(r"(-?[0-9]{1,99})(?:[.,]0*)?")
+_DIRECTION = re.compile(r"(?i)^(?:from|to|next|current)[\s_.:-]+|[\s_.]+\(?(?:from|to|next)\)?$")
+_NUMBERED = re.compile(r"([^0-9]*?)(-?[0-9]+)[,\]]*")
+_TOTAL = re.compile(r"(?i)(?:(?:row|col|column|grand)[\s_.]*)?(?:totals?|sums?|all|Σ):?")
+
+Spelling = Callable[[Sequence[str]], list[str]]
+
+
+class Axes(NamedTuple):
+    """The states of the rows and of the columns, with each state spelt one way."""
+
+    side: list[str]
+    top: list[str]
+
+    @property
+    def shared(self) -> int:
+        return len(set(self.side) & set(self.top))
+
+    @property
+    def agree(self) -> bool:
+        return sorted(self.side) == sorted(self.top)
+
+
+def whole_name(text: str) -> State:
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text) else text
+
+
+def is_whole(label: str) -> bool:
+    return _WHOLE.fullmatch(label) is not None
+
+
+def is_total(label: str) -> bool:
+    return _TOTAL.fullmatch(label) is not None
+
+
+def are_labels(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == len(cells) > 0 and all(cells)
+
+
+def is_counting(labels: Sequence[str]) -> bool:
+    """Whether these are 0, 1, 2, ... or 1, 2, 3, ..., as programs label what has no names."""
+    counted = [str(i) for i in range(len(labels) + 1)]
+    return list(labels) in (counted[:-1], counted[1:])
+
+
+def plain_label(label: str) -> str:
+    """A label without case, spacing or a zero fraction. The signs of A- and -1 stay."""
+    if whole := _WHOLE.fullmatch(label):
+        return str(int(whole[1]))
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)|(?<=[a-z])\.(?=\w)", "", folded)
+
+
+def _without_direction(labels: Sequence[str]) -> list[str]:
+    return [_DIRECTION.sub("", label) or label for label in labels]
+
+
+def _without_stem(labels: Sequence[str]) -> list[str]:
+    """V1, V2 or [,1], [,2] as 1, 2."""
+    parts = [_NUMBERED.fullmatch(label) for label in labels]
+    numbered = [part for part in parts if part]
+    stem = os.path.commonprefix([part[1] for part in numbered])
+    if len(numbered) < len(labels) or any(part[1] != stem for part in numbered):
+        return list(labels)
+    return [part[2] for part in numbered]
+
+
+_SPELLINGS: tuple[Spelling, ...] = (list, _without_direction, _without_stem)
+
+
+def match(side: Sequence[str], top: Sequence[str], may_count: bool) -> Axes:
+    """The closest match. `may_count` lets mere row numbers take the columns' names."""
+    best = Axes(list(side), list(top))
+    for respell in _SPELLINGS:
+        rows, columns = respell(side), respell(top)
+        if respell is _without_stem and not _is_bare(side) and not _is_bare(top):
+            continue  # A1 is not B1.
+        axes = _as_rows_spell(rows, columns)
+        if axes.shared > best.shared:
+            best = axes
+    if best.agree or len(side) != len(top):
+        return best
+    if may_count and is_counting(side) and not any(map(is_whole, top)):
+        return Axes(list(top), list(top))
+    is_default = is_counting([label.removeprefix("V") for label in top])
+    if is_default and not best.shared and not any(map(is_whole, _without_stem(side))):
+        return Axes(list(side), list(side))
+    return best
+
+
+def _is_bare(labels: Sequence[str]) -> bool:
+    return all(is_whole(label.strip("[,]")) for label in labels)
+
+
+def _as_rows_spell(side: list[str], top: list[str]) -> Axes:
+    names = [plain_label(label) if is_whole(label) else label for label in side]
+    spellings = {plain_label(name): name for name in names}
+    keys = [plain_label(label) for label in top]
+    if len(spellings) < len(set(side)) or len(set(keys)) < len(set(top)):
+        return Axes(side, top)
+    own = [key if is_whole(label) else label for key, label in zip(keys, top, strict=True)]
+    return Axes(names, [spellings.get(key, label) for key, label in zip(keys, own, strict=True)])
+
+
+def require_match(axes: Axes, place: str) -> None:
+    """A column may lack its row, or a row its column. Both at once is a misspelling."""
+    for labels, kind in ((axes.side, "rows"), (axes.top, "columns")):
+        label, count = Counter(labels).most_common(1)[0] if labels else ("", 0)
+        if count > 1:
+            raise InputError(f"{place}: {count} {kind} of the matrix are labelled {brief(label)}")
+    only_rows, only_columns = set(axes.side) - set(axes.top), set(axes.top) - set(axes.side)
+    if only_rows and only_columns:
+        odd = sorted(sorted(only_rows)[:4] + sorted(only_columns)[:4])
+        raise InputError(
+            f"{place}: each state of a matrix must label one row and one column, "
+            f"unlike {', '.join(map(brief, odd))}"
+        )

@@ -1,0 +1,50 @@
+"""A game as a checked table of its transitions."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from exactprob.builders.states import State, require_hashable
+from exactprob.builders.tables.labels import plain_label, whole_name
+from exactprob.errors import InputError, brief
+from exactprob.files.tables import tidy
+
+Move = Hashable
+Pairs = list[tuple[object, State]]
+
+_SHOWN = 8
+
+
+@dataclass
+class Listing:
+    """The moves of every state. A chain has the one move None, and a final state has none."""
+
+    has_moves: bool
+    table: dict[State, dict[Move, Pairs]] = field(default_factory=dict)
+    symbols: set[str] = field(default_factory=set)
+
+    def step(self, state: State) -> Pairs | None:
+        return self.table[state].get(None)
+
+    def find(self, state: State, name: str) -> State:
+        """The state that is meant: 1 and "1" stand for each other, where only one is a state."""
+        require_hashable(state, name)
+        if state in self.table:
+            return state
+        text = tidy(state if isinstance(state, str) else brief(state))
+        for spelling in (text, whole_name(text), tidy(str(state))):
+            if spelling in self.table:
+                return spelling
+        raise InputError(f"{name} {brief(state)} is not one of the states: {self._choices(text)}")
+
+    def _choices(self, missed: str) -> str:
+        known = ", ".join(map(brief, itertools.islice(self.table, _SHOWN))) or "there are none"
+        if len(self.table) > _SHOWN:
+            known += ", ..."
+        wanted = plain_label(missed)
+        for state in self.table:
+            if plain_label(str(state)) == wanted:
+                return f"{known}. Did you mean {brief(state)}?"
+        return known

@@ -1,0 +1,186 @@
+"""The rules for rows that do not sum to exactly 1."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from flint import fmpq
+
+from exactprob.builders.laws import describe_quantity, require_distribution, total_of
+from exactprob.builders.states import State
+from exactprob.builders.tables.draft import Draft
+from exactprob.builders.tables.listing import Listing
+from exactprob.errors import InputError, brief, note
+from exactprob.files.doubles import SIMPLE_DENOMINATOR
+from exactprob.formulas import algebra
+from exactprob.formulas.formula import publish
+from exactprob.formulas.piecewise import Piecewise
+from exactprob.formulas.reading import Quantity, as_function
+from exactprob.numbers.exact import from_flint
+from exactprob.numbers.rounding import decimal
+from exactprob.progress import track
+
+NOISE = fmpq(1, 10**12)
+# How far chances that were rounded for print may sum from their whole.
+ROUNDING = fmpq(1, 40)
+
+_LONGEST_SUM = 60
+_AS_FRACTIONS = "long decimals were read as the simplest fractions that round to them"
+_AS_NOISE = "chances within 1e-12 of their sum were scaled to it"
+_AS_PERCENTAGES = "every row sums to 100, so the chances were read as percentages"
+
+
+class _Weights(NamedTuple):
+    values: list[Quantity]
+    total: Quantity
+    are_recovered: bool = False
+
+
+def is_near(total: Quantity, whole: int, tolerance: fmpq) -> bool:
+    return isinstance(total, fmpq) and abs(total - whole) <= whole * tolerance
+
+
+def are_counts(values: Iterable[Quantity]) -> bool:
+    return all(isinstance(value, fmpq) and value.q == 1 for value in values)
+
+
+def finish(draft: Draft, normalise: bool) -> Listing:
+    """The listing, with one note for all that was assumed."""
+    listing, assumed = _settle(draft, normalise)
+    if draft.notes or assumed:
+        note("; ".join(draft.notes + assumed))
+    return listing
+
+
+def adds_up(draft: Draft) -> bool:
+    try:
+        _settle(draft, normalise=False)
+    except InputError:
+        return False
+    return True
+
+
+def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
+    """Check every state, reachable or not. Rows with the same chances are checked once."""
+    distinct = {tuple(spread.chances) for spread in draft.spreads.values()}
+    rows = {row: _weigh(draft, row) for row in track(distinct, "adding chances", len(distinct))}
+    totals = [weights.total for weights in rows.values() if weights.values]
+    whole = 100 if totals and all(is_near(total, 100, NOISE) for total in totals) else 1
+    if draft.is_matrix and not all(is_near(total, whole, NOISE) for total in totals):
+        _require_rows_as_sources(draft, totals, normalise)
+    listing = Listing(draft.has_moves, {state: {} for state in draft.states})
+    laws: dict[tuple[int, ...], list[object]] = {}
+    published: dict[object, object] = {}
+    for (state, move), spread in track(draft.spreads.items(), "checking the chances"):
+        row = tuple(spread.chances)
+        if row not in laws:
+            try:
+                chances = _distribution(draft, rows[row], whole, normalise)
+            except InputError as error:
+                named = f", move {brief(move)}" if draft.has_moves else ""
+                raise InputError(f"{spread.place}, state {brief(state)}{named}: {error}") from None
+            laws[row] = [_publish(chance, published, listing) for chance in chances]
+        listing.table[state][move] = list(zip(laws[row], spread.targets, strict=True))
+    for state, moves in listing.table.items():
+        if all(target == state for pairs in moves.values() for _, target in pairs):
+            moves.clear()
+    return listing, _assumptions(list(rows.values()), whole, normalise)
+
+
+def _weigh(draft: Draft, row: Sequence[int]) -> _Weights:
+    written = [draft.values[number] for number in row]
+    as_written = _Weights(written, total_of(written))
+    meant = [draft.meant(number) for number in row]
+    changed = [
+        new for new, old in zip(meant, written, strict=True) if new is not old and new != old
+    ]
+    if not changed or (total := total_of(meant)) not in (1, 100):
+        return as_written
+    # Decimals that add up as they stand give way only to fractions that can be no accident.
+    are_simple = all(isinstance(new, fmpq) and new.q <= SIMPLE_DENOMINATOR for new in changed)
+    if as_written.total == total and not are_simple:
+        return as_written
+    return _Weights(meant, total, are_recovered=True)
+
+
+def _distribution(draft: Draft, weights: _Weights, whole: int, normalise: bool) -> list[Quantity]:
+    values, total = weights.values, weights.total
+    if not values and not draft.has_moves:
+        return values
+    if total == 1 or any(isinstance(value, fmpq) and value < 0 for value in values):
+        require_distribution(values)
+        return values
+    if total != 0 and (normalise or is_near(total, whole, NOISE)):
+        return [_divide(value, total) for value in values]
+    raise InputError(f"the chances sum to {_short(total)}, not 1{_advice(draft, total)}")
+
+
+def _divide(value: Quantity, total: Quantity) -> Quantity:
+    if isinstance(value, fmpq) and isinstance(total, fmpq):
+        return value / total
+    share = algebra.divide(as_function(value), as_function(total))
+    constant = share.cases[0].value
+    return constant if not share.symbols and isinstance(constant, fmpq) else share
+
+
+def _short(total: Quantity) -> str:
+    text = describe_quantity(total)
+    if not isinstance(total, fmpq):
+        return text if len(text) <= _LONGEST_SUM else f"{text[:_LONGEST_SUM]}..."
+    rounded = decimal(from_flint(total))
+    if len(text) > _LONGEST_SUM // 2:
+        return f"about {rounded}" if len(rounded) <= _LONGEST_SUM else f"about {rounded[:20]}..."
+    return text if total.q == 1 else f"{text} ({rounded})"
+
+
+def _advice(draft: Draft, total: Quantity) -> str:
+    """Scaling is advised only for rounded chances and counts. Elsewhere it would hide a slip."""
+    if total != 0 and are_counts(draft.values):
+        return ". If these are counts, scale them with --normalise or normalise=True"
+    if is_near(total, 1, ROUNDING) or is_near(total, 100, ROUNDING):
+        return ". If they were rounded, scale them with --normalise or normalise=True"
+    return ""
+
+
+def _require_rows_as_sources(draft: Draft, row_totals: list[Quantity], normalise: bool) -> None:
+    """Refuse a matrix whose columns are the distributions, as scaling it gives another game."""
+    columns: dict[State, list[Quantity]] = defaultdict(list)
+    for spread in draft.spreads.values():
+        for number, target in zip(spread.chances, spread.targets, strict=True):
+            columns[target].append(draft.values[number])
+    totals = [total_of(column) for column in columns.values()]
+    for whole in (1, 100):
+        is_exact = all(total == whole or is_near(total, whole, NOISE) for total in totals)
+        rows_are_near = all(is_near(total, whole, ROUNDING) for total in row_totals)
+        is_rough = all(is_near(total, whole, ROUNDING) for total in totals)
+        if normalise and are_counts(draft.values) and (whole == 1 or not is_exact):
+            continue
+        if (is_exact and not (normalise and rows_are_near)) or (is_rough and not rows_are_near):
+            raise InputError(
+                f"the rows do not sum to {whole}, but the columns do. If each column holds the "
+                "chances from one state, use --transpose or transpose=True; if that is given, "
+                "leave it out"
+            )
+
+
+def _publish(chance: Quantity, published: dict[object, object], listing: Listing) -> object:
+    """A chance in the form that users give. Equal chances share one object."""
+    key = (int(chance.p), int(chance.q)) if isinstance(chance, fmpq) else chance
+    if key not in published:
+        published[key] = publish(chance)
+        if isinstance(chance, Piecewise):
+            listing.symbols.update(chance.symbols)
+    return published[key]
+
+
+def _assumptions(rows: list[_Weights], whole: int, normalise: bool) -> list[str]:
+    assumed = []
+    if any(weights.are_recovered for weights in rows):
+        assumed.append(_AS_FRACTIONS)
+    if not normalise and whole == 100:
+        assumed.append(_AS_PERCENTAGES)
+    if not normalise and any(weights.values and weights.total != whole for weights in rows):
+        assumed.append(_AS_NOISE)
+    return assumed
