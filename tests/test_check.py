@@ -268,7 +268,8 @@ def test_cases_for_problem_setters(command, tmp_path, layout, pattern, ending):
     arguments = "cases", "millionaire", "--out", "out", "--layout", layout
     assert command(*arguments).returncode == 0
     inputs = sorted((tmp_path / "out").glob(pattern))
-    assert 2 * len(inputs) == sum(path.is_file() for path in tmp_path.rglob("*")) > 200
+    data = [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".yaml"]
+    assert 2 * len(inputs) == len(data) > 200
     for path in inputs:
         rounds, chance, money = path.read_text().split()
         expected = programs.closed_form(int(rounds), float(chance), int(money))

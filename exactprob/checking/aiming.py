@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from exactprob.checking.ranges import Arguments, Range, in_turn, within
+from exactprob.checking.ranges import Number, Numbers, Range, in_turn, within
 from exactprob.games.ruin.game import ruin
 
 GOAL = 1_000_000
@@ -21,14 +21,14 @@ _FAR = 60
 _GAP_PLACES = (3, 5, 7, 9, 12, 15, 25)
 
 
-def ruin_cases(ranges: Sequence[Range]) -> dict[str, list[Arguments]]:
+def ruin_cases(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
     a, b, c, d, p = ranges
     paying = [Range(r.clip(max(r.low, 1)), r.high) for r in (c, d)]
     (c1, c2), (d1, d2) = ((r.low, r.clip(r.low + 1)) for r in paying)
     moneys = [(a.low, b.low), (a.clip(a.low + 3), b.clip(b.low + 2)), (a.high, b.high)]
     idle = [(0, 0), (0, d1), (c1, 0), (0, d.high), (c.high, 0)]
     on, below, above = _boundaries(ranges, paying)
-    families: dict[str, Iterable[Arguments]] = {
+    families: dict[str, Iterable[Numbers]] = {
         "corner": itertools.product(*ranges),
         "zero stake": (
             (*moneys[(i + j) % 3], *stakes, x)
@@ -59,11 +59,11 @@ def ruin_cases(ranges: Sequence[Range]) -> dict[str, list[Arguments]]:
     return {name: [x for x in cases if within(x, ranges)] for name, cases in families.items()}
 
 
-def _last_payments(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Arguments]:
+def _last_payments(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Numbers]:
     """Holdings that just cover a stake or just fall short, with stakes that share a factor too."""
     a, b, _, _, p = ranges
     chances = itertools.cycle(p.chances("0.37", "0.62", "0.45"))
-    for i, j in [(0, 1), (2, 1), (3, 5), (a.high - 1, 6)]:
+    for i, j in [(0, 1), (2, 1), (3, 5), (int(a.high) - 1, 6)]:
         c, d = paying[0].near(i)[0], paying[1].near(j)[0]
         for extra_a, extra_b in [
             (0, 0),
@@ -77,7 +77,7 @@ def _last_payments(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator
             yield a.clip(c + extra_a), b.clip(d + extra_b), c, d, next(chances)
 
 
-def _large_stakes(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Arguments]:
+def _large_stakes(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Numbers]:
     """Stakes around all the money there is, against a small stake that comes up more often."""
     a, b, _, _, p = ranges
     c, d = paying
@@ -90,10 +90,10 @@ def _large_stakes(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[
 
 def _boundaries(
     ranges: Sequence[Range], paying: Sequence[Range]
-) -> tuple[list[Arguments], list[Arguments], list[Arguments]]:
+) -> tuple[list[Numbers], list[Numbers], list[Numbers]]:
     """Cases whose percentage is whole, a hair below a whole number, and a hair above one."""
-    whole: defaultdict[object, list[Arguments]] = defaultdict(list)
-    near: dict[bool, defaultdict[object, list[Arguments]]] = {
+    whole: defaultdict[object, list[Numbers]] = defaultdict(list)
+    near: dict[bool, defaultdict[object, list[Numbers]]] = {
         side: defaultdict(list) for side in (True, False)
     }
     for case in dict.fromkeys(_candidates(ranges, paying)):
@@ -115,7 +115,7 @@ def _boundaries(
     return list(on), below, above
 
 
-def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Arguments]:
+def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Numbers]:
     a, b, _, _, p = ranges
     (c1, *cs), (d1, *ds) = (r.near(0, 1) for r in paying)
     stakes = [(c1, d1), *((c, d1) for c in cs), *((c1, d) for d in ds)]
@@ -147,12 +147,12 @@ def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Ar
         yield from ((*game, x) for x in _crossing(game, target, p))
 
 
-def _chance(game: Arguments, p: Fraction) -> Fraction:
+def _chance(game: Numbers, p: Number) -> Fraction:
     a, b, c, d = game
     return Fraction(ruin(a, b, c, d, p).a_wins)
 
 
-def _crossing(game: Arguments, percent: int, p: Range) -> list[Fraction]:
+def _crossing(game: Numbers, percent: int, p: Range) -> list[Number]:
     """The six-place chances between which the percentage, which falls with p, passes a value."""
     low, high = math.ceil(p.low * 10**6), math.floor(p.high * 10**6)
     while high - low > 1:
@@ -164,20 +164,20 @@ def _crossing(game: Arguments, percent: int, p: Range) -> list[Fraction]:
     return [p.clip(Fraction(n, 10**6)) for n in (low, high)]
 
 
-def random_ruin(ranges: Sequence[Range], rng: random.Random) -> Arguments:
+def random_ruin(ranges: Sequence[Range], rng: random.Random) -> Numbers:
     """Large stakes end a game at once, so half of the draws have small ones."""
     a, b, c, d, p = ranges
     stakes = [Range(r.low, r.clip(r.low + 9)) for r in (c, d)] if rng.random() < 0.5 else [c, d]
-    return *(rng.randint(*r) for r in (a, b, *stakes)), p.draw_chance(rng, 2)
+    return *(r.draw_whole(rng) for r in (a, b, *stakes)), p.draw_chance(rng, 2)
 
 
-def millionaire_cases(ranges: Sequence[Range]) -> dict[str, list[Arguments]]:
+def millionaire_cases(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
     rounds, p, money = ranges
     games = zip(
         itertools.cycle(rounds.near(2, 0, 6)), (GOAL * 3 // 5, GOAL // 2, GOAL // 3, GOAL - 1)
     )
-    all_rounds = sorted({*rounds.near(*range(15)), rounds.high})
-    families: dict[str, Iterable[Arguments]] = {
+    all_rounds = sorted({*rounds.near(*range(15)), int(rounds.high)})
+    families: dict[str, Iterable[Numbers]] = {
         "corner": itertools.product(rounds, (*p, *p.chances("0.6")), money),
         "special p": (
             (m, x, money.clip(held))
@@ -196,7 +196,7 @@ def millionaire_cases(ranges: Sequence[Range]) -> dict[str, list[Arguments]]:
     return {name: [x for x in cases if within(x, ranges)] for name, cases in families.items()}
 
 
-def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Arguments]:
+def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Numbers]:
     """Whole amounts at the steps, which are the multiples of GOAL / 2^rounds.
 
     money * 2^rounds modulo GOAL runs through the multiples of their gcd, so solving that
@@ -205,7 +205,7 @@ def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Arguments
     shared = math.gcd(2**rounds, GOAL)
     period = GOAL // shared
     # At 1/2 every step is equally high. Elsewhere the lowest or the highest are the tall ones.
-    trials = [
+    trials: list[tuple[str, Number]] = [
         ("0.5", Fraction(2, 5)),
         ("0.9", 0),
         ("0.1", 1),
@@ -219,10 +219,11 @@ def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Arguments
         yield rounds, p.chances(chance)[0], amount if amount <= money.high else amount - period
     if side and rounds <= 14:
         first = -(-GOAL // 2**rounds)
-        yield rounds, p.chances("0.95")[0], first - (side < 0)
+        yield rounds, p.chances("0.95")[0], first - 1 if side < 0 else first
 
 
-def random_millionaire(ranges: Sequence[Range], rng: random.Random) -> Arguments:
+def random_millionaire(ranges: Sequence[Range], rng: random.Random) -> Numbers:
     """Few rounds are likelier, since the textbook method takes four times as long with each."""
     rounds, p, money = ranges
-    return min(rng.randint(*rounds) for _ in range(2)), p.draw_chance(rng, 6), rng.randint(*money)
+    fewer = min(rounds.draw_whole(rng), rounds.draw_whole(rng))
+    return fewer, p.draw_chance(rng, 6), money.draw_whole(rng)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from typing import Any
 
+from exactprob.checking.arguments import read_cases
 from exactprob.checking.comparing import CRASH, read_standard
 from exactprob.checking.examining import Examination, Reply
 from exactprob.checking.ranges import DEFAULT_CASES, Arguments
@@ -14,7 +14,6 @@ from exactprob.checking.subjects import (
     FunctionSubject,
     GameSubject,
     Subject,
-    read_cases,
 )
 from exactprob.errors import InputError, brief
 from exactprob.formulas.formula import Formula
@@ -22,14 +21,14 @@ from exactprob.numbers.reading import read_whole
 
 
 def check(
-    candidate: Callable[..., Any],
-    oracle: str | Formula | Callable[..., Any],
+    candidate: Callable[..., object],
+    oracle: str | Formula | Callable[..., object],
     *,
-    cases: int | Iterable[Any] | None = None,
+    cases: int | Iterable[object] | None = None,
     abs_tol: object = None,
     rel_tol: object = None,
     seed: int = 0,
-    ranges: Mapping[str, Any] | None = None,
+    ranges: Mapping[str, object] | None = None,
     prints: str | None = None,
     modulus: int | None = None,
     precision: str = "float64",
@@ -38,7 +37,8 @@ def check(
 
     `cases` is a number of cases to choose, or the cases themselves: tuples of arguments, or single
     values. The oracle gets them exactly; the candidate gets ints and floats. An answer passes
-    within either tolerance. `ranges`, `prints` and `modulus` are for the built-in games.
+    within either tolerance. `ranges`, `prints` and `modulus` are for the built-in games. A case
+    that has no answer, or that no double can hold, is skipped, and the report says so.
     """
     if not callable(candidate):
         raise InputError(f"the candidate must be a function, not {brief(candidate)}")
@@ -55,7 +55,7 @@ def check(
         )
     standard = read_standard(abs_tol, rel_tol, precision, subject.default_tolerances)
     if isinstance(cases, Iterable) and not isinstance(cases, str):
-        chosen = read_cases(cases)
+        chosen = read_cases(cases, subject.read)
     else:
         count = read_whole(DEFAULT_CASES if cases is None else cases, "cases", least=1)
         chosen = subject.cases(count, read_whole(seed, "seed", least=None))
@@ -65,7 +65,7 @@ def check(
 
 
 class _Function:
-    def __init__(self, function: Callable[..., Any], subject: Subject) -> None:
+    def __init__(self, function: Callable[..., object], subject: Subject) -> None:
         self.function, self.subject = function, subject
 
     def replies(self, inputs: Sequence[Arguments]) -> Generator[Reply, None, None]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from typing import Any
 
-from exactprob.checking.comparing import Judgement, Standard, judge
-from exactprob.checking.ranges import Arguments
+from exactprob.checking.arguments import rounded
+from exactprob.checking.comparing import Expected, Judgement, Standard, judge
+from exactprob.checking.ranges import Arguments, numbers_of
 from exactprob.checking.subjects import GameSubject, Subject
 from exactprob.errors import ExactProbError
 from exactprob.numbers.rounding import readable
@@ -20,15 +20,20 @@ LONG_ROUNDS = 20
 _HAIR = Fraction(1, 1000)
 
 
-def mean_rounds(subject: Subject, arguments: Arguments) -> Any:
-    """The mean length of a game of ruin; None for any other subject."""
+def mean_rounds(subject: Subject, arguments: Arguments) -> Fraction | float:
+    """The mean length of a game of ruin; 0 for any other subject."""
     if isinstance(subject, GameSubject) and subject.name == "ruin":
-        return subject.entry.make(*arguments).mean_duration
-    return None
+        mean: Fraction | float = subject.entry.make(*arguments).mean_duration
+        return mean
+    return Fraction(0)
 
 
 def causes(
-    subject: Subject, arguments: Arguments, value: Any, judgement: Judgement, standard: Standard
+    subject: Subject,
+    arguments: Arguments,
+    value: Expected,
+    judgement: Judgement,
+    standard: Standard,
 ) -> dict[str, str]:
     """The causes by kind."""
     mean = mean_rounds(subject, arguments)
@@ -37,10 +42,10 @@ def causes(
     found: dict[str, str] = {}
     if judgement.pair is not None and subject.kind != "table":
         got = judgement.pair[1]
-        if isinstance(subject, GameSubject):
+        if isinstance(subject, GameSubject) and isinstance(value, Fraction):
             found |= _boundary(subject, value, got) | _step(subject, arguments, got, standard)
         found |= _rounded_input(subject, arguments, got, standard)
-    if mean is not None and mean >= LONG_ROUNDS and not found:
+    if isinstance(mean, Fraction) and mean >= LONG_ROUNDS and not found:
         found[LONG] = f"the game lasts {readable(mean, digits=6)} rounds on average"
     return found
 
@@ -64,7 +69,7 @@ def _step(
     """The answer is right for one unit of money more or less, across a step."""
     if subject.name != "millionaire" or subject.modulus:
         return {}
-    rounds, p, money = arguments[:3]
+    rounds, p, money = numbers_of(arguments[:3])
     for other in (money - 1, money + 1):
         if other >= 0 and _is_right_for(subject, (rounds, p, other, *arguments[3:]), got, standard):
             return {STEP: f"the answer is right for money {other}, across the boundary of a step"}
@@ -75,8 +80,9 @@ def _rounded_input(
     subject: Subject, arguments: Arguments, got: Fraction, standard: Standard
 ) -> dict[str, str]:
     precision = standard.precision
-    rounded = tuple(precision.nearest(x) if isinstance(x, Fraction) else x for x in arguments)
-    if rounded == arguments or not _is_right_for(subject, rounded, got, standard):
+    nearest = tuple(rounded(x, precision.nearest) for x in arguments)
+    # An input that rounding leaves alone cannot pass here, since it has just failed.
+    if not _is_right_for(subject, nearest, got, standard):
         return {}
     what = "the input" if subject.chance_at is None else "p"
     kind = "double" if precision.name == "float64" else precision.name
@@ -90,4 +96,5 @@ def _is_right_for(
         expected = subject.answer(subject.value(arguments))
     except ExactProbError:
         return False
-    return judge(expected, got, subject.kind_of(expected, got), standard).verdict is None
+    kind = subject.kind_of(expected, got, standard)
+    return judge(expected, got, kind, standard).verdict is None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from exactprob.errors import ExactProbError, InputError, brief
+from exactprob.checking.arguments import read_text
+from exactprob.checking.values import INTEGER, is_integer, value_of
+from exactprob.errors import InputError, brief
 from exactprob.formats.judge import TABLE_HEADER, TABLE_PLACES
 from exactprob.formulas.formula import publish
 from exactprob.numbers.exact import Exact, short
@@ -20,11 +21,10 @@ NAN, INFINITE, OUT_OF_RANGE = "nan", "inf", "chance outside 0..1"
 MISSING, EXTRA, UNREADABLE = "missing output", "extra output", "unreadable output"
 CRASH, TIMEOUT, FLOOD = "crash", "timeout", "output limit"
 
-Kind = Literal["integer", "chance", "number", "table"]
-
-_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,4})?")
-_NAN = re.compile(r"[-+]?(nan(\(\w*\))?|1\.#(IND|QNAN)0*)", re.IGNORECASE)
-_INFINITE = re.compile(r"[-+]?(inf|infinity|∞|1\.#INF0*)", re.IGNORECASE)
+# Both "integer" and "whole" must be equal, but only the first must be written as an integer.
+AnswerKind = Literal["integer", "whole", "chance", "number", "text", "table"]
+# An exact answer: a number, an infinity, text, or rows of a round and three chances.
+Expected = int | Fraction | float | str | list[tuple[int, Fraction, Fraction, Fraction]]
 
 
 class Precision(NamedTuple):
@@ -35,21 +35,30 @@ class Precision(NamedTuple):
     least_exponent: int
     slack: Fraction
 
-    def _rounded(self, value: Fraction) -> Any:
+    @property
+    def least_normal(self) -> Fraction:
+        return Fraction(2) ** self.least_exponent
+
+    @property
+    def largest(self) -> Fraction:
+        return (2 - Fraction(2) ** (1 - self.bits)) * Fraction(2) ** (1 - self.least_exponent)
+
+    def _rounded(self, value: Fraction) -> tuple[int, int]:
+        """The mantissa and exponent of the nearest number with this many bits."""
         import mpmath
 
-        return mpmath.fdiv(value.numerator, value.denominator, prec=self.bits)
+        nearest = mpmath.fdiv(value.numerator, value.denominator, prec=self.bits)
+        negative, mantissa, exponent, _ = nearest._mpf_
+        return -int(mantissa) if negative else int(mantissa), int(exponent)
 
     def nearest(self, value: Fraction) -> Fraction:
-        negative, mantissa, exponent, _ = self._rounded(value)._mpf_
-        return Fraction(-int(mantissa) if negative else int(mantissa)) * Fraction(2) ** int(
-            exponent
-        )
+        mantissa, exponent = self._rounded(value)
+        return mantissa * Fraction(2) ** exponent
 
     def ulp(self, value: Fraction) -> Fraction:
         """The spacing of floats at the value."""
-        _, _, exponent, length = self._rounded(value)._mpf_
-        leading = int(exponent + length - 1) if value else self.least_exponent
+        mantissa, exponent = self._rounded(value)
+        leading = exponent + mantissa.bit_length() - 1 if value else self.least_exponent
         return Fraction(2) ** (max(leading, self.least_exponent) + 1 - self.bits)
 
 
@@ -59,18 +68,22 @@ PRECISIONS = {
 }
 
 
+_DEFAULT_TOLERANCES = {"float64": ("1e-12", "1e-9"), "float32": ("1e-6", "1e-5")}
+
+
 class Standard(NamedTuple):
     """An answer passes within either tolerance. With neither it must be exact."""
 
     absolute: Fraction
     relative: Fraction
     precision: Precision
+    was_asked_for: bool
 
 
 def read_standard(
-    abs_tol: object, rel_tol: object, precision: str, default: tuple[str, str]
+    abs_tol: object, rel_tol: object, precision: str, default: tuple[str, str] | None
 ) -> Standard:
-    """The defaults apply only if neither tolerance is given."""
+    """The defaults apply only if neither tolerance is given. Without any, the precision decides."""
     if precision not in PRECISIONS:
         raise InputError(f"precision must be float64 or float32, not {brief(precision)}")
 
@@ -78,9 +91,11 @@ def read_standard(
         text = repr(float(value)) if isinstance(value, float) else value
         return exact(publish(read_amount(0 if value is None else text, name)))
 
-    if abs_tol is None and rel_tol is None:
-        abs_tol, rel_tol = default
-    return Standard(read(abs_tol, "abs_tol"), read(rel_tol, "rel_tol"), PRECISIONS[precision])
+    was_asked_for = abs_tol is not None or rel_tol is not None
+    if not was_asked_for:
+        abs_tol, rel_tol = default or _DEFAULT_TOLERANCES[precision]
+    absolute, relative = read(abs_tol, "abs_tol"), read(rel_tol, "rel_tol")
+    return Standard(absolute, relative, PRECISIONS[precision], was_asked_for)
 
 
 class Judgement(NamedTuple):
@@ -93,104 +108,135 @@ class Judgement(NamedTuple):
     pair: tuple[Fraction, Fraction] | None = None
 
 
-def shown(expected: Any, kind: Kind) -> str:
-    if kind == "table":
+def shown(expected: Expected, kind: AnswerKind) -> str:
+    if isinstance(expected, list):
         return f"a table of {len(expected)} rounds"
-    if isinstance(expected, float):
-        return str(expected)
-    return short(expected) if kind == "integer" else readable(expected, digits=17)
+    if isinstance(expected, (float, str)):
+        return _as_text(expected)
+    if kind in ("integer", "whole"):
+        return short(expected)
+    return readable(Fraction(expected), digits=17)
 
 
-def _clipped(text: str) -> str:
+def _as_text(got: object) -> str:
+    try:
+        text = short(got) if isinstance(got, (int, Fraction)) else str(got).strip()
+    except ValueError:  # It holds an integer that is too long for str.
+        text = brief(got)
     return text if len(text) <= 200 else text[:200] + "..."
 
 
-def _value(got: Any) -> Fraction | float | None:
-    """A printed word or a returned number, exactly; nan or inf; or None if it is no number."""
-    if isinstance(got, str):
-        if _NAN.fullmatch(got):
-            return math.nan
-        if _INFINITE.fullmatch(got):
-            return -math.inf if got[0] == "-" else math.inf
-        return exact(got) if len(got) < 10_000 and _DECIMAL.fullmatch(got) else None
-    if isinstance(got, bool):
-        return None
-    try:
-        if hasattr(got, "denominator"):
-            return exact(got)
-        if hasattr(got, "as_integer_ratio") and math.isfinite(got):
-            return Fraction(*got.as_integer_ratio())
-        if hasattr(got, "_mpf_") and math.isfinite(got):
-            return exact(str(got))
-        return _value(float(got)) if math.isfinite(got) else float(got)
-    except (TypeError, ValueError, ExactProbError):
-        return None
+def kind_by_value(expected: Expected, got: object, standard: Standard) -> AnswerKind:
+    """How to compare, where no game says so.
+
+    Two integers must be equal, whatever the tolerance. A float gets the tolerance, unless none was
+    asked for and it is a wrong integer where the format has room for the right one.
+    """
+    if isinstance(expected, str):
+        return "text"
+    if is_integer(expected) and is_integer(got):
+        return "integer"
+    if isinstance(expected, int) and not standard.was_asked_for:
+        value = value_of(got.strip() if isinstance(got, str) else got)
+        if is_integer(value) and abs(expected) <= 2**standard.precision.bits:
+            return "whole"
+    return "number"
 
 
-def judge(expected: Any, got: Any, kind: Kind, standard: Standard) -> Judgement:
+def judge(expected: Expected, got: object, kind: AnswerKind, standard: Standard) -> Judgement:
     """`got` is a program's output, or a function's result."""
-    if kind == "table":
+    if isinstance(expected, list):
         return _judge_table(expected, got, standard)
-    words = got.split() if isinstance(got, str) else [] if got is None else [got]
-    text = (
-        got.strip()
-        if isinstance(got, str)
-        else short(got)
-        if isinstance(got, (int, Fraction))
-        else str(got)
-    )
-    result = Judgement(None, shown(expected, kind), _clipped(text))
-    if len(words) != 1:
-        return result._replace(verdict=EXTRA if words else MISSING)
-    value = _value(words[0])
+    result = Judgement(None, shown(expected, kind), _as_text(got))
+    if isinstance(expected, bool) and isinstance(got, bool):
+        return result._replace(verdict=None if got == expected else WRONG)
+    words = _words(got)
+    count = len(expected.split()) if isinstance(expected, str) else 1
+    if len(words) != count:
+        return result._replace(verdict=EXTRA if len(words) > count else MISSING)
+    if isinstance(expected, str):
+        pairs = zip(expected.split(), words, strict=True)
+        right = all(_is_same_word(ours, theirs, standard) for ours, theirs in pairs)
+        return result._replace(verdict=None if right else WRONG)
+    value = value_of(words[0])
     if value is None:
         return result._replace(verdict=UNREADABLE, detail="it is not a number")
     if isinstance(value, float):
-        return result._replace(verdict=None if value == expected else _special(value))
+        return _judge_special(result, expected, value, standard.precision)
     if isinstance(expected, float):
         return result._replace(verdict=WRONG)
-    if kind == "integer" and isinstance(got, str) and not re.fullmatch("[-+]?[0-9]+", words[0]):
+    if kind == "integer" and isinstance(got, str) and not is_integer(got):
         return result._replace(verdict=UNREADABLE, detail="an integer was expected")
+    pair = Fraction(expected), value
+    return result._replace(verdict=_verdict(*pair, kind, standard), pair=pair)
+
+
+def _words(got: object) -> Sequence[object]:
+    if isinstance(got, str):
+        return got.split()
+    return [] if got is None else [got]
+
+
+def _is_same_word(expected: str, got: object, standard: Standard) -> bool:
+    """Words must be the same, but that a decimal among them gets the tolerance."""
+    number, value = read_text(expected), value_of(got)
+    if isinstance(number, str) or INTEGER.fullmatch(expected) or not isinstance(value, Fraction):
+        return expected == (got if isinstance(got, str) else _as_text(got))
+    return _is_close(number, value, standard)
+
+
+def _judge_special(
+    result: Judgement, expected: Fraction | float, value: float, precision: Precision
+) -> Judgement:
+    if math.isnan(value):
+        return result._replace(verdict=NAN)
+    if value == expected:
+        return result
+    if not isinstance(expected, float) and abs(expected) > precision.largest:
+        detail = f"overflow, as the true value is past the largest {precision.name}"
+        return result._replace(verdict=INFINITE, detail=detail)
+    return result._replace(verdict=INFINITE)
+
+
+def _verdict(
+    expected: Fraction, value: Fraction, kind: AnswerKind, standard: Standard
+) -> str | None:
     slack = standard.precision.slack
     if kind == "chance" and not -slack <= value <= 1 + slack:
-        return result._replace(verdict=OUT_OF_RANGE, pair=(expected, value))
-    right = value == expected if kind == "integer" else _is_close(expected, value, standard)
-    return result._replace(verdict=None if right else WRONG, pair=(expected, value))
-
-
-def _special(value: float) -> str:
-    return NAN if math.isnan(value) else INFINITE
+        return OUT_OF_RANGE
+    if kind in ("integer", "whole"):
+        return None if value == expected else WRONG
+    return None if _is_close(expected, value, standard) else WRONG
 
 
 def _is_close(expected: Fraction, value: Fraction, standard: Standard) -> bool:
     error = abs(value - expected)
     if error <= standard.absolute or error <= standard.relative * abs(expected):
         return True
-    # Below the normal floats no program can keep a relative tolerance.
-    least = Fraction(2) ** standard.precision.least_exponent
-    return bool(standard.relative) and max(abs(expected), abs(value)) < least
+    return bool(standard.relative) and is_underflow(expected, value, standard)
 
 
-def _judge_table(expected: Sequence[Sequence[Any]], got: Any, standard: Standard) -> Judgement:
+def is_underflow(expected: Fraction, value: Fraction, standard: Standard) -> bool:
+    """Whether a relative tolerance is missed below the normal floats, where none can be kept."""
+    is_tiny = max(abs(expected), abs(value)) < standard.precision.least_normal
+    return is_tiny and abs(value - expected) > standard.relative * abs(expected)
+
+
+def _judge_table(
+    expected: list[tuple[int, Fraction, Fraction, Fraction]], got: object, standard: Standard
+) -> Judgement:
     """Rows of a round and three percentages. Text has a header too."""
     whole = Judgement(None, shown(expected, "table"), "")
-    try:
-        rows = (
-            [line.replace("%", " ").split() for line in got.splitlines()]
-            if isinstance(got, str)
-            else [list(row) for row in got]
-        )
-    except TypeError:
+    rows = _rows(got)
+    if rows is None:
         return whole._replace(verdict=MISSING if got is None else UNREADABLE, got=brief(got))
-    rows = [row for row in rows if row]
     if isinstance(got, str) and rows and (header := rows.pop(0)) != TABLE_HEADER.split():
-        return Judgement(WRONG, TABLE_HEADER, _clipped(" ".join(header)), "the header")
+        return Judgement(WRONG, TABLE_HEADER, _row_text(header), "the header")
     faults, pairs = [], []
     for (number, *chances), row in zip(expected, rows, strict=False):
         if len(row) != 4:
             fault = MISSING if len(row) < 4 else EXTRA
-            text = _clipped(" ".join(map(str, row)))
-            faults.append(Judgement(fault, "4 cells", text, f"round {number}"))
+            faults.append(Judgement(fault, "4 cells", _row_text(row), f"round {number}"))
             continue
         cells = [judge(number, row[0], "integer", standard)]
         cells += (
@@ -198,18 +244,34 @@ def _judge_table(expected: Sequence[Sequence[Any]], got: Any, standard: Standard
         )
         pairs += [cell.pair for cell in cells[1:] if cell.pair]
         for name, cell in zip(("its number", "A wins", "B wins", "tie"), cells, strict=True):
-            faults += [cell._replace(detail=f"round {number}, {name}")] * bool(cell.verdict)
+            if cell.verdict:
+                faults.append(cell._replace(detail=f"round {number}, {name}"))
     worst = max(pairs, key=lambda pair: abs(pair[0] - pair[1]), default=None)
     if faults:
-        more = f", and {len(faults) - 1} more cells" * (len(faults) > 1)
+        more = f", and {len(faults) - 1} more cells" if len(faults) > 1 else ""
         return faults[0]._replace(detail=faults[0].detail + more, pair=worst)
-    verdict = (
-        None if len(rows) == len(expected) else MISSING if len(rows) < len(expected) else EXTRA
-    )
-    return whole._replace(verdict=verdict, got=f"{len(rows)} rows", pair=worst)
+    if len(rows) != len(expected):
+        whole = whole._replace(verdict=MISSING if len(rows) < len(expected) else EXTRA)
+    return whole._replace(got=f"{len(rows)} rows", pair=worst)
 
 
-def _judge_percent(chance: Fraction, cell: Any, standard: Standard) -> Judgement:
+def _rows(got: object) -> list[list[object]] | None:
+    if isinstance(got, str):
+        got = [line.replace("%", " ").split() for line in got.splitlines()]
+    if not isinstance(got, Iterable):
+        return None
+    try:
+        rows = [list(row) for row in got]
+    except TypeError:
+        return None
+    return [row for row in rows if row]
+
+
+def _row_text(row: Sequence[object]) -> str:
+    return _as_text(" ".join(map(_as_text, row)))
+
+
+def _judge_percent(chance: Fraction, cell: object, standard: Standard) -> Judgement:
     """A cell is the rounded value, with a tie going either usual way, or is nearer than that."""
     percent = 100 * chance
     rounded = [decimal(percent, TABLE_PLACES, mode) for mode in ("half-even", "half-up")]

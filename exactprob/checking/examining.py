@@ -7,13 +7,24 @@ import dataclasses
 import math
 from collections import Counter
 from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple, Protocol
+from fractions import Fraction
+from typing import NamedTuple, Protocol
 
 from exactprob.checking import causes
-from exactprob.checking.comparing import FLOOD, TIMEOUT, Judgement, Standard, judge, shown
-from exactprob.checking.ranges import Arguments, Case
+from exactprob.checking.comparing import (
+    FLOOD,
+    TIMEOUT,
+    AnswerKind,
+    Expected,
+    Judgement,
+    Standard,
+    judge,
+    shown,
+)
+from exactprob.checking.ranges import Arguments, Trial
 from exactprob.checking.report import Failure, Report
 from exactprob.checking.subjects import Subject
+from exactprob.errors import UndefinedError
 from exactprob.numbers.exact import short
 from exactprob.progress import track
 
@@ -26,7 +37,7 @@ _MOST_ROWS_KEPT = 2_000
 class Reply(NamedTuple):
     """What a candidate gave, or else the verdict on how it failed to."""
 
-    got: Any
+    got: object
     reproduce: str
     verdict: str | None = None
     detail: str = ""
@@ -59,16 +70,23 @@ class Examination:
         self._findings: list[Finding] = []
         self._passed: list[Arguments] = []
 
-    def _judge(self, arguments: Arguments, reply: Reply) -> tuple[Any, Judgement]:
+    def _value(self, arguments: Arguments) -> Expected:
+        """The exact value, or UndefinedError if the case has no answer or cannot be put."""
+        self.subject.given(arguments)
         value = self.subject.value(arguments)
-        expected = self.subject.answer(value)
-        kind = self.subject.kind_of(expected, reply.got)
-        if reply.verdict:
-            return value, Judgement(reply.verdict, shown(expected, kind), reply.got, reply.detail)
-        judgement = judge(expected, reply.got, kind, self.standard)
-        return value, judgement._replace(got=reply.as_written or judgement.got)
+        self.subject.answer(value)
+        return value
 
-    def _finding(self, case: Case, reply: Reply, value: Any, judgement: Judgement) -> Finding:
+    def _judge(self, value: Expected, reply: Reply) -> tuple[AnswerKind, Judgement]:
+        expected = self.subject.answer(value)
+        kind = self.subject.kind_of(expected, reply.got, self.standard)
+        if reply.verdict:
+            got = str(reply.got)
+            return kind, Judgement(reply.verdict, shown(expected, kind), got, reply.detail)
+        judgement = judge(expected, reply.got, kind, self.standard)
+        return kind, judgement._replace(got=reply.as_written or judgement.got)
+
+    def _finding(self, case: Trial, reply: Reply, value: Expected, judgement: Judgement) -> Finding:
         found = causes.causes(self.subject, case.arguments, value, judgement, self.standard)
         failure = Failure(
             input=self.subject.text(case.arguments),
@@ -76,7 +94,7 @@ class Examination:
             got=judgement.got,
             verdict=judgement.verdict or "",
             family=case.family,
-            exact="" if isinstance(value, (list, float)) else short(value),
+            exact=short(value) if isinstance(value, (int, Fraction)) else "",
             detail=judgement.detail,
             causes=tuple(found.values()),
             reproduce=reply.reproduce,
@@ -84,11 +102,15 @@ class Examination:
         )
         return Finding(failure, tuple(found))
 
-    def record(self, case: Case, reply: Reply, columns: dict[str, str] | None = None) -> Judgement:
+    def record(self, case: Trial, reply: Reply, columns: dict[str, str] | None = None) -> Judgement:
+        return self._record(case, self.subject.value(case.arguments), reply, columns)
+
+    def _record(
+        self, case: Trial, value: Expected, reply: Reply, columns: dict[str, str] | None = None
+    ) -> Judgement:
         subject, arguments = self.subject, case.arguments
-        value, judgement = self._judge(arguments, reply)
+        kind, judgement = self._judge(value, reply)
         place = arguments[subject.chance_at or 0] if arguments else None
-        kind = subject.kind_of(subject.answer(value), reply.got)
         self.report._count(case.family, subject.text(arguments), place, kind, judgement)
         if judgement.verdict and (columns is None or len(self._findings) < _MOST_ROWS_KEPT):
             failure, kinds = self._finding(case, reply, value, judgement)
@@ -97,15 +119,31 @@ class Examination:
             self._passed.append(arguments)
         return judgement
 
-    def run(self, candidate: Candidate, cases: Sequence[Case]) -> Report:
+    def _answered(self, cases: Sequence[Trial]) -> list[tuple[Trial, Expected]]:
+        """The cases that can be checked, with their values. The report lists the others."""
+        answered = []
+        for text, reason in self.subject.left_out:
+            self.report._skip(text, reason)
+        for case in track(cases, "answering the cases", len(cases)):
+            try:
+                answered.append((case, self._value(case.arguments)))
+            except UndefinedError as error:
+                self.report._skip(self.subject.text(case.arguments), str(error))
+        return answered
+
+    def run(self, candidate: Candidate, cases: Sequence[Trial]) -> Report:
+        answered = self._answered(cases)
+        inputs = [case.arguments for case, _ in answered]
         runaways = 0
-        with contextlib.closing(candidate.replies([case.arguments for case in cases])) as replies:
-            for case, reply in track(zip(cases, replies, strict=True), "checking", len(cases)):
-                runaways += self.record(case, reply).verdict in (TIMEOUT, FLOOD)
-                if runaways == _MOST_RUNAWAYS and self.report.cases < len(cases):
+        with contextlib.closing(candidate.replies(inputs)) as replies:
+            pairs = zip(answered, replies, strict=True)
+            for (case, value), reply in track(pairs, "checking", len(inputs)):
+                if self._record(case, value, reply).verdict in (TIMEOUT, FLOOD):
+                    runaways += 1
+                if runaways == _MOST_RUNAWAYS and self.report.cases < len(inputs):
                     self.report.warnings.append(
                         f"the program had to be stopped {runaways} times, so the last "
-                        f"{len(cases) - self.report.cases} cases were not run"
+                        f"{len(inputs) - self.report.cases} cases were not run"
                     )
                     break
         return self.finish(candidate if cases[0].family != "given" else None)
@@ -155,12 +193,16 @@ class Examination:
             if tried and (arguments in tried or size(arguments) >= size(best.arguments)):
                 continue
             tried.add(arguments)
+            try:
+                value = self._value(arguments)
+            except UndefinedError:
+                continue
             (reply,) = candidate.replies([arguments])
-            value, judgement = self._judge(arguments, reply)
+            _, judgement = self._judge(value, reply)
             if judgement.verdict == TIMEOUT:
                 break
             if judgement.verdict == best.verdict:
-                finding = self._finding(Case(best.family, arguments), reply, value, judgement)
+                finding = self._finding(Trial(best.family, arguments), reply, value, judgement)
                 finding = finding.without(doubtful)
                 if finding.kinds == first.kinds:
                     best, pending = finding.failure, list(self.subject.smaller(arguments))

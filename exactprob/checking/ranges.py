@@ -7,7 +7,7 @@ import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from exactprob import limits
 from exactprob.errors import InputError, brief
@@ -15,14 +15,20 @@ from exactprob.formulas.formula import publish
 from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
 
-Arguments = tuple[Any, ...]
+Number = int | Fraction
+Numbers = tuple[Number, ...]
+Arguments = tuple[object, ...]
+
+T = TypeVar("T")
 
 DEFAULT_CASES = 300
 _MOST_PLACES = 15
 _AIMED_SHARE = 0.9
 
 
-class Case(NamedTuple):
+class Trial(NamedTuple):
+    """One case to put to a candidate."""
+
     family: str
     arguments: Arguments
 
@@ -37,18 +43,21 @@ def as_decimal(value: Fraction | int) -> str:
 
 
 class Range(NamedTuple):
-    low: Any
-    high: Any
+    low: Number
+    high: Number
 
-    def clip(self, value: Any) -> Any:
+    def clip(self, value: Number) -> Number:
         return min(max(value, self.low), self.high)
 
     def near(self, *offsets: int) -> list[int]:
         """Whole values counted from the low end."""
-        return list(dict.fromkeys(self.clip(self.low + offset) for offset in offsets))
+        return list(dict.fromkeys(int(self.clip(self.low + offset)) for offset in offsets))
 
     def chances(self, *texts: str) -> list[Fraction]:
-        return list(dict.fromkeys(self.clip(Fraction(text)) for text in texts))
+        return list(dict.fromkeys(Fraction(self.clip(Fraction(text))) for text in texts))
+
+    def draw_whole(self, rng: random.Random) -> int:
+        return rng.randint(int(self.low), int(self.high))
 
     def draw_chance(self, rng: random.Random, digits: int) -> Fraction:
         """A decimal with so many digits, or more if the range is too narrow for that."""
@@ -63,7 +72,7 @@ class Range(NamedTuple):
 
 
 def read_ranges(
-    defaults: Mapping[str, Range], given: Mapping[str, Any] | None, aliases: Mapping[str, str]
+    defaults: Mapping[str, Range], given: Mapping[str, object] | None, aliases: Mapping[str, str]
 ) -> list[Range]:
     """The ranges in argument order. A given one is a pair, or text such as "0..49"."""
     ranges = dict(defaults)
@@ -87,11 +96,18 @@ def read_ranges(
     return list(ranges.values())
 
 
-def within(arguments: Arguments, ranges: Sequence[Range]) -> bool:
+def numbers_of(arguments: Arguments) -> Numbers:
+    """The arguments of a case that was chosen from ranges, which are all numbers."""
+    numbers = tuple(x for x in arguments if isinstance(x, (int, Fraction)))
+    assert len(numbers) == len(arguments)
+    return numbers
+
+
+def within(arguments: Numbers, ranges: Sequence[Range]) -> bool:
     return all(low <= x <= high for x, (low, high) in zip(arguments, ranges, strict=True))
 
 
-def in_turn(groups: Iterable[Iterable[Any]]) -> Iterator[Any]:
+def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
     """The first of each group, then the second of each, and so on."""
     for layer in itertools.zip_longest(*groups):
         yield from (item for item in layer if item is not None)
@@ -100,10 +116,10 @@ def in_turn(groups: Iterable[Iterable[Any]]) -> Iterator[Any]:
 def choose(
     aimed: Mapping[str, Iterable[Arguments]],
     draw: Callable[[random.Random], Arguments],
-    size: Callable[[Arguments], Any],
+    size: Callable[[Arguments], tuple[int, int]],
     count: int | None,
     seed: int,
-) -> list[Case]:
+) -> list[Trial]:
     """Aimed cases, small ones first, then random ones; with no count, the aimed ones alone.
 
     The aimed cases do not depend on the seed. If there is no room for all, each family gets its
@@ -120,4 +136,4 @@ def choose(
         if len(chosen) == count:
             break
         chosen.setdefault(draw(rng), "random")
-    return [Case(family, arguments) for arguments, family in chosen.items()]
+    return [Trial(family, arguments) for arguments, family in chosen.items()]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import dataclasses
 from collections import Counter
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from exactprob.checking.comparing import Judgement, Kind, Standard
+from exactprob.checking.comparing import AnswerKind, Judgement, Standard, is_underflow
 from exactprob.errors import InputError, printable
 from exactprob.files import charts, escaping
 from exactprob.numbers.rounding import readable
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_POINTS = 5_000
+_SKIPS_SHOWN = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Skip:
+    """A case that was not checked. It counts neither as a pass nor as a failure."""
+
+    input: str
+    reason: str
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Failure:
     detail: str
     causes: tuple[str, ...]
     reproduce: str
-    arguments: tuple[Any, ...] = dataclasses.field(repr=False)
+    arguments: tuple[object, ...] = dataclasses.field(repr=False)
     shrunk_from: str | None = None
     columns: dict[str, str] | None = None
 
@@ -52,12 +61,17 @@ class Failure:
         return title + "\n" + escaping.text_table([["", *line] for line in lines if line[1]])
 
 
+def counted(cases: int) -> str:
+    return "1 case" if cases == 1 else f"{cases:,} cases"
+
+
 class Report:
     """`failures` starts with the few, shrunk, that `str(report)` shows."""
 
     def __init__(self, standard: Standard) -> None:
         self.cases = self.failed = 0
         self.failures: list[Failure] = []
+        self.skipped: list[Skip] = []
         self.warnings: list[str] = []
         self._standard, self._examples = standard, 0
         self._families: Counter[str] = Counter()
@@ -65,11 +79,12 @@ class Report:
         self._verdicts: Counter[str] = Counter()
         self._worst: dict[str, tuple[Fraction, str]] = {}
         self._points: list[tuple[Fraction, Fraction, bool]] = []
-        self._tiny = 0
+        self._tiny = self._underflows = 0
 
     @property
     def ok(self) -> bool:
-        return not self.failed
+        """Whether something was checked, and nothing failed."""
+        return self.cases > 0 and not self.failed
 
     def __bool__(self) -> bool:
         return self.ok
@@ -79,7 +94,12 @@ class Report:
         if not self.ok:
             raise AssertionError(str(self))
 
-    def _count(self, family: str, text: str, place: Any, kind: Kind, judgement: Judgement) -> None:
+    def _skip(self, text: str, reason: str) -> None:
+        self.skipped.append(Skip(text, reason))
+
+    def _count(
+        self, family: str, text: str, place: object, kind: AnswerKind, judgement: Judgement
+    ) -> None:
         self.cases += 1
         self._families[family] += 1
         if judgement.verdict:
@@ -90,10 +110,16 @@ class Report:
             return
         expected, got = judgement.pair
         error = abs(got - expected)
-        errors = {"absolute": error} | ({"relative": error / abs(expected)} if expected else {})
-        if kind != "integer":
-            errors["ulp"] = error / self._standard.precision.ulp(expected)
-            self._tiny += 0 < abs(expected) <= self._standard.absolute
+        errors = {"absolute": error}
+        if not judgement.verdict and is_underflow(expected, got, self._standard):
+            self._underflows += 1
+        else:
+            if expected:
+                errors["relative"] = error / abs(expected)
+            if kind not in ("integer", "whole"):
+                errors["ulp"] = error / self._standard.precision.ulp(expected)
+        if kind not in ("integer", "whole") and 0 < abs(expected) <= self._standard.absolute:
+            self._tiny += 1
         for name, size in errors.items():
             if name not in self._worst or size > self._worst[name][0]:
                 self._worst[name] = Fraction(size), text
@@ -102,9 +128,19 @@ class Report:
 
     def _finish(self, examples: int) -> None:
         self._examples = examples
+        if self.skipped:
+            self.warnings.append(self._skips_warning())
+        if self._underflows:
+            precision = self._standard.precision
+            self.warnings.append(
+                f"underflow in {counted(self._underflows)}: the true value and the answer are "
+                f"below {readable(precision.least_normal, digits=2)}, where {precision.name} "
+                "cannot keep a relative tolerance. They pass, and their relative errors are "
+                "left out"
+            )
         if self._tiny:
             self.warnings.append(
-                f"in {self._tiny} cases the true value is smaller than the tolerance "
+                f"in {counted(self._tiny)} the true value is smaller than the tolerance "
                 f"{readable(self._standard.absolute)}, so 0 would pass; use a relative one alone"
             )
         if len(self.failures) < self.failed:
@@ -112,7 +148,14 @@ class Report:
                 f"only {len(self.failures):,} failures are listed; --format csv lists every row"
             )
 
-    def to_dict(self) -> dict[str, Any]:
+    def _skips_warning(self) -> str:
+        lines = [f"skipped {counted(len(self.skipped))}"]
+        lines += [f"  {skip.input}: {skip.reason}" for skip in self.skipped[:_SKIPS_SHOWN]]
+        if len(self.skipped) > _SKIPS_SHOWN:
+            lines.append(f"  and {len(self.skipped) - _SKIPS_SHOWN:,} more")
+        return "\n".join(map(printable, lines))
+
+    def to_dict(self) -> dict[str, object]:
         """The report as JSON values."""
         return {
             "cases": self.cases,
@@ -125,6 +168,8 @@ class Report:
                 }
                 for failure in self.failures
             ],
+            "skipped": [dataclasses.asdict(skip) for skip in self.skipped],
+            "underflows": self._underflows,
             "families": {
                 family: {"cases": count, "failed": self._failed_families[family]}
                 for family, count in self._families.items()
@@ -138,10 +183,16 @@ class Report:
             "warnings": self.warnings,
         }
 
-    def __str__(self) -> str:
-        cases = f"{self.cases:,} case" + "s" * (self.cases != 1)
+    def _headline(self) -> str:
+        if not self.cases:
+            return "no case could be checked"
+        if self.ok:
+            return f"{counted(self.cases)} passed"
         verdicts = ", ".join(f"{count:,} {name}" for name, count in self._verdicts.most_common())
-        parts = [f"{cases} passed" if self.ok else f"{self.failed:,} of {cases} failed: {verdicts}"]
+        return f"{self.failed:,} of {counted(self.cases)} failed: {verdicts}"
+
+    def __str__(self) -> str:
+        parts = [self._headline()]
         if not self.ok and len(self._families) > 1:
             rows = [[f, str(self._failed_families[f]), str(n)] for f, n in self._families.items()]
             parts.append(escaping.text_table([["family", "failed", "cases"], *rows]))
@@ -150,12 +201,13 @@ class Report:
             [
                 f"worst {unit.get(name, name)} error",
                 readable(error, digits=3),
-                f"at {text}" * bool(text),
+                f"at {text}" if text else "",
             ]
             for name, (error, text) in self._worst.items()
             if error
         ]
-        parts += [escaping.text_table(worst)] * bool(worst)
+        if worst:
+            parts.append(escaping.text_table(worst))
         parts += map(str, self.failures[: self._examples])
         return "\n\n".join(parts + [f"warning: {text}" for text in self.warnings])
 
@@ -180,7 +232,9 @@ class Report:
             )
             for name, failed in (("passed", False), ("failed", True))
         ]
-        label = "absolute error" + " (the lowest row includes all smaller)" * logarithmic
+        label = "absolute error"
+        if logarithmic:
+            label += " (the lowest row includes all smaller)"
         title = f"{self.failed:,} of {self.cases:,} cases failed"
         return charts.draw(
             charts.Chart(title, "p", label, series, log_y=logarithmic), file, overwrite

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
 from exactprob.checking.examining import Examination, Reply
-from exactprob.checking.ranges import Case
+from exactprob.checking.ranges import Trial
 from exactprob.errors import ExactProbError, InputError
 from exactprob.files.tables import Table
 from exactprob.formats.batch import Batch, Entered
@@ -32,10 +31,10 @@ def holds_chances(batch: Batch) -> bool:
     return any(value.q != 1 for value in values) and all(value < 2 for value in values)
 
 
-def judged_rows(batch: Batch, examination: Examination) -> Iterator[dict[str, Any]]:
+def judged_rows(batch: Batch, examination: Examination) -> Iterator[dict[str, object]]:
     """Each row with its verdict, or with what is wrong with its input."""
     for row in batch:
-        outcome: dict[str, Any] = dict.fromkeys(_OUTPUTS, "") | {"error": row.error or ""}
+        outcome: dict[str, object] = dict.fromkeys(_OUTPUTS, "") | {"error": row.error or ""}
         try:
             if not row.error:
                 judgement = examination.record(
@@ -47,7 +46,7 @@ def judged_rows(batch: Batch, examination: Examination) -> Iterator[dict[str, An
         yield row.cells | outcome
 
 
-def _read(row: Entered, examination: Examination) -> tuple[Case, Reply]:
+def _read(row: Entered, examination: Examination) -> tuple[Trial, Reply]:
     values = [value for value in row.game._arguments.values() if value is not None]
     if any(isinstance(value, Piecewise) for value in values):
         raise InputError("column p: a result can be checked only for a number, not a formula")
@@ -57,4 +56,4 @@ def _read(row: Entered, examination: Examination) -> tuple[Case, Reply]:
         if looks_numeric(text)
         else text
     )
-    return Case("row", tuple(map(publish, values))), Reply(got, "", as_written=text)
+    return Trial("row", tuple(map(publish, values))), Reply(got, "", as_written=text)

@@ -5,33 +5,46 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
+import numbers
+import operator
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import SupportsIndex
 
 from flint import fmpq
 
 from exactprob import limits
 from exactprob.checking import aiming
-from exactprob.checking.comparing import Kind
+from exactprob.checking.arguments import (
+    as_double,
+    as_floats,
+    copied,
+    read_argument,
+    read_numeric,
+    read_text,
+    written,
+)
+from exactprob.checking.comparing import AnswerKind, Expected, Standard, kind_by_value
 from exactprob.checking.ranges import (
     DEFAULT_CASES,
     Arguments,
-    Case,
+    Number,
+    Numbers,
     Range,
-    as_decimal,
+    Trial,
     choose,
-    places,
+    numbers_of,
     read_ranges,
     within,
 )
+from exactprob.checking.values import is_integer
 from exactprob.errors import ExactProbError, InputError, UndefinedError, brief
 from exactprob.formats.catalogue import GAMES
 from exactprob.formulas import algebra, roots
 from exactprob.formulas.formula import Formula, publish
-from exactprob.formulas.piecewise import function_of
-from exactprob.numbers.exact import short
+from exactprob.formulas.piecewise import Piecewise, function_of
+from exactprob.formulas.rings import RationalFunction
 from exactprob.numbers.reading import exact
 from exactprob.numbers.rounding import read_modulus, residue
 
@@ -49,7 +62,9 @@ _CONTEST_RANGES = {
     "four-coins": {},
     "millionaire": {"rounds": Range(1, 15), "p": _CHANCE, "money": Range(1, aiming.GOAL)},
 }
-_AIMS = {
+_Aim = Callable[[list[Range]], Mapping[str, Iterable[Numbers]]]
+_Draw = Callable[[list[Range], random.Random], Numbers]
+_AIMS: dict[str, tuple[_Aim, _Draw]] = {
     "ruin": (aiming.ruin_cases, aiming.random_ruin),
     "four-coins": (lambda _: {"the table": [()]}, lambda *_: ()),
     "millionaire": (aiming.millionaire_cases, aiming.random_millionaire),
@@ -57,30 +72,37 @@ _AIMS = {
 
 
 class Subject:
-    kind: Kind = "number"
-    default_tolerances = ("1e-12", "1e-9")
+    kind: AnswerKind = "number"
+    # Without a judge's tolerances, they follow the precision.
+    default_tolerances: tuple[str, str] | None = None
     # The position of the chance among the arguments, if there is one.
     chance_at: int | None = None
+    # Inputs that `cases` aimed at and had to leave out, with the reasons.
+    left_out: tuple[tuple[str, str], ...] = ()
 
-    def cases(self, count: int | None, seed: int) -> list[Case]:
+    def cases(self, count: int | None, seed: int) -> list[Trial]:
         raise InputError("to check against a function, give its inputs as cases=[...]")
 
-    def value(self, arguments: Arguments) -> Any:
-        """The exact value that the answer is derived from."""
+    def read(self, argument: object) -> object:
+        """An argument of a case that the user gave."""
+        return read_numeric(argument)
+
+    def value(self, arguments: Arguments) -> Expected:
+        """The exact value that the answer is derived from. UndefinedError skips the case."""
         raise NotImplementedError
 
-    def answer(self, value: Any) -> Any:
+    def answer(self, value: Expected) -> Expected:
         return value
 
-    def kind_of(self, expected: Any, got: Any) -> Kind:
-        return self.kind
+    def kind_of(self, expected: Expected, got: object, standard: Standard) -> AnswerKind:
+        return kind_by_value(expected, got, standard) if self.kind == "number" else self.kind
 
     def text(self, arguments: Arguments) -> str:
-        return " ".join(map(_written, arguments))
+        return " ".join(map(written, arguments))
 
     def given(self, arguments: Arguments) -> Arguments:
         """The arguments as a Python candidate gets them: ints, and floats for other numbers."""
-        return tuple(float(x) if isinstance(x, Fraction) else x for x in arguments)
+        return tuple(map(as_floats, arguments))
 
     def size(self, arguments: Arguments) -> tuple[int, int]:
         """Smaller is simpler: the whole numbers' sum, then the length of the text."""
@@ -90,17 +112,9 @@ class Subject:
         return iter(())
 
 
-def _written(value: Any) -> str:
-    if type(value) is int or not isinstance(value, Fraction):
-        return brief(value)
-    if places(value) is not None:
-        return as_decimal(value)
-    return repr(float(value)) if abs(value) < 1e300 and float(value) == value else short(value)
-
-
-def _rounder(value: Any, low: Any) -> list[Any]:
+def _rounder(value: Number, low: Number) -> list[Number]:
     """Simpler values that might fail too."""
-    if type(value) is not int:
+    if not isinstance(value, int):
         return [Fraction(1, 2), *(Fraction(f"{float(value):.{n}f}") for n in range(1, 13))]
     digits = len(str(value))
     return [
@@ -112,13 +126,19 @@ def _rounder(value: Any, low: Any) -> list[Any]:
     ]
 
 
+def _known(value: Expected | Formula) -> Expected:
+    if isinstance(value, Formula):
+        raise InputError(f"each case must give a number for {', '.join(value.symbols)}")
+    return value
+
+
 class GameSubject(Subject):
     default_tolerances = ("1e-6", "1e-6")
 
     def __init__(
         self,
         name: str,
-        ranges: Mapping[str, Any] | None = None,
+        ranges: Mapping[str, object] | None = None,
         prints: str | None = None,
         modulus: object = None,
     ) -> None:
@@ -136,36 +156,41 @@ class GameSubject(Subject):
         if self.name == "four-coins" and prints is None and modulus is None:
             self.kind, self.chance_at, self.default_tolerances = "table", None, ("0", "0")
 
-    def cases(self, count: int | None, seed: int) -> list[Case]:
+    def cases(self, count: int | None, seed: int) -> list[Trial]:
         aim, draw = _AIMS[self.name]
         # Ruin's answers grow with the money, and Millionaire's with the rounds.
-        size = sum(r.high for r in self.ranges[: 2 if self.name == "ruin" else 1])
+        size = sum(int(r.high) for r in self.ranges[: 2 if self.name == "ruin" else 1])
         seconds = (count or DEFAULT_CASES) * (limits.size(size) / 20_000) ** 2
         limits.require("work", seconds, "answering the cases in these ranges")
         return choose(aim(self.ranges), lambda rng: draw(self.ranges, rng), self.size, count, seed)
 
-    def value(self, arguments: Arguments) -> Any:
+    def value(self, arguments: Arguments) -> Expected:
         game = self.entry.make(*arguments)
-        return game.table() if self.kind == "table" else getattr(game, self.entry.quantities[0])
+        value = game.table() if self.kind == "table" else getattr(game, self.entry.quantities[0])
+        return _known(value)
 
-    def answer(self, value: Any) -> Any:
+    def answer(self, value: Expected) -> Expected:
         if self.modulus:
             return residue(value, self.modulus)
-        return math.floor(100 * value) if self.floors else value
+        if self.floors and isinstance(value, (int, Fraction)):
+            return math.floor(100 * value)
+        return value
 
     def given(self, arguments: Arguments) -> Arguments:
         return tuple(
-            float(x) if i == self.chance_at else x for i, x in enumerate(super().given(arguments))
+            as_double(x) if i == self.chance_at else x
+            for i, x in enumerate(super().given(arguments))
         )
 
     def size(self, arguments: Arguments) -> tuple[int, int]:
         if self.name == "millionaire":  # Round money is simple money.
-            return arguments[0], len(self.text(arguments).rstrip("0"))
+            return int(numbers_of(arguments)[0]), len(self.text(arguments).rstrip("0"))
         return super().size(arguments)
 
     def smaller(self, arguments: Arguments) -> Iterator[Arguments]:
-        for i, (value, (low, _)) in enumerate(zip(arguments, self.ranges, strict=True)):
-            changed = ((*arguments[:i], x, *arguments[i + 1 :]) for x in _rounder(value, low))
+        case = numbers_of(arguments)
+        for i, (value, (low, _)) in enumerate(zip(case, self.ranges, strict=True)):
+            changed = ((*case[:i], x, *case[i + 1 :]) for x in _rounder(value, low))
             yield from (other for other in changed if within(other, self.ranges))
 
 
@@ -177,11 +202,11 @@ class FormulaSubject(Subject):
     def __init__(self, formula: Formula) -> None:
         self.formula = formula
 
-    def value(self, arguments: Arguments) -> Any:
-        return self.formula(*arguments)
+    def value(self, arguments: Arguments) -> Expected:
+        return _known(self.formula(*arguments))
 
     def given(self, arguments: Arguments) -> Arguments:
-        return tuple(map(float, arguments))
+        return tuple(map(as_double, arguments))
 
     def _defined(self, points: Iterable[tuple[float, ...]]) -> Iterator[Arguments]:
         for point in points:
@@ -190,7 +215,7 @@ class FormulaSubject(Subject):
                     self.value(arguments := tuple(map(Fraction, point)))
                     yield arguments
 
-    def cases(self, count: int | None, seed: int) -> list[Case]:
+    def cases(self, count: int | None, seed: int) -> list[Trial]:
         width = len(self.formula.symbols)
         centres = {"end": [0.0, 1.0], "near 1/2": [0.5]} | (self._landmarks() if width == 1 else {})
         # Formulas for unequal stakes cancel where the game is fair, at a simple fraction.
@@ -215,7 +240,12 @@ class FormulaSubject(Subject):
         function = function_of(self.formula)
         spans = (span for whole, _ in function.pieces() if (span := whole.on_unit()))
         breakpoints = {end for span in spans for end in (span.low, span.high) if end is not None}
-        zeros = {span.sample() for span in algebra.solutions(function, fmpq(0))}
+        try:
+            zeros = {span.sample() for span in algebra.solutions(function, fmpq(0))}
+        except UndefinedError as error:
+            # The open end is a breakpoint too, so the doubles beside it are still tried.
+            self.left_out = (("a zero at an open end", str(error)),)
+            zeros = set(_isolated_zeros(function))
         return {
             family: [
                 float(publish(roots.approximate(x)))
@@ -226,9 +256,16 @@ class FormulaSubject(Subject):
         }
 
     def smaller(self, arguments: Arguments) -> Iterator[Arguments]:
-        for i, value in enumerate(arguments):
-            others = ((*arguments[:i], x, *arguments[i + 1 :]) for x in _rounder(value, 0))
+        case = numbers_of(arguments)
+        for i, value in enumerate(case):
+            others = ((*case[:i], x, *case[i + 1 :]) for x in _rounder(value, 0))
             yield from self._defined(tuple(map(float, other)) for other in others)
+
+
+def _isolated_zeros(function: Piecewise) -> Iterator[roots.Real]:
+    for span, value in function.pieces():
+        if isinstance(value, RationalFunction):
+            yield from (x for x in roots.real_roots(value.top, (fmpq(0), fmpq(1))) if x in span)
 
 
 def _around(centres: list[float]) -> Iterator[float]:
@@ -241,39 +278,37 @@ def _around(centres: list[float]) -> Iterator[float]:
 
 
 class FunctionSubject(Subject):
-    def __init__(self, oracle: Callable[..., Any]) -> None:
+    def __init__(self, oracle: Callable[..., object]) -> None:
         self.oracle = oracle
 
-    def value(self, arguments: Arguments) -> Any:
+    def read(self, argument: object) -> object:
+        return read_argument(argument)
+
+    def value(self, arguments: Arguments) -> Expected:
         try:
-            value = self.oracle(*arguments)
-            if type(value) is int or value in (math.inf, -math.inf):
-                return value
-            if isinstance(value, float):
-                raise InputError(f"it returned the float {value}, which is not exact")
-            return int(value) if hasattr(value, "__index__") else exact(value)
+            return _read_answer(self.oracle(*copied(arguments)))
+        except UndefinedError:
+            raise
         except Exception as error:
             cause = error if isinstance(error, ExactProbError) else f"it raised {brief(error)}"
             raise InputError(
                 f"the exact function failed on {self.text(arguments)}: {cause}"
             ) from error
 
-    def kind_of(self, expected: Any, got: Any) -> Kind:
-        """Two whole numbers are compared as integers, whatever the tolerance."""
-        whole = hasattr(got, "__index__") or (isinstance(got, float) and got.is_integer())
-        return "integer" if type(expected) is int and whole else "number"
 
-
-def read_cases(cases: Iterable[Any]) -> list[Case]:
-    """The user's cases: tuples of arguments, or single ones. Numbers become exact."""
-
-    def read(value: Any) -> Any:
-        if isinstance(value, bool) or type(value) is int:
-            return value
-        try:
-            return int(value) if hasattr(value, "__index__") else exact(value)
-        except (InputError, TypeError):
-            return Fraction(value) if isinstance(value, float) and math.isfinite(value) else value
-
-    listed = (case if isinstance(case, (tuple, list)) else (case,) for case in cases)
-    return [Case("given", tuple(map(read, case))) for case in listed]
+def _read_answer(value: object) -> Expected:
+    """What an exact function returned."""
+    if isinstance(value, str):
+        number = read_text(value)
+        return int(number) if isinstance(number, Fraction) and is_integer(value) else number
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, SupportsIndex):
+        return operator.index(value)
+    for infinity in (math.inf, -math.inf):
+        if value == infinity:
+            return infinity
+    is_numpy_float = isinstance(value, numbers.Real) and hasattr(value, "dtype")
+    if isinstance(value, float) or is_numpy_float:
+        raise InputError(f"it returned the float {value}, which is not exact")
+    return exact(value)

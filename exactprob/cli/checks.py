@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import math
 import os
+import signal
 import sys
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 import click
 
@@ -21,8 +23,42 @@ from exactprob.formats.catalogue import GAMES
 from exactprob.formulas.showing import Style
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from exactprob.checking.examining import Examination
+    from exactprob.checking.processes import Supervisor
     from exactprob.checking.subjects import GameSubject
+
+
+class _Choosing(TypedDict):
+    game: str
+    seed: int
+    ranges: tuple[str, ...]
+    prints: str | None
+    mod: str | None
+    force: bool
+    cases: int | None
+
+
+class _CheckOptions(_Choosing):
+    command: tuple[str, ...]
+    timeout: float
+    jobs: int | None
+    code_jam: bool
+    abs_tol: str | None
+    rel_tol: str | None
+    precision: str
+    results: str | None
+    format_: str
+    plot: str | None
+    encoding: str | None
+
+
+class _CasesOptions(_Choosing):
+    out: str
+    layout: str
+    places: int | None
+
 
 _choosing = options.together(
     click.argument("game", type=click.Choice(list(GAMES))),
@@ -47,14 +83,14 @@ _choosing = options.together(
 )
 
 
-def _subject(given: dict[str, Any], prints: str | None = None) -> GameSubject:
+def _subject(given: _Choosing, prints: str | None = None) -> GameSubject:
     from exactprob.checking.subjects import GameSubject
 
     ranges = options.assignments(given["ranges"], "--range")
     return GameSubject(given["game"], ranges, given["prints"] or prints, given["mod"])
 
 
-def _examination(given: dict[str, Any], subject: GameSubject) -> Examination:
+def _examination(given: _CheckOptions, subject: GameSubject) -> Examination:
     from exactprob.checking.comparing import read_standard
     from exactprob.checking.examining import Examination
 
@@ -90,7 +126,7 @@ def _examination(given: dict[str, Any], subject: GameSubject) -> Examination:
 )
 @options.plot
 @options.encoding
-def check(**given: Any) -> int:
+def check(**given: Unpack[_CheckOptions]) -> int:
     """Run COMMAND on cases aimed at the usual faults, and explain any that it gets wrong.
 
     It gets one case on standard input, in the judge's format: "a b c d p" for ruin, nothing for
@@ -104,18 +140,25 @@ def check(**given: Any) -> int:
         raise InputError("give either a program after --, or --results FILE")
     if given["plot"] is not None:
         require_drawable(given["plot"], given["force"])
-    examination, bad_rows = _check_program(given) if given["command"] else _check_results(given)
+    if given["results"] is None:
+        examination, bad_rows = _check_program(given), 0
+    else:
+        examination, bad_rows = _check_results(given, given["results"])
     report = examination.report
     if given["format_"] == "json":
         print(json.dumps(report.to_dict(), indent=2, ensure_ascii=False))
     elif given["format_"] == "text":
         print(report)
+    if not report.cases and not bad_rows:
+        raise InputError("every case was skipped, so nothing was checked")
     if given["plot"] is not None:
         report.plot(given["plot"], overwrite=given["force"])
-    return options.BAD_INPUT if bad_rows else 0 if report.ok else options.FAILED
+    if bad_rows:
+        return options.BAD_INPUT
+    return 0 if report.ok else options.FAILED
 
 
-def _check_program(given: dict[str, Any]) -> tuple[Examination, int]:
+def _check_program(given: _CheckOptions) -> Examination:
     from exactprob.checking.processes import Supervisor
     from exactprob.checking.programs import Program
     from exactprob.checking.ranges import DEFAULT_CASES
@@ -131,15 +174,33 @@ def _check_program(given: dict[str, Any]) -> tuple[Examination, int]:
     chosen = subject.cases(given["cases"] or DEFAULT_CASES, given["seed"])
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     jobs = min(given["jobs"] or cores or 1, 64)
-    with Supervisor(given["command"], given["timeout"]) as supervisor:
+    with Supervisor(given["command"], given["timeout"]) as supervisor, _closing_first(supervisor):
         examination.run(Program(supervisor, subject, jobs, given["code_jam"]), chosen)
-    return examination, 0
+    return examination
 
 
-def _check_results(given: dict[str, Any]) -> tuple[Examination, int]:
+@contextlib.contextmanager
+def _closing_first(supervisor: Supervisor) -> Iterator[None]:
+    """Let a signal end the command only once the runs are dead, and not a moment before."""
+    from exactprob.checking.warden import ending_signals
+
+    def end(number: int, _: object) -> None:
+        supervisor.close()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    handlers = {number: signal.signal(number, end) for number in ending_signals()}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
     from exactprob.checking import results
 
-    batch = results.open_results(GAMES[given["game"]], Table(given["results"], given["encoding"]))
+    batch = results.open_results(GAMES[given["game"]], Table(path, given["encoding"]))
     chances = given["game"] != "ruin" or results.holds_chances(batch)
     examination = _examination(given, _subject(given, "chance" if chances else None))
     if given["game"] == "ruin" and chances and not given["prints"]:
@@ -148,11 +209,11 @@ def _check_results(given: dict[str, Any]) -> tuple[Examination, int]:
         )
     bad_rows = 0
 
-    def rows() -> Iterator[dict[str, Any]]:
+    def rows() -> Iterator[dict[str, object]]:
         nonlocal bad_rows
         for row in results.judged_rows(batch, examination):
             if row["error"]:
-                options.complain(row["error"])
+                options.complain(str(row["error"]))
                 bad_rows += 1
             yield row
 
@@ -178,7 +239,7 @@ def _check_results(given: dict[str, Any]) -> tuple[Examination, int]:
     "--cases", metavar="N", callback=options.whole(1), help="How many, random ones included."
 )
 @options.places
-def cases(**given: Any) -> None:
+def cases(**given: Unpack[_CasesOptions]) -> None:
     """Write the aimed cases of `check`, with their answers, for Kattis, online-judge-tools or
     Polygon. Chances have 12 places unless --places says otherwise.
 
@@ -187,9 +248,13 @@ def cases(**given: Any) -> None:
       exactprob cases millionaire --out problem --layout polygon
     """
     from exactprob.checking import layouts
+    from exactprob.checking.report import counted
 
     subject = _subject(given)
     chosen = subject.cases(given["cases"], given["seed"])
-    texts = layouts.files(subject, chosen, given["layout"], given["places"])
-    layouts.write(texts, Path(given["out"]), given["force"])
-    print(f"wrote {len(chosen)} case{'s' * (len(chosen) != 1)} to {printable(given['out'])}")
+    answered = layouts.answers(subject, chosen, given["places"])
+    texts, folder = layouts.files(subject, answered, given["layout"]), Path(given["out"])
+    if given["layout"] == "kattis":
+        texts |= layouts.kattis_config(subject, given["places"], folder)
+    layouts.write(texts, folder, given["force"])
+    print(f"wrote {counted(len(answered))} to {printable(given['out'])}")
