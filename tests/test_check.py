@@ -8,6 +8,7 @@ import time
 from fractions import Fraction as F
 from pathlib import Path
 
+import openpyxl
 import programs
 import pytest
 from hypothesis import given
@@ -298,3 +299,14 @@ def test_results_from_a_spreadsheet(command):
         ("four-coins", "rounds,result\n1,0.4375"),
     ]:
         assert command("check", game, "--results", "-", stdin=text).returncode == 0
+
+
+def test_results_from_a_sheet_of_a_workbook(command, tmp_path):
+    book = openpyxl.Workbook()
+    for name, result in [("right", 1 / 3), ("wrong", 0.34)]:
+        sheet = book.create_sheet(name)
+        sheet.append(["a", "b", "c", "d", "p", "result"])
+        sheet.append([0, 1, 1, 1, 0.5, result])
+    book.save(tmp_path / "book.xlsx")
+    arguments = "check", "ruin", "--results", "book.xlsx", "--sheet"
+    assert [command(*arguments, name).returncode for name in ("right", "wrong", "no")] == [0, 1, 2]

@@ -52,6 +52,7 @@ class _CheckOptions(_Choosing):
     format_: str
     plot: str | None
     encoding: str | None
+    sheet: str | None
 
 
 class _CasesOptions(_Choosing):
@@ -116,7 +117,7 @@ def _examination(given: _CheckOptions, subject: GameSubject) -> Examination:
 @click.option("--abs-tol", metavar="E", help="A decimal passes within this distance,")
 @click.option("--rel-tol", metavar="E", help="or this share.  [default: both 1e-6]")
 @click.option("--precision", type=click.Choice(["float64", "float32"]), default="float64")
-@click.option("--results", metavar="FILE", help="Check a CSV file's result column, not a program.")
+@click.option("--results", metavar="FILE", help="Check a table's result column, not a program.")
 @click.option(
     "--format",
     "format_",
@@ -126,6 +127,7 @@ def _examination(given: _CheckOptions, subject: GameSubject) -> Examination:
 )
 @options.plot
 @options.encoding
+@options.sheet
 def check(**given: Unpack[_CheckOptions]) -> int:
     """Run COMMAND on cases aimed at the usual faults, and explain any that it gets wrong.
 
@@ -167,6 +169,8 @@ def _check_program(given: _CheckOptions) -> Examination:
         raise InputError(f"--timeout must be above 0, not {brief(given['timeout'])}")
     if given["format_"] == "csv":
         raise InputError("--format csv goes with --results")
+    if given["sheet"] is not None:
+        raise InputError("--sheet goes with --results")
     if given["game"] == "four-coins" and (given["code_jam"] or given["plot"]):
         raise InputError("four-coins has one case and no input, so no --code-jam or --plot")
     subject = _subject(given)
@@ -200,7 +204,8 @@ def _closing_first(supervisor: Supervisor) -> Iterator[None]:
 def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
     from exactprob.checking import results
 
-    batch = results.open_results(GAMES[given["game"]], Table(path, given["encoding"]))
+    table = Table(path, given["encoding"], sheet=given["sheet"])
+    batch = results.open_results(GAMES[given["game"]], table)
     chances = given["game"] != "ruin" or results.holds_chances(batch)
     examination = _examination(given, _subject(given, "chance" if chances else None))
     if given["game"] == "ruin" and chances and not given["prints"]:
