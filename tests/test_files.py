@@ -103,7 +103,7 @@ def test_the_start_tells_the_code_page(saved, name, page):
         ("from,to,probability\na,b,1/2/2026", "looks like a date"),
         ("from,to,probability\na,b,01-Feb", "looks like a date"),
         ("a,b,1\nfrom,to,probability\nb,c,1", "line 1 looks like data"),
-        ("target,source,weight\nb,a,1", "must name the columns"),
+        ("here,there,odds\nb,a,1", "must name the columns"),
         (b"PK\x03\x04", "workbook"),
         ("\n", "empty"),
     ],

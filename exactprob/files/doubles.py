@@ -50,7 +50,7 @@ def fraction_behind(text: str) -> fmpq | None:
     double = int(value.p) / int(value.q)
     error = abs(fmpq(*double.as_integer_ratio()) - value)
     if error <= radius:  # The text is that of a double, which was itself rounded.
-        radius = max(radius, error + fmpq(*math.ulp(double).as_integer_ratio()) / 2)
+        radius += fmpq(*math.ulp(double).as_integer_ratio()) / 2
     fraction = simplest_within(value, radius)
     return fraction / 100 if parts[4] else fraction
 

@@ -40,7 +40,7 @@ def too_large(cause: str) -> InputError:
 
 
 def survey(data: bytes) -> dict[str, str]:
-    """The first unreadable cell of each sheet that has one. Refuses a workbook that is too large."""
+    """The first unreadable cell of each sheet that has one. Refuses an oversized workbook."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os.path
 import re
 import unicodedata
 from collections import Counter
@@ -73,8 +72,7 @@ def _without_stem(labels: Sequence[str]) -> list[str]:
     """V1, V2 or [,1], [,2] as 1, 2."""
     parts = [_NUMBERED.fullmatch(label) for label in labels]
     numbered = [part for part in parts if part]
-    stem = os.path.commonprefix([part[1] for part in numbered])
-    if len(numbered) < len(labels) or any(part[1] != stem for part in numbered):
+    if len(numbered) < len(labels) or len({part[1] for part in numbered}) > 1:
         return list(labels)
     return [part[2] for part in numbered]
 

@@ -13,8 +13,8 @@ from exactprob.errors import InputError
 from exactprob.files.tables import Row, header_key
 from exactprob.numbers.reading import looks_numeric
 
-_ARITHMETIC = re.compile(r"[-+*/^(). \w]+")
-_COMPLEMENT = re.compile(r"(?:^|\()\s*[0-9./]+\s*-[\s(0-9.*]*[^\W\d]")
+_ARITHMETIC = re.compile(r"[-−+*/^(). \w]+")
+_COMPLEMENT = re.compile(r"(?:^|\()\s*[0-9./]+\s*[-−][\s(0-9.*]*[^\W\d]")
 _WORD = re.compile(r"[^\W\d]\w*")
 _CORNERS = ("", "unnamed:0", "index", "state", "states", "from", "from/to", "from\\to")
 
@@ -50,7 +50,7 @@ def layouts(all_rows: list[Row]) -> list[Layout]:
         return [labelled]
     found: list[Layout] = [labelled] if labelled and _may_be_header(first, labelled) else []
     found += _unlabelled(rows, margin, is_chance)
-    if _are_edges([row.cells[margin:] for row in rows], is_chance, strictly=bool(found)):
+    if _are_edges([row.cells[margin:] for row in rows], is_chance, bool(found) or len(rows) == 3):
         found.append(EdgeLayout([Row(line, cells[margin:]) for line, cells in rows]))
     if not found:
         raise _misfit(rows, margin, is_chance)
@@ -199,10 +199,21 @@ def _unlabelled(rows: list[Row], margin: int, is_chance: IsChance) -> list[Layou
         counted = [str(i) for i in range(size)]
         return [MatrixLayout("a matrix without labels", Axes(counted, counted), rows, columns)]
     are_names = are_labels(sides) and not any(map(looks_numeric, sides))
+    are_names = are_names or _numbers_the_rows([row.cells[margin:] for row in rows])
     if width == size + 1 and are_names and all(map(is_chance, filter(None, first[1:]))):
         axes = Axes(sides, sides)
         return [MatrixLayout("a matrix with row labels", axes, rows, columns[1:], margin)]
     return []
+
+
+def _numbers_the_rows(rows: list[list[str]]) -> bool:
+    """Whether the first column counts, beside decimals that are complete without it."""
+    if len(rows) < 2 or not is_counting([cells[0] if cells else "" for cells in rows]):
+        return False
+    has_decimals = any(not cell.isalnum() for cells in rows for cell in cells[1:-1])
+    are_complete = are_wholes([sum(map(rough_size, cells[1:])) for cells in rows])
+    needs_first = are_wholes([sum(map(rough_size, cells)) for cells in rows])
+    return has_decimals and are_complete and not needs_first
 
 
 def _numbers_the_columns(first: Sequence[str]) -> bool:
@@ -214,7 +225,7 @@ def _are_edges(rows: list[list[str]], is_chance: IsChance, strictly: bool) -> bo
     if any(len(cells) != 3 for cells in rows):
         return False
     chance = rows[0][2]
-    if len(rows) > 1 and not is_chance(chance) and re.search(r"[^\W\d]{3}", chance):
+    if len(rows) > 1 and not is_chance(chance) and not re.search(r"[-−+*/]", chance):
         return False
     sources, targets = ({cells[i] for cells in rows} for i in (0, 1))
     fractions = {cell for cell in sources | targets if not cell.isalnum() and is_chance(cell)}
