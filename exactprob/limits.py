@@ -3,10 +3,11 @@
 FLINT aborts the process when memory runs out, so a refusal has to come before the allocation.
 """
 
-import mmap
+import contextlib
+import math
+import numbers
 import os
 import sys
-from decimal import Decimal, InvalidOperation
 
 from exactprob.errors import InputError, LimitError, brief
 
@@ -51,13 +52,14 @@ def _variable(name: str) -> str:
     return f"EXACTPROB_MAX_{name.upper()}"
 
 
-def _read(name: str, value: int | float | str) -> int:
-    try:
-        number = Decimal(value.replace(",", "") if isinstance(value, str) else value)
-        if 1 <= number <= 10**18:
-            return int(number)
-    except (InvalidOperation, TypeError):
-        pass
+def _read(name: str, value: object) -> int:
+    if isinstance(value, (str, numbers.Number)) and not isinstance(value, (bool, complex)):
+        text = (
+            str(value).replace(",", "") if not isinstance(value, int) or abs(value) < 1e19 else ""
+        )
+        with contextlib.suppress(ValueError):
+            if 1 <= float(text) <= 10**18:
+                return int(text) if text.isdigit() else int(float(text))
     raise InputError(f"the limit {name} must be a number from 1 to 1e18, not {brief(value)}")
 
 
@@ -68,7 +70,7 @@ def refusal(name: str, job: str, need: float | None = None) -> LimitError:
     elif need > 1e18:
         amount = "more than 1e18"
     else:
-        amount = f"about {round(need):,}"
+        amount = f"about {int(float(f'{need:.3g}')):,}"
     return LimitError(
         f"{job} needs {amount} {_UNITS[name]}; the {name} limit is {allowed:,}. To raise it, use "
         f"--limit {name}=N, exactprob.set_limits({name}=N) or the variable {_variable(name)}"
@@ -83,6 +85,15 @@ def require(name: str, need: float, job: str) -> None:
 def size(count: int) -> float:
     """A count as a float for estimates, capped so that products of a few cannot overflow."""
     return float(min(count, 10**30))
+
+
+def count_text(count: int) -> str:
+    """A count for a message: whole if it is short, and otherwise by its first digits."""
+    if count < 10**24:
+        return f"{count:,}"
+    exponent = math.floor(math.log10(count))
+    first = f"{count / 10**exponent:.3g}"
+    return f"1e{exponent + 1}" if first == "10" else f"{first}e{exponent}"
 
 
 def require_size(job: str, bits: float, degree: float = 0, terms: float = 1) -> None:
@@ -102,22 +113,17 @@ def multiply_seconds(bits: float) -> float:
 
 
 def resident_megabytes() -> float:
-    """The memory that this process holds, or 0 if unknown. Refuses to go on near a ulimit."""
-    if sys.platform == "win32":
-        return 0
-    import resource
+    """The memory that this process holds now. Refuses to go on near a ulimit."""
+    import psutil
 
-    if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    try:
-        with open("/proc/self/statm", "rb") as file:
-            mapped, held = (int(pages) * mmap.PAGESIZE for pages in file.read().split()[:2])
-    except OSError:
-        return 0
-    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if 0 < cap < 1.1 * mapped:
-        raise LimitError(
-            f"this job is about to pass the process's memory cap of {cap / 1e6:,.0f} MB; "
-            "raise it with ulimit -v"
-        )
-    return held / 1e6
+    memory = psutil.Process().memory_info()
+    if sys.platform == "linux":
+        import resource
+
+        cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if 0 < cap < 1.1 * memory.vms:
+            raise LimitError(
+                f"this job is about to pass the process's memory cap of {cap / 1e6:,.0f} MB; "
+                "raise it with ulimit -v"
+            )
+    return float(memory.rss / 1e6)

@@ -45,7 +45,8 @@ def _show_note(message: Warning | str, *_: object, **__: object) -> None:
 
 def main() -> NoReturn:
     # Python would wait for a FLINT call to return before it noticed Ctrl-C.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from exactprob.errors import ExactProbError, InputError, brief, printable
-from exactprob.files.writing import require_free, write_file
+from exactprob.files.writing import read_path, require_free, write_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,7 +54,7 @@ def require_drawable(file: File, overwrite: bool) -> None:
             "of exactprob, or pip install matplotlib"
         ) from None
     if file is not None:
-        if Path(file).suffix.lower() not in (".png", ".svg"):
+        if read_path(file).suffix.lower() not in (".png", ".svg"):
             raise InputError(f"the plot file must end in .png or .svg, not {brief(str(file))}")
         require_free(Path(file), overwrite)
 

@@ -6,6 +6,19 @@ from pathlib import Path
 from exactprob.errors import InputError, brief
 
 
+def read_path(path: object) -> Path:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str):
+        raise InputError(f"the file must be text or a Path, not {brief(path)}")
+    if "\0" in name or not name:
+        raise InputError(f"{brief(name)} cannot name a file")
+    try:
+        os.fsencode(name)
+    except UnicodeError:
+        raise InputError(f"{brief(name)} cannot name a file on this system") from None
+    return Path(name)
+
+
 def require_free(path: Path, overwrite: bool) -> None:
     """Refuse a path that holds something. An empty file holds nothing."""
     try:
@@ -22,7 +35,7 @@ def require_free(path: Path, overwrite: bool) -> None:
 
 
 def write_file(path: str | os.PathLike[str], content: bytes, overwrite: bool = False) -> None:
-    target = Path(path)
+    target = read_path(path)
     require_free(target, overwrite)
     draft = target.with_name(f".{os.urandom(6).hex()}.part")
     try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from typing import Any
 
 from flint import fmpq
@@ -11,6 +10,7 @@ from flint import fmpq
 from exactprob.errors import InputError, brief
 from exactprob.formulas import algebra
 from exactprob.formulas.conditions import Guard
+from exactprob.formulas.names import Adopted
 from exactprob.formulas.parser import is_symbol_name
 from exactprob.formulas.piecewise import Piecewise, Value, plain
 from exactprob.formulas.printing import visible_cases
@@ -25,8 +25,12 @@ def to_sympy(function: Piecewise) -> Any:
 
     cases = visible_cases(function)
     if len(cases) == 1:
-        return _value(cases[0].value)
-    return sympy.Piecewise(*((_value(value), _guard(guard)) for guard, value in cases))
+        expression = _value(cases[0].value)
+    else:
+        expression = sympy.Piecewise(*((_value(value), _guard(guard)) for guard, value in cases))
+    adopted = (name for name in function.symbols if isinstance(name, Adopted))
+    originals = {sympy.Symbol(str(name)): name.original for name in adopted}
+    return expression.xreplace({ours: own for ours, own in originals.items() if ours != own})
 
 
 def real_to_sympy(point: Real) -> Any:
@@ -80,11 +84,13 @@ def _guard(guard: Guard) -> Any:
 
 def from_sympy(expression: Any, name: str) -> Piecewise:
     if expression.is_Symbol and is_symbol_name(expression.name):
-        return plain(variable(expression.name))
+        return plain(variable(expression.name))._replace(
+            symbols=(Adopted(expression.name, expression),)
+        )
     if expression.is_Rational:
         return plain(fmpq(int(expression.p), int(expression.q)))
-    if expression.is_Float and expression._prec <= 53 and math.isfinite(expression):
-        return plain(read_number(float(expression), name))
+    if expression.is_Float:
+        return plain(read_number(expression, name))
     if expression.is_Add or expression.is_Mul:
         parts = [from_sympy(argument, name) for argument in expression.args]
         return functools.reduce(algebra.add if expression.is_Add else algebra.multiply, parts)

@@ -52,7 +52,7 @@ class Formula(Symbolic):
 
     @property
     def symbols(self) -> tuple[str, ...]:
-        return self._function.symbols
+        return tuple(map(str, self._function.symbols))
 
     @property
     def conditions(self) -> str:
@@ -147,7 +147,8 @@ class Formula(Symbolic):
 
     def derivative(self, symbol: str | Formula | None = None) -> Formula:
         """The derivative, which has no value at a jump or a corner."""
-        name = only_symbol(self, "derivative() without a symbol") if symbol is None else str(symbol)
+        name = only_symbol(self, "derivative() without a symbol") if symbol is None else symbol
+        name = str(getattr(name, "name", name))
         if name not in self.symbols:
             raise InputError(f"the formula is in {', '.join(self.symbols)}, not in {brief(name)}")
         return _defined(algebra.derivative(self._function, name))
@@ -198,6 +199,10 @@ class Formula(Symbolic):
     def _repr_latex_(self) -> str | None:
         text = self.latex()
         return f"$\\displaystyle {text}$" if len(text) < _TYPESET_CHARACTERS else None
+
+    def _latex(self, printer: object) -> str:
+        """For sympy.latex."""
+        return self.latex()
 
     def _sympy_(self) -> Any:
         return bridge.to_sympy(self._function)

@@ -27,6 +27,9 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_STACKED = (
+    rf"[{_RAISED}]\s*(\^|\*\*|⁻)|[{_RAISED}]\s+[{_RAISED}]|(\^|\*\*)[-+\s]*[0-9]+\s*⁻?[{_RAISED}]"
+)
 _OPERATORS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/"})
 _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:\d[\d_]*(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?%?|[¼-¾⅐-⅞])"
@@ -54,7 +57,10 @@ class _Parser:
             raise self.error("it looks like a date, which is what a spreadsheet makes of 1/2")
         if text.strip().lower() == "n/a":
             raise self.error("the value is missing")
-        text = re.sub(f"[{_RAISED}]+", self.lower, text.translate(_OPERATORS)).strip()
+        text = text.translate(_OPERATORS)
+        if re.search(_STACKED, text):
+            raise self.error("a raised exponent and a ^ need brackets between them")
+        text = re.sub(f"⁻?[{_RAISED}]+", self.lower, text).strip()
         self.tokens: list[tuple[str, str]] = []
         at = 0
         while at < len(text):
@@ -69,7 +75,8 @@ class _Parser:
 
     @staticmethod
     def lower(raised: re.Match[str]) -> str:
-        return "^" + "".join(str(_RAISED.index(digit)) for digit in raised[0])
+        """The space ends the exponent, so that the 3 of p²3 cannot join it."""
+        return "^" + raised[0].translate(str.maketrans(_RAISED + "⁻", "0123456789-")) + " "
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.subject} is neither a number nor a formula: {cause}")

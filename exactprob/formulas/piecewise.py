@@ -12,6 +12,7 @@ from flint import fmpq
 from exactprob import limits
 from exactprob.formulas import roots
 from exactprob.formulas.conditions import Guard, Span, both, cells, holds, restrict
+from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.rings import RationalFunction, Scalar, substitute, symbols_of
 from exactprob.formulas.roots import Algebraic, Real
 
@@ -140,7 +141,7 @@ def plain(value: Value) -> Piecewise:
 def assemble(symbols: Iterable[str], outcomes: Outcomes) -> Piecewise:
     """The function with these cases; those in one symbol become merged, ascending intervals."""
     cases = (Case(g, value) for g, value in outcomes if g is not None and value is not None)
-    function = Piecewise(tuple(sorted(set(symbols))), tuple(cases))
+    function = Piecewise(merge_symbols(symbols), tuple(cases))
     axis = function.axis() if len(function.cases) > 1 else None
     if axis is None:
         return function
@@ -186,8 +187,8 @@ def compose(function: Piecewise, point: Mapping[str, Piecewise]) -> Piecewise:
                 yield rest, value if isinstance(value, float) else substitute(value, images)
 
     result = bind(list(point.values()), rule)
-    symbols = {*result.symbols, *(set(function.symbols) - set(point))}
-    return result._replace(symbols=tuple(sorted(symbols)))
+    symbols = [*result.symbols, *(name for name in function.symbols if name not in point)]
+    return result._replace(symbols=merge_symbols(symbols))
 
 
 class Symbolic:

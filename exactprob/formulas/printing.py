@@ -11,8 +11,8 @@ from typing import Literal
 from flint import fmpq, fmpz
 
 from exactprob.errors import InputError, brief
-from exactprob.files import escaping
 from exactprob.formulas.conditions import Condition, Guard, Span
+from exactprob.formulas.names import latex_name, latex_names
 from exactprob.formulas.piecewise import Case, Piecewise, Value
 from exactprob.formulas.rings import RationalFunction, Ring, Terms, evaluate_terms, ring_in
 from exactprob.formulas.roots import Algebraic, Real
@@ -29,13 +29,6 @@ Product = tuple[fmpz, list[tuple[Terms, int]]]
 # Python's compiler recurses once for each term of a flat sum.
 _TERMS_IN_A_GROUP = 100
 _LATEX_RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
-_GREEK = dict(
-    zip(
-        "αβγδεθλμρστφω",
-        "alpha beta gamma delta epsilon theta lambda mu rho sigma tau phi omega".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
 
 
 def digits_of(point: Real, places: int | None = None, rounding: str = "half-even") -> str:
@@ -69,6 +62,9 @@ class Printer:
             names = itertools.chain([first, f"q_{symbol}"], (f"q{i}" for i in itertools.count(1)))
             taken = {*symbols, *self.complements.values()}
             self.complements[symbol] = next(name for name in names if name not in taken)
+        self.symbols = symbols
+        shown = [*symbols, *self.complements.values()] if form == "pq" else symbols
+        self._looks = latex_names(shown) if self.latex else {}
 
     def formula(self, function: Piecewise, short: bool = False) -> str:
         rows = [(self.value(value), guard) for guard, value in visible_cases(function)]
@@ -95,13 +91,9 @@ class Printer:
             return (
                 symbol if re.fullmatch(r"[a-z](\d*|_[a-z0-9])", symbol) else f"Symbol({symbol!r})"
             )
-        if not self.latex or re.fullmatch("[A-Za-z]", symbol):
-            return symbol
-        if symbol in _GREEK or symbol in _GREEK.values():
-            return "\\" + _GREEK.get(symbol, symbol)
-        if match := re.fullmatch(r"([A-Za-z])(?:_([A-Za-z0-9]+)|([0-9]+))", symbol):
-            return f"{match[1]}_{{{match[2] or match[3]}}}"
-        return r"\textit{" + escaping.latex(symbol) + "}"
+        if not self.latex:
+            return str(symbol)
+        return self._looks.get(symbol) or latex_name(symbol)
 
     def value(self, value: Value) -> str:
         if isinstance(value, float):
@@ -208,7 +200,7 @@ class Printer:
         return _LATEX_RELATIONS.get(relation, relation) if self.latex else relation
 
     def _condition(self, condition: Condition) -> str:
-        left = Printer((), "expanded", self.dialect).value(condition.expression)
+        left = Printer(self.symbols, "expanded", self.dialect).value(condition.expression)
         right, relation = self.real(condition.bound), condition.relation
         if self.dialect == "sympy" and relation in ("=", "!="):
             return f"{'Eq' if relation == '=' else 'Ne'}({left}, {right})"
@@ -257,7 +249,7 @@ def _spread_signs(top: Product, bottom: Product) -> tuple[Product, Product]:
 
 
 def _factored(polynomial: Element, ring: Ring) -> Product:
-    constant, factors = polynomial.factor()
+    constant, factors = ring.factor(polynomial)
     constant, terms = _positive_first(constant, [(ring.terms(f), int(n)) for f, n in factors])
 
     def simplicity(factor: tuple[Terms, int]) -> tuple[object, ...]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from flint import fmpq
 
 from exactprob.errors import InputError, brief
@@ -19,12 +17,11 @@ Quantity = fmpq | Piecewise
 
 def read_quantity(value: object, name: str, kind: Kind = "number") -> Quantity:
     """A number, or a function if there is a symbol in the value."""
-    sympy = sys.modules.get("sympy")  # Nobody holds a sympy value before importing sympy.
     if isinstance(value, Symbolic):
         function = function_of(value)
     elif isinstance(value, str) and not reading.looks_numeric(value):
         function = parse(value, name)
-    elif sympy is not None and isinstance(value, sympy.Basic):
+    elif hasattr(value, "is_Symbol") and reading.comes_from(value, "sympy"):
         function = from_sympy(value, name)
     else:
         return reading.read_number(value, name, kind)

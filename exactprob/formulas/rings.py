@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpz, fmpz_mpoly_ctx, fmpz_poly
+from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly_ctx, fmpz_poly
 
 from exactprob import limits
 from exactprob.formulas.sums import Element, homogeneous
@@ -81,6 +81,22 @@ class Ring:
             return len(element) * (64 + int(self.norm(element).bit_length()))
         return int(element.height_bits() * (len(element) if self.symbols else 1))
 
+    def factor(self, element: Element) -> tuple[fmpz, list[tuple[Element, int]]]:
+        """A constant, and the irreducible factors with their exponents."""
+        if len(self.symbols) == 1:
+            constant, factors = element.factor()
+            return constant, [(factor, int(power)) for factor, power in factors]
+        # Over the integers FLINT's wrapper overflows on large coefficients.
+        rationals = fmpq_mpoly_ctx.get(("x", len(self.symbols)), "lex")
+        scale, parts = rationals.from_dict(self.terms(element)).factor()
+        whole = []
+        for part, power in parts:
+            bottom = math.lcm(*(int(c.q) for c in part.coeffs()))
+            terms = {tuple(map(int, powers)): (c * bottom).p for powers, c in part.terms()}
+            whole.append((self.from_terms(terms), int(power)))
+            scale /= fmpz(bottom) ** power
+        return scale.p, whole
+
     def require_power(self, job: str, elements: Sequence[Element], exponent: float) -> float:
         """The bits in a product of `exponent` of these elements; refuses one past the limits."""
         degrees = [degree * exponent for degree in self.degrees(*elements)]
@@ -131,7 +147,7 @@ def _count_terms(degrees: Iterable[float]) -> float:
 
 @functools.cache
 def ring_in(symbols: tuple[str, ...]) -> Ring:
-    return Ring(symbols)
+    return Ring(tuple(map(str, symbols)))  # A ring is shared, so it keeps the bare names.
 
 
 INTEGERS = ring_in(())

@@ -90,9 +90,9 @@ def _plan(block: Block, last: int | None) -> tuple[list[Any], list[_Step]]:
     steps = []
     with Task(_JOB) as task:
         for k, users, columns in pivots(block, last):
-            row = np.array([slot(k, j) for j in (*columns, -1)])
-            column = np.array([slot(i, k) for i in users], dtype=int)
-            updated = np.array([slot(i, j) for i in users for j in (*columns, -1)], dtype=int)
+            row = np.array([slot(k, j) for j in (*columns, -1)], np.int64)
+            column = np.array([slot(i, k) for i in users], np.int64)
+            updated = np.array([slot(i, j) for i in users for j in (*columns, -1)], np.int64)
             steps.append(_Step(k, slot(k, k), columns, row, column, updated))
             task.update(len(steps), 1e-5 * updated.size)
     return entries, steps
@@ -107,12 +107,13 @@ def _images(
     lanes: int,
 ) -> Iterator[tuple[int, Any]]:
     """The determinants' coefficients modulo each prime at whose points no pivot vanishes."""
-    modulus = np.array(primes)[:, None]
-    points = modulus // 3 + np.arange(degree + 1)
+    modulus = np.array(primes, np.int64)[:, None]
+    points = modulus // 3 + np.arange(degree + 1, dtype=np.int64)
     kinds: dict[tuple[Any, ...], int] = {}
     kind = [kinds.setdefault(tuple(entry.coeffs()), len(kinds)) for entry in entries]
     table = np.array(
-        [[_evaluate(key, row, m) for row, m in zip(points, primes, strict=True)] for key in kinds]
+        [[_evaluate(key, row, m) for row, m in zip(points, primes, strict=True)] for key in kinds],
+        np.int64,
     )
     parts = [
         _eliminate(table[:, :, start : start + lanes][kind], steps, wanted, modulus)
@@ -149,14 +150,14 @@ def _eliminate(store: Any, steps: list[_Step], wanted: Sequence[int], modulus: A
         missing.discard(step.unknown)
         if not missing:
             break
-    return np.array([determinant] + [unknowns[i] * determinant % modulus for i in wanted])
+    return np.array([determinant] + [unknowns[i] * determinant % modulus for i in wanted], np.int64)
 
 
 def _inverse(values: Any, modulus: Any) -> Any:
     """Inverses along each row from one true inversion (Montgomery), by a tree of products."""
     if values.shape[1] == 1:
         pairs = zip(values[:, 0].tolist(), modulus[:, 0].tolist(), strict=True)
-        return np.array([[pow(x, -1, m) if x else 0] for x, m in pairs])
+        return np.array([[pow(x, -1, m) if x else 0] for x, m in pairs], np.int64)
     width = values.shape[1]
     half = (width + 1) // 2
     left, right = values[:, :half], np.ones_like(values[:, :half])
@@ -170,7 +171,9 @@ def _interpolate(values: Any, points: Any, modulus: Any) -> Any:
     differences, count = values.copy(), values.shape[2]
     for k in range(1, count):
         differences[..., k:] = (differences[..., k:] - differences[..., k - 1 : -1]) % modulus
-    inverses = _inverse(np.tile(np.arange(1, count + 1), (len(modulus), 1)), modulus)
+    inverses = _inverse(
+        np.tile(np.arange(1, count + 1, dtype=np.int64), (len(modulus), 1)), modulus
+    )
     result = np.zeros_like(values)
     for k in range(count - 1, -1, -1):
         scaled = result[..., : count - k] * inverses[:, k, None] % modulus

@@ -41,8 +41,10 @@ class _Expansion:
 
     def __init__(self, block: Block) -> None:
         self.diagonal: Any = np.array([int(d) for d in block.diagonal], dtype=object)
-        self.starts = np.cumsum([0] + [len(row) + 1 for row in block.rows])
-        self.columns = np.array([j for i, row in enumerate(block.rows) for j in (i, *row)])
+        self.starts = np.cumsum([0] + [len(row) + 1 for row in block.rows], dtype=np.int64)
+        self.columns = np.array(
+            [j for i, row in enumerate(block.rows) for j in (i, *row)], np.int64
+        )
         self.entries: Any = -np.array(
             [
                 int(w)
@@ -76,8 +78,8 @@ class _Expansion:
 
     def _require_room(self) -> None:
         """The factors may hold a dense square as wide as the widest front of the search."""
-        rows = np.repeat(np.arange(len(self.diagonal)), np.diff(self.starts))
-        reach = np.arange(len(self.diagonal))
+        rows = np.repeat(np.arange(len(self.diagonal), dtype=np.int64), np.diff(self.starts))
+        reach = np.arange(len(self.diagonal), dtype=np.int64)
         np.maximum.at(reach, np.minimum(rows, self.columns), np.maximum(rows, self.columns))
         width = float(np.cumsum(1 - np.bincount(reach)).max())
         limits.require("memory", 12e-6 * width**2, _JOB)
@@ -168,7 +170,7 @@ def _refine(block: Block, expansion: _Expansion, wanted: list[int]) -> Solution:
             while len(digits) < expansion.whole_digits + places:
                 digits.append(next(stream)[kept])
                 task.update(len(digits) - expansion.whole_digits, seconds)
-            table = np.array(digits)
+            table = np.array(digits, np.int64)
             found = (
                 None if many else expansion.recover(table if kept is wanted else table[:, wanted])
             )

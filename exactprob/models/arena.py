@@ -9,6 +9,7 @@ from flint import fmpq
 
 from exactprob import limits
 from exactprob.builders.laws import Quantities
+from exactprob.errors import UndefinedError
 from exactprob.formulas.piecewise import Value
 from exactprob.formulas.reading import Quantity
 from exactprob.formulas.rings import Scalar, ring_of
@@ -56,10 +57,10 @@ class Arena:
         self.numbers = {node: k for k, node in enumerate(self.nodes)}
         self._read_amounts()
         self.quantities: list[Quantity] = [*graph.laws.chances.values, *self.amounts.values]
-        self.symbols = sorted(graph.symbols(self.amounts.values))
+        self.symbols = graph.symbols(self.amounts.values)
 
     def _unroll(self, within: int) -> None:
-        graph, job = self.graph, f"a deadline of {limits.size(within):,.0f} rounds"
+        graph, job = self.graph, f"a deadline of {limits.count_text(within)} rounds"
         if self._may_cycle():
             limits.require("states", limits.size(within), job)
         self.nodes, self.options = [], []
@@ -159,14 +160,21 @@ class Solved(NamedTuple):
     scale: Any
     maximize: bool
 
+    def _require_defined(self, node: int) -> None:
+        if node in self.optimum.undefined:
+            raise UndefinedError(self.optimum.undefined[node])
+
     def value(self, node: int) -> Value:
+        self._require_defined(node)
         if (infinity := self.optimum.infinite.get(node)) is not None:
             return infinity if self.maximize else -infinity
         top, bottom = self.optimum.values[node]
         return self.optimum.ring.quotient(top, bottom * self.scale)
 
     def ties(self, node: int) -> Sequence[int]:
+        self._require_defined(node)
         return self.optimum.ties.get(node, ())
 
     def choice(self, node: int) -> int | None:
+        self._require_defined(node)
         return self.optimum.idle.get(node, self.optimum.policy.get(node))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -9,16 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
 
+from exactprob.builders import tables
 from exactprob.builders.laws import Quantities
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.files import charts
 from exactprob.files.decoding import Source
 from exactprob.formulas import algebra
+from exactprob.formulas.conditions import both, where
 from exactprob.formulas.formula import Answer
-from exactprob.formulas.piecewise import Piecewise, Value, assemble
+from exactprob.formulas.piecewise import Piecewise, Value, assemble, plain
 from exactprob.formulas.rings import INTEGERS, Scalar
 from exactprob.linear.components import components, cycles
-from exactprob.models import drawing, exploring, loading, transitions
+from exactprob.models import drawing, exploring
 from exactprob.models.exploring import Goal, Graph, State, read_goal
 from exactprob.models.regions import Question, ask
 from exactprob.models.walk import Walk
@@ -41,6 +44,7 @@ class Chain:
         exploring.require_rules(start, "step", step)
         self._start, self._step = start, step
         self._symbols: Iterable[str] = ()
+        self._find: Callable[[State, str], State] | None = None
 
     @classmethod
     def from_matrix(
@@ -50,27 +54,44 @@ class Chain:
         *,
         labels: Sequence[State] | None = None,
         normalise: bool = False,
+        transpose: bool = False,
     ) -> Chain:
-        """A chain from a square matrix: lists, NumPy or sympy. States count from 0, or are labels.
+        """A chain from a square matrix: lists, NumPy, SciPy sparse, sympy or a DataFrame.
 
-        A row of zeros, or with only a certain loop to itself, is a final state.
+        States count from 0, or are labels. A row of zeros, or with only a certain loop to itself,
+        is a final state.
         """
-        return cls._listed(transitions.from_matrix(rows, labels, normalise), start)
+        listing = tables.read_matrix(rows, labels, normalise=normalise, transpose=transpose)
+        return cls._listed(listing, start)
+
+    @classmethod
+    def from_edges(cls, rows: object, start: State, *, normalise: bool = False) -> Chain:
+        """A chain from (from, to, chance) triples, or a DataFrame of them."""
+        return cls._listed(tables.read_edges(rows, has_moves=False, normalise=normalise), start)
 
     @classmethod
     def from_file(
-        cls, path: Source, start: State, *, normalise: bool = False, encoding: str | None = None
+        cls,
+        path: Source,
+        start: State,
+        *,
+        normalise: bool = False,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        transpose: bool = False,
     ) -> Chain:
-        """A chain from a CSV edge list or matrix. States are text, or ints if the start is one."""
-        listing = loading.load(path, [start], normalise, encoding)
+        """A chain from an edge list or a matrix. States are text, or ints if the start is one."""
+        listing = tables.read_file(
+            path, [start], normalise=normalise, encoding=encoding, sheet=sheet, transpose=transpose
+        )
         if listing.has_moves:
             raise InputError("the file has a move column; read it with Decision.from_file")
         return cls._listed(listing, start)
 
     @classmethod
-    def _listed(cls, listing: transitions.Listing, start: State) -> Chain:
+    def _listed(cls, listing: tables.Listing, start: State) -> Chain:
         chain = cls(listing.find(start, "the start"), listing.step)
-        chain._symbols = listing.symbols
+        chain._symbols, chain._find = listing.symbols, listing.find
         return chain
 
     def __repr__(self) -> str:
@@ -98,10 +119,25 @@ class Chain:
             result[name] = result[name] + answers[number] if name in result else answers[number]
         return result
 
+    def until(self, goal: Goal) -> Chain:
+        """The game that ends on reaching a goal, so that its duration is the first passage."""
+        test = self._named(self._goal(goal))
+        assert test is not None
+        view = copy.copy(self)
+        vars(view).pop("_graph", None)
+        vars(view).pop("endless", None)
+        view._step = lambda state: None if test(state) else self._step(state)
+        return view
+
+    def _goal(self, goal: Goal, name: str = "goal") -> Goal:
+        return read_goal(goal, name, self._find)
+
     def probability(self, goal: Goal, within: object = None) -> Answer:
         """The chance of reaching a goal, ever or in at most `within` steps. The start counts."""
         steps = None if within is None else read_whole(within, "within")
-        graph = self._explore(read_goal(goal), steps)
+        graph = self._explore(self._goal(goal), steps)
+        if self._find is None:
+            exploring.warn_of_near_miss(goal, map(self._name, graph.states))
 
         def chance(walk: Walk) -> Scalar:
             if steps is None:
@@ -154,7 +190,7 @@ class Chain:
         """The mean number of steps; or that of the games whose final state satisfies `given`."""
         if given is None:
             return self._duration(False)
-        graph, test = self._graph, self._named(read_goal(given, "given"))
+        graph, test = self._graph, self._named(self._goal(given, "given"))
         assert test is not None
         ends = (i for i, row in enumerate(graph.targets) if not row)
         wanted = [i for i in ends if exploring.call(test, "given", graph.states[i], convert=bool)]
@@ -204,9 +240,13 @@ class Chain:
             tops, bottom = walk.ring.common(values)
             earned = [tops[number] for number in numbers]
             scale = walk.ring.quotient(walk.ring.one, bottom)
-            if loops := [c for c in walk.closed_classes if any(earned[i] for i in c)]:
-                return {None: _unbounded(graph, walk, loops, earned, scale)}
-            return {None: walk.collected(earned) * scale}
+            loops = [c for c in walk.closed_classes if any(earned[i] for i in c)]
+            looping = {i for members in loops for i in members}
+            passing = [walk.ring.zero if i in looping else x for i, x in enumerate(earned)]
+            finite = walk.collected(passing) * scale
+            return {
+                None: _unbounded(graph, walk, loops, earned, scale, finite) if loops else finite
+            }
 
         return ask(graph, mean, amounts.values, _is_continuous(graph))[None]
 
@@ -228,7 +268,7 @@ class Chain:
         depth = None if count is None else count + 1
         graphs = {"finished": self._graph if depth is None else self._explore(depth=depth)}
         if goal is not None:
-            graphs["goal reached"] = self._explore(read_goal(goal), depth)
+            graphs["goal reached"] = self._explore(self._goal(goal), depth)
         walks = {}
         for name, graph in graphs.items():
             if graph.symbols():
@@ -249,10 +289,15 @@ def _is_continuous(graph: Graph) -> bool:
 
 
 def _unbounded(
-    graph: Graph, walk: Walk, loops: Sequence[list[int]], earned: Sequence[Any], scale: Scalar
+    graph: Graph,
+    walk: Walk,
+    loops: Sequence[list[int]],
+    earned: Sequence[Any],
+    scale: Scalar,
+    finite: Scalar,
 ) -> Value | Piecewise:
     """The total from closed classes that earn: infinite, with the sign of their gain per step."""
-    total = None
+    total = plain(finite)
     for members in loops:
         signs = set() if walk.ring.symbols else {earned[i] > 0 for i in members if earned[i]}
         if len(signs) == 1:
@@ -260,15 +305,15 @@ def _unbounded(
         else:
             shares, whole = walk.stationary(members)
             gain = scale * walk.ring.quotient(sum(shares[i] * earned[i] for i in members), whole)
-        part = assemble((), algebra.signed_infinity(gain))
-        total = part if total is None else algebra.add(total, part)
+        idle = both(*(where(walk.ring.quotient(earned[i], walk.ring.one), "=") for i in members))
+        part = assemble((), [*algebra.signed_infinity(gain), (idle, fmpq(0))])
+        total = algebra.add(total, part)
         if not total.cases:
             cause = "has rewards that cancel on average and never settle"
             if part.cases:
                 cause = "and another earn and lose without bound"
             loop = exploring.name_loop(graph.states, members)
             raise UndefinedError(f"the expected total is undefined: {loop} {cause}")
-    assert total is not None
     return total if walk.ring.symbols else total.cases[0].value
 
 

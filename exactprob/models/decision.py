@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from exactprob.builders import tables
 from exactprob.errors import InputError, brief
 from exactprob.files.decoding import Source
-from exactprob.models import exploring, loading, transitions
+from exactprob.models import exploring
 from exactprob.models.arena import Arena, Objective
 from exactprob.models.exploring import Goal, State
 from exactprob.models.strategy import Strategy, best_play
@@ -28,21 +29,35 @@ class Decision:
         exploring.require_rules(start, "moves", moves)
         self._start, self._moves = start, moves
         self._symbols: Iterable[str] = ()
+        self._find: Callable[[State, str], State] | None = None
+
+    @classmethod
+    def from_edges(cls, rows: object, start: State, *, normalise: bool = False) -> Decision:
+        """A game from (from, move, to, chance) rows, or a DataFrame of them."""
+        return cls._listed(tables.read_edges(rows, has_moves=True, normalise=normalise), start)
 
     @classmethod
     def from_file(
-        cls, path: Source, start: State, *, normalise: bool = False, encoding: str | None = None
+        cls,
+        path: Source,
+        start: State,
+        *,
+        normalise: bool = False,
+        encoding: str | None = None,
+        sheet: str | None = None,
     ) -> Decision:
-        """A game from a CSV file of from,move,to,probability rows."""
-        listing = loading.load(path, [start], normalise, encoding)
+        """A game from a file of from,move,to,probability rows."""
+        listing = tables.read_file(
+            path, [start], normalise=normalise, encoding=encoding, sheet=sheet
+        )
         if not listing.has_moves:
             raise InputError("the file has no move column; read it with Chain.from_file")
         return cls._listed(listing, start)
 
     @classmethod
-    def _listed(cls, listing: transitions.Listing, start: State) -> Decision:
+    def _listed(cls, listing: tables.Listing, start: State) -> Decision:
         game = cls(listing.find(start, "the start"), listing.table.__getitem__)
-        game._symbols = listing.symbols
+        game._symbols, game._find = listing.symbols, listing.find
         return game
 
     def __repr__(self) -> str:
@@ -82,9 +97,12 @@ class Decision:
             raise InputError("give either goal=, or one or both of payoff= and reward=")
         objective = Objective(
             maximize,
-            None if goal is None else exploring.read_goal(goal),
+            None if goal is None else exploring.read_goal(goal, "goal", self._find),
             payoff,
             reward,
             None if within is None else read_whole(within, "within"),
         )
-        return best_play(Arena(self._start, self._moves, self._symbols, objective))
+        arena = Arena(self._start, self._moves, self._symbols, objective)
+        if self._find is None:
+            exploring.warn_of_near_miss(goal, arena.graph.states)
+        return best_play(arena)

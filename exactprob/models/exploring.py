@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 
 from exactprob import limits
 from exactprob.builders.laws import Laws, Quantities
+from exactprob.builders.states import Watch, is_frozen
 from exactprob.builders.states import require_hashable as require_hashable
-from exactprob.errors import ExactProbError, InputError, LimitError, brief
+from exactprob.errors import ExactProbError, InputError, LimitError, brief, note
+from exactprob.files.escaping import label
+from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.rings import Ring, Scalar
 from exactprob.formulas.sums import Element
@@ -57,14 +60,16 @@ class Graph:
         self.targets: list[Sequence[int]] = []
         self.law_of: list[int] = []
         self.goals: set[int] = set()
-        self._symbols = set(symbols)
+        self._symbols = tuple(symbols)
+        self._watch: Watch | None = None
         self._transitions = 0
         self._most_pairs = limits.limit("states")
         self.numbers[start]
 
-    def symbols(self, others: Iterable[object] = ()) -> set[str]:
+    def symbols(self, others: Iterable[object] = ()) -> tuple[str, ...]:
         values = itertools.chain(self.laws.chances.values, others)
-        return self._symbols.union(*(v.symbols for v in values if isinstance(v, Piecewise)))
+        names = (name for v in values if isinstance(v, Piecewise) for name in v.symbols)
+        return merge_symbols([*self._symbols, *names])
 
     def options(self, state: int) -> range:
         return range(self.first[state], self.first[state + 1])
@@ -118,6 +123,8 @@ class Graph:
             return []
         if isinstance(given, (Mapping, str, bytes)) or not isinstance(given, Iterable):
             raise InputError(f"expected (chance, next state) pairs, not {brief(given)}")
+        if self._watch is not None:
+            given = self._watch.pairs(given)
         pairs = list(itertools.islice(given, self._most_pairs + 1))
         if len(pairs) > self._most_pairs:
             raise limits.refusal("states", "one step")
@@ -147,11 +154,16 @@ class Graph:
             for number, state in enumerate(self.states):
                 if number == level_end:
                     level, level_end = level + 1, len(self.states)
+                if self._watch is not None or (number % 64 < 2 and not is_frozen(state)):
+                    self._watch = Watch(state)
+                    before = brief(state)
                 reached = goal is not None and call(goal, "goal", state, convert=bool)
                 if reached:
                     self.goals.add(number)
                 try:
                     add(None if reached or level == depth else rules(state))
+                    if self._watch is not None:
+                        self._watch.require_unchanged(before)
                     if len(self.states) > most_states:
                         raise limits.refusal("states", _JOB)
                     if self._transitions > most_transitions:
@@ -239,9 +251,23 @@ def _require_function(name: str, function: object) -> None:
         raise InputError(f"{name} must be a function, not {brief(function)}")
 
 
-def read_goal(goal: object, name: str = "goal") -> Goal:
-    """A test of states. A set stands for its members."""
+def warn_of_near_miss(goal: object, states: Iterable[State]) -> None:
+    """Rules list no states, so a goal that is never reached may be right. It may be a slip too."""
+    if not isinstance(goal, (set, frozenset)):
+        return
+    reached = list(states)
+    missing = {label(state).casefold(): state for state in goal.difference(reached)}
+    for state in reached if missing else ():
+        if state not in goal and (key := label(state).casefold()) in missing:
+            note(f"the goal {brief(missing[key])} is never reached, but {brief(state)} is")
+            return
+
+
+def read_goal(goal: object, name: str, find: Callable[[State, str], State] | None) -> Goal:
+    """A test of states. A set stands for its members, which `find` looks up in a table."""
     if isinstance(goal, (set, frozenset)):
+        if find is not None:
+            goal = {find(state, f"the {name}") for state in goal}
         return goal.__contains__
     if not callable(goal):
         raise InputError(

@@ -55,6 +55,8 @@ class Optimum:
         self.targets, self.weights, self.totals = problem.weights
         self.values: dict[int, Quotient] = {}
         self.infinite: dict[int, float] = {}
+        # The states whose best total has no meaning, each with the reason.
+        self.undefined: dict[int, str] = {}
         self.policy: Policy = {}
         self.ties: dict[int, Sequence[int]] = {}
         # The options that keep a state that has stopped inside its idle loop.
@@ -71,6 +73,21 @@ class Optimum:
         with Task("finding the best moves", len(problem.options)) as self._task:
             for members in blocks:
                 self._solve_block(sorted(members))
+        if self.undefined:
+            self._spread_undefined()
+
+    def _spread_undefined(self) -> None:
+        """A state that may lead to an undefined one is undefined, unless it can surely gain."""
+        options = {
+            state: own
+            for state, own in enumerate(self.problem.options)
+            if self.infinite.get(state, 0) <= 0
+        }
+        for state, option in loops.attractor(options, self.targets, self.undefined).items():
+            known = next(j for j in self.targets[option] if j in self.undefined)
+            self.undefined[state] = self.undefined[known]
+        if 0 in self.undefined:
+            raise UndefinedError(self.undefined[0])
 
     def at(self, element: Element) -> Any:
         return element(self.problem.sample) if self.ring.symbols else element
@@ -269,7 +286,7 @@ class Optimum:
                 names = [
                     self.problem.name_loop(self._origin[ends[x]]) for x in (math.inf, -math.inf)
                 ]
-                raise UndefinedError(
+                self.undefined[state] = (
                     f"the value is undefined: one move may lead to {names[0]} and to {names[1]}, "
                     "whose totals are infinite with opposite signs"
                 )
@@ -281,7 +298,7 @@ class Optimum:
             finite = [self.values[s][0] for s in loop if s not in self.infinite]
             self._witness(self.loop_witnesses, finite)
             if self.infinite.get(loop[0], 0) < 0 or any(self.at(top) < 0 for top in finite):
-                raise UndefinedError(
+                self.undefined[loop[0]] = (
                     f"the value is undefined: {self.problem.name_loop(loop)} has rewards that "
                     "cancel on average, so the total of staying in it never settles"
                 )

@@ -144,6 +144,7 @@ class Strategy:
     def _choices(self) -> Iterator[Choice]:
         arena = self._arena
         nodes = [k for k, own in enumerate(arena.options) if own]
+        nodes = [k for k in nodes if k not in self._solved.optimum.undefined]
         with contextlib.suppress(TypeError):  # States with no order stay as they were found.
             nodes = sorted(nodes, key=lambda k: (-(arena.nodes[k][1] or 0), self._state(k)))
         for k in nodes:

@@ -156,7 +156,7 @@ class Walk:
         looping = [i for members in self.cycles for i in members]
         if not looping:
             return
-        job, count = f"taking {limits.size(steps):,.0f} steps", limits.size(steps)
+        job, count = f"taking {limits.count_text(steps)} steps", limits.size(steps)
         sample = [x for i in looping[:50] for x in (self.totals[i], *self.weights[i])]
         bits = self.ring.require_power(job, sample, count)
         edges = sum(len(self.targets[i]) for i in looping)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import decimal
 import numbers
-import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, cast
 
 from flint import fmpq, fmpz
+
+from exactprob.numbers import specs
 
 SHORT_DIGITS = 120
 
@@ -35,23 +35,17 @@ class Exact(Fraction):
     __repr__ = __str__
 
     def __format__(self, spec: str) -> str:
-        """As for a float, as in f"{x:.3f}", and rounded correctly."""
-        style = re.search(r"(?:\.([0-9]+))?([eEfFgG%])$", spec)
-        if style is None:
-            return format(str(self), spec)
-        whole_digits = max(0, self.numerator.bit_length() - self.denominator.bit_length()) // 3
-        # Rounding away from 0 and 5 first cannot change how the shorter rounding goes.
-        context = decimal.Context(
-            whole_digits + int(style[1] or 6) + 9,
-            decimal.ROUND_05UP,
-            decimal.MIN_EMIN,
-            decimal.MAX_EMAX,
-        )
-        top, bottom = (decimal.Decimal(str(fmpz(n))) for n in (self.numerator, self.denominator))
-        with decimal.localcontext(decimal.Context(rounding=decimal.ROUND_HALF_EVEN)):
-            return format(
-                context.divide(top, bottom), spec if style[1] else f"{spec[:-1]}.6{style[2]}"
-            )
+        """As for a float, as in f"{x:.3f}", and rounded correctly. Padding keeps the fraction."""
+        return format(str(self), spec) if specs.is_padding(spec) else specs.formatted(self, spec)
+
+    def _latex(self, printer: object) -> str:
+        """For sympy.latex, which would otherwise take this for one of its own rationals."""
+        top, bottom = fmpz(abs(self.numerator)), fmpz(self.denominator)
+        text = str(top) if bottom == 1 else rf"\frac{{{top}}}{{{bottom}}}"
+        return "-" + text if self < 0 else text
+
+    def _sympystr(self, printer: object) -> str:
+        return str(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_hex, (hex(self.numerator), hex(self.denominator))

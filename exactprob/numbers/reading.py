@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 import numbers
 import re
-import sys
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal, SupportsFloat
 
 from flint import fmpq, fmpz
 
@@ -53,6 +52,8 @@ def read_number(value: object, name: str, kind: Kind = "number") -> fmpq:
         return _read_text(str(value), name, kind)
     if isinstance(value, numbers.Rational):
         return fmpq(int(value.numerator), int(value.denominator))
+    if hasattr(value, "_mpf_"):
+        return _read_big_float(value, name)
     if isinstance(value, numbers.Real):
         return _read_float(value, name)
     raise InputError(f"{name} must be a number, not {brief(value)}")
@@ -85,15 +86,45 @@ def _as_given(value: object, number: fmpq) -> str:
     return brief(value) if isinstance(value, (str, float)) else short(number)
 
 
-def _read_float(value: Any, name: str) -> fmpq:
+def comes_from(value: object, library: str) -> bool:
+    """Whether a library made the value. Another thread may be half-way through importing it."""
+    return any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__)
+
+
+def _significant_digits(text: str) -> int:
+    return len(re.sub("[^0-9]", "", text.lower().partition("e")[0]).strip("0"))
+
+
+def _read_big_float(value: object, name: str) -> fmpq:
+    """A float of sympy or mpmath, whose exponent may lie far outside the range of doubles."""
+    from mpmath import libmp
+
+    parts = getattr(value, "_mpf_")  # noqa: B009
+    if parts in (libmp.finf, libmp.fninf, libmp.fnan):
+        raise InputError(f"{name} must be a finite number, not {value}")
+    text = libmp.to_str(parts, _FLOAT_DIGITS)
+    # sympy keeps the precision. mpmath does not, but its mantissa is at most as long.
+    precisions = (getattr(value, "_prec", 53), 53, max(53, parts[3]))
+    if any(libmp.from_str(text, bits, "n") == parts for bits in precisions):
+        return _read_text(text, name, "number")
+    raise InputError(
+        f"{name} is the float {brief(value)}, which has more than {_FLOAT_DIGITS} significant "
+        "digits and may be rounded. Give it as text or as a fraction"
+    )
+
+
+def _read_float(value: SupportsFloat, name: str) -> fmpq:
     """A float stands for the decimal that was typed, where only one short decimal gives it."""
     if not math.isfinite(value):
         raise InputError(f"{name} must be a finite number, not {value}")
-    numpy = sys.modules.get("numpy")
-    narrow = numpy is not None and isinstance(value, (numpy.float16, numpy.float32))
-    most = int(numpy.finfo(value.dtype).precision) if numpy and narrow else _FLOAT_DIGITS
-    text = str(value) if narrow else repr(float(value))
-    if float(value) == value and len(Decimal(text).normalize().as_tuple().digits) <= most:
+    most, text = _FLOAT_DIGITS, repr(float(value))
+    if type(value) is not float and comes_from(value, "numpy"):
+        import numpy
+
+        if isinstance(value, (numpy.float16, numpy.float32)):
+            most = int(numpy.finfo(value.dtype).precision)
+            text = repr(float(numpy.format_float_scientific(value, unique=True)))
+    if float(value) == value and _significant_digits(text) <= most:
         return _read_text(text, name, "number")
     near = Fraction(float(value)).limit_denominator(10**6)
     meant = str(near) if near and math.isclose(near, value, rel_tol=10.0 ** (2 - most)) else text

@@ -1,4 +1,4 @@
-"""Decimals and residues. This is the one place where a result is rounded."""
+"""Results as decimals and residues."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from flint import fmpz
 
 from exactprob import limits
 from exactprob.errors import InputError, UndefinedError, brief
+from exactprob.numbers.digits import magnitude, scaled
 from exactprob.numbers.exact import short, shorten
 from exactprob.numbers.reading import exact, read_whole
 
@@ -32,7 +33,7 @@ def decimal(value: object, places: int | str | None = None, rounding: str = "hal
         return _significant(top, bottom, SIGNIFICANT, rounding)
     count = read_whole(places, "places")
     limits.require("digits", limits.size(count), f"places = {short(count)}")
-    return _with_point(_scaled(top, bottom, count, rounding), count)
+    return _with_point(scaled(top, bottom, count, rounding), count)
 
 
 def readable(value: Fraction, rounding: str = "half-even", digits: int = SIGNIFICANT) -> str:
@@ -47,48 +48,26 @@ def readable(value: Fraction, rounding: str = "half-even", digits: int = SIGNIFI
     return "1 - " + _significant(gap, bottom, digits, opposite)
 
 
-def _scaled(top: fmpz, bottom: fmpz, places: int, rounding: str) -> fmpz:
-    """top/bottom times 10^places, rounded to an integer."""
-    if places >= 0:
-        top *= fmpz(10) ** places
-    else:
-        bottom *= fmpz(10) ** -places
-    floor, rest = divmod(top, bottom)
-    if not rest or rounding == "floor":
-        return floor
-    if rounding == "ceiling" or 2 * rest > bottom:
-        return floor + 1
-    if 2 * rest < bottom:
-        return floor
-    return floor + (floor % 2 if rounding == "half-even" else int(top > 0))
-
-
-def _with_point(scaled: fmpz, places: int) -> str:
-    digits = str(abs(scaled)).rjust(places + 1, "0")
+def _with_point(rounded: fmpz, places: int) -> str:
+    digits = str(abs(rounded)).rjust(places + 1, "0")
     text = f"{digits[:-places]}.{digits[-places:]}" if places else digits
-    return "-" + text if scaled < 0 else text
-
-
-def _magnitude(top: fmpz, bottom: fmpz) -> int:
-    """floor(log10 |top/bottom|), found exactly from an estimate that is never too high."""
-    low = math.floor((top.bit_length() - bottom.bit_length()) * math.log10(2)) - 2
-    return low + len(str(_scaled(abs(top), bottom, -low, "floor"))) - 1
+    return "-" + text if rounded < 0 else text
 
 
 def _significant(top: fmpz, bottom: fmpz, digits: int, rounding: str) -> str:
     if not top:
         return "0"
-    places = digits - 1 - _magnitude(top, bottom)
-    scaled = _scaled(top, bottom, places, rounding)
-    if top != bottom and 0 <= places <= digits and scaled == fmpz(10) ** places:
-        places = 2 - _magnitude(bottom - top, bottom)
-        scaled = _scaled(top, bottom, places, rounding)
-    figures = str(abs(scaled))
+    places = digits - 1 - magnitude(top, bottom)
+    rounded = scaled(top, bottom, places, rounding)
+    if top != bottom and 0 <= places <= digits and rounded == fmpz(10) ** places:
+        places = 2 - magnitude(bottom - top, bottom)
+        rounded = scaled(top, bottom, places, rounding)
+    figures = str(abs(rounded))
     exponent = len(figures) - 1 - places
     if exponent >= -5 and places >= 0:
-        text = _with_point(scaled, places)
+        text = _with_point(rounded, places)
         return text.rstrip("0").rstrip(".") if places else text
-    mantissa = _with_point(scaled, len(figures) - 1).rstrip("0").rstrip(".")
+    mantissa = _with_point(rounded, len(figures) - 1).rstrip("0").rstrip(".")
     return f"{mantissa}e{exponent:+03d}"
 
 
