@@ -214,7 +214,8 @@ def _split(lines: Iterable[str], delimiter: str, skipped: int, strict: bool) -> 
     line = skipped + 1
     try:
         for raw in reader:
-            if cells := _trimmed(raw):
+            cells = _trimmed(raw)
+            if cells and not (len(cells) == 1 and cells[0].startswith("```")):  # A code fence.
                 yield Row(line, cells)
             line = skipped + reader.line_num + 1
     except csv.Error as error:

@@ -59,6 +59,9 @@ def law(listing, state, move=None):
         ("| from | to | p | / |---|---|---| / | A | B | 1/4 | / | A | A | 3/4 |", "A", "B"),
         ("3 2 / 0 1 0.25 / 0 2 0.75", "0", "1"),
         ("# Transitions (DTMC), exported / 3 2 / 0 1 0.25 go / 0 2 0.75 go", "0", "1"),
+        ("S0,S1 / 0.75,0.25 / 1,0", "S0", "S1"),
+        ("```csv / from,to,p / A,B,1/4 / A,A,3/4 / ```", "A", "B"),
+        ("1-a,2-b / 0.75,0.25 / 1,0", "1-a", "2-b"),
         ("dtmc / 0 1 0.25 / 0 2 0.75", "0", "1"),
     ],
 )
@@ -88,6 +91,7 @@ def test_the_chance_is_a_quarter(read, text, source, target, normalise):
         ("0,1,1 / 1,0,1 / 2,2,3", "more than one way"),
         ("3 3 / 0 1 0.25 / 0 2 0.75", "promises 3 transitions"),
         ("3 2 / 0 1 0.25 / 0 7 0.75", "no state 7"),
+        ("from,to / a,b / a,c", "no column probability"),
         ("ctmc / 0 1 3.5", "rates"),
     ],
 )
@@ -95,6 +99,11 @@ def test_a_refusal_gives_the_cause_and_no_harmful_advice(read, text, message, no
     with pytest.raises(ep.InputError, match=message) as caught:
         read(text, normalise=normalise)
     assert "normalise" not in str(caught.value)
+
+
+def test_a_slip_is_blamed_on_its_row_and_not_on_a_rare_final_state(read):
+    with pytest.raises(ep.InputError, match=r"line 3, state 'B'.*1\.05\), not 1$"):
+        read("x,A,B,D / A,0.9,0.09,0.01 / B,0.2,0.79,0.06")
 
 
 def test_transpose(read):

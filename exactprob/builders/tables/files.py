@@ -38,8 +38,7 @@ def read_file(
     elif tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
         draft = tra.draft_tra(table, name)
     else:
-        rows = list(track(table.rows(table.guess_delimiter()), "reading the file"))
-        draft = _only_reading(table, layouts(rows), name, transpose)
+        draft = _headerless(table, name, transpose)
     if transpose and not draft.is_matrix:
         raise InputError("only a matrix can be transposed, and this file is a list of edges")
     return sums.finish(draft, normalise)
@@ -48,6 +47,16 @@ def read_file(
 def _edge_header(table: Table) -> Header | None:
     headers = (table.find_header(wanted, edges.REQUIRED) for wanted in edges.spellings())
     return next(filter(None, headers), None)
+
+
+def _headerless(table: Table, name: Naming, transpose: bool) -> Draft:
+    rows = list(track(table.rows(table.guess_delimiter()), "reading the file"))
+    try:
+        return _only_reading(table, layouts(rows), name, transpose)
+    except InputError:
+        if header := table.find_header(next(edges.spellings()), ("from", "to")):
+            raise InputError(f"line {header.line}: the header has no column probability") from None
+        raise
 
 
 def _only_reading(table: Table, fitting: list[Layout], name: Naming, transpose: bool) -> Draft:

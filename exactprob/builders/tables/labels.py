@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
+from exactprob.numbers.reading import looks_numeric
 
 _WHOLE = re.compile(r"(-?[0-9]{1,99})(?:[.,]0*)?")
 _DIRECTION = re.compile(r"(?i)^(?:from|to|next|current)[\s_.:-]+|[\s_.]+\(?(?:from|to|next)\)?$")
@@ -81,12 +82,12 @@ _SPELLINGS: tuple[Spelling, ...] = (list, _without_direction, _without_stem)
 
 
 def match(side: Sequence[str], top: Sequence[str], may_count: bool) -> Axes:
-    """The closest match. `may_count` lets mere row numbers take the columns' names."""
+    """The closest match. `may_count` lets mere numbers stand for the names on the other axis."""
     best = Axes(list(side), list(top))
     for respell in _SPELLINGS:
         rows, columns = respell(side), respell(top)
-        if respell is _without_stem and not _is_bare(side) and not _is_bare(top):
-            continue  # A1 is not B1.
+        if respell is _without_stem and not (may_count and (_is_bare(side) or _is_bare(top))):
+            continue  # A1 is not B1, and a chance of 1 is not S1.
         axes = _as_rows_spell(rows, columns)
         if axes.shared > best.shared:
             best = axes
@@ -95,7 +96,8 @@ def match(side: Sequence[str], top: Sequence[str], may_count: bool) -> Axes:
     if may_count and is_counting(side) and not any(map(is_whole, top)):
         return Axes(list(top), list(top))
     is_default = is_counting([label.removeprefix("V") for label in top])
-    if is_default and not best.shared and not any(map(is_whole, _without_stem(side))):
+    are_words = not any(map(looks_numeric, _without_stem(side)))
+    if may_count and is_default and are_words and len(top) > 1 and not best.shared:
         return Axes(list(side), list(side))
     return best
 

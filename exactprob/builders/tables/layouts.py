@@ -14,7 +14,7 @@ from exactprob.files.tables import Row, header_key
 from exactprob.numbers.reading import looks_numeric
 
 _ARITHMETIC = re.compile(r"[-−+*/^(). \w]+")
-_COMPLEMENT = re.compile(r"(?:^|\()\s*[0-9./]+\s*[-−][\s(0-9.*]*[^\W\d]")
+_COMPLEMENT = re.compile(r"(?:^|\()\s*(?:1|[01]?\.[0-9]+|[0-9]+/[0-9]+)\s*[-−][\s(0-9.*]*[^\W\d]")
 _WORD = re.compile(r"[^\W\d]\w*")
 _CORNERS = ("", "unnamed:0", "index", "state", "states", "from", "from/to", "from\\to")
 
@@ -119,8 +119,8 @@ def _labelled(rows: list[Row], margin: int, is_chance: IsChance) -> MatrixLayout
             columns = [j for j in range(margin, width) if j != at]
             top = [_cell(header, j) for j in columns]
             found.append(_with_labels(body, at, columns, top, header_key(corner) in _CORNERS))
-    if width == len(header.cells) + 1 and header.cells[margin]:  # R leaves the corner out.
-        columns = list(range(margin + 1, width))
+    if _lacks_corner(header, body, margin, is_chance):
+        columns = list(range(margin + 1, len(header.cells) + 1))
         found.append(_with_labels(body, margin, columns, header.cells[margin:], True))
     # A later column of chances may repeat a label by accident, but not all of them once each.
     fitting = [
@@ -129,6 +129,16 @@ def _labelled(rows: list[Row], margin: int, is_chance: IsChance) -> MatrixLayout
         if all(layout.axes.side) and (layout.label_column == margin or _is_label_column(layout))
     ]
     return max(fitting, key=lambda layout: layout.axes.shared, default=None)
+
+
+def _lacks_corner(header: Row, body: list[Row], margin: int, is_chance: IsChance) -> bool:
+    """R leaves the corner out, so its header is a cell short, or starts with a row's label."""
+    names = header.cells[margin:]
+    excess = max(len(row.cells) for row in body) - len(header.cells)
+    names_the_rows = names == [_cell(row, margin) for row in body]
+    if excess < 1:
+        return names_the_rows and not any(map(is_chance, names))
+    return excess == 1 and bool(names[0])
 
 
 def _is_label_column(layout: MatrixLayout) -> bool:
@@ -154,6 +164,9 @@ def _is_surely_header(first: list[str], layout: MatrixLayout, is_chance: IsChanc
         return False
     if layout.axes.agree:
         return True
+    has_own_corner = header_key(first[0]) in _CORNERS or len(first) == len(top)
+    if not has_own_corner and len(first) == len(side) and all(map(is_chance, side)):
+        return False  # The header may name every column of a square of chances.
     named = [cell for cell in first[1:] if cell]
     if not named:
         return False
@@ -190,7 +203,8 @@ def _unlabelled(rows: list[Row], margin: int, is_chance: IsChance) -> list[Layou
     sides = [_cell(row, margin) for row in rows]
     side_holds_chances = all(map(is_chance, filter(None, sides[1:])))
     if len(first) == width == size - 1 and are_labels(first) and side_holds_chances:
-        if is_counting(first) or not any(map(looks_numeric, first)):
+        are_formulas = all(map(is_chance, first)) and any(map(_COMPLEMENT.search, first))
+        if is_counting(first) or not (are_formulas or any(map(looks_numeric, first))):
             return [MatrixLayout("a matrix under a header", Axes(first, first), rows[1:], columns)]
         return []
     if width == size and side_holds_chances and all(map(is_chance, filter(None, first))):
@@ -227,6 +241,8 @@ def _are_edges(rows: list[list[str]], is_chance: IsChance, strictly: bool) -> bo
     chance = rows[0][2]
     if len(rows) > 1 and not is_chance(chance) and not re.search(r"[-−+*/]", chance):
         return False
+    if _numbers_the_columns(rows[0]) and len(rows) == 3 and rows[0][2] != "1":
+        return False
     sources, targets = ({cells[i] for cells in rows} for i in (0, 1))
     fractions = {cell for cell in sources | targets if not cell.isalnum() and is_chance(cell)}
     if strictly:
@@ -237,7 +253,7 @@ def _are_edges(rows: list[list[str]], is_chance: IsChance, strictly: bool) -> bo
         if are_wholes(sums) and (fractions or sums[0] > 2):
             return False
     decimals = {cell for cell in fractions if looks_numeric(cell) and not is_whole(cell)}
-    return not decimals or bool(sources & targets and len(rows) > 2) or not decimals & targets
+    return bool(sources & targets) or not decimals & targets
 
 
 def _misfit(rows: list[Row], margin: int, is_chance: IsChance) -> InputError:

@@ -95,7 +95,8 @@ def _state_columns(matrix: Matrix, notes: list[str]) -> list[int]:
         elif filled and not is_counting([str(cell) for cell in cells]):
             raise InputError(f"{matrix.place(cells.index(filled[0]), j)}: the column has no label")
     for j in [j for j in columns if is_total(top[j])]:
-        if _is_sum_of_others(matrix, j, columns):
+        is_margin = j == columns[-1] and len(columns) > 2 and matrix.axes.side[-1:] == [top[j]]
+        if (is_margin or top[j] not in side) and _is_sum_of_others(matrix, j, columns):
             notes.append(f"the column {brief(top[j])} holds totals and was left out")
             columns.remove(j)
     return columns
@@ -129,22 +130,41 @@ def _is_sum_of_others(matrix: Matrix, at: int, columns: list[int]) -> bool:
 
 
 def _require_no_stray_column(matrix: Matrix, kept: list[int], columns: list[int]) -> None:
-    """A column with no row is a final state, unless the rows are complete without it."""
+    """Refuse a column of totals or sample sizes, which scaling would turn into a state."""
     side, top = set(matrix.axes.side), matrix.axes.top
-    suspects = [j for j in columns if top[j] not in side or j == columns[-1]]
     rows = [matrix.rows[i] for i in kept]
-    if not suspects or len(rows) < 2 or (all(top[j] in side for j in suspects) and len(rows) < 3):
+    suspects = [j for j in columns if top[j] not in side]
+    if len(rows) > 2 and columns and top[columns[-1]] in side:
+        suspects.append(columns[-1])
+    if not suspects or len(rows) < 2:
         return
     sums = _sums_without(rows, -1, columns)
     if are_wholes(sums):
         return
     for j in suspects:
         own = [_finite(row[j]) for row in rows]
-        others = [total - size for total, size in zip(sums, own, strict=True)]
-        is_sum = all(map(math.isclose, others, own))
-        is_spare = top[j] not in side and (is_total(top[j]) or are_wholes(others))
-        if any(own) and (is_spare or (is_sum and (top[j] not in side or all(own)))):
+        is_stray = _is_margin(own, sums) if top[j] in side else _is_spare(top[j], own, sums)
+        if any(own) and is_stray:
             raise InputError(
                 f"{matrix.header_place}: the column {brief(top[j])} seems to be no state, as the "
                 "rows are complete without it; remove it"
             )
+
+
+def _repeats_the_rest(own: list[float], sums: list[float]) -> bool:
+    return all(math.isclose(2 * size, total) for size, total in zip(own, sums, strict=True))
+
+
+def _is_margin(own: list[float], sums: list[float]) -> bool:
+    """Whether a last column and a last row are both totals, under a name that we do not know."""
+    has_grand_total = math.isclose(own[-1], sum(own[:-1])) or min(own) == 100
+    return all(own) and has_grand_total and _repeats_the_rest(own, sums)
+
+
+def _is_spare(label: str, own: list[float], sums: list[float]) -> bool:
+    """A column with no row is a final state, unless the rows are complete without it."""
+    pairs = list(zip(own, sums, strict=True))
+    is_needed = any(size and are_wholes([total], 0.001) for size, total in pairs)
+    others = [total - size for size, total in pairs]
+    is_surplus = are_wholes(others) and not is_needed
+    return is_total(label) or is_surplus or _repeats_the_rest(own, sums)
