@@ -152,7 +152,7 @@ def test_noise_is_scaled_and_more_is_refused_briefly():
 
 def test_a_frame_goes_by_its_labels():
     frame = pd.DataFrame([[3, 1], [1, 1]], index=[1, 2], columns=[1, 2])
-    for same in (frame, frame[[2, 1]], frame.rename(columns=str)):
+    for same in (frame, frame[[2, 1]], frame.rename(columns=str), frame.reset_index()):
         assert law(read_matrix(same, normalise=True), 1) == {1: F(3, 4), 2: F(1, 4)}
     assert law(read_matrix(frame[[2, 1]], ["a", "b"], normalise=True), "a")["b"] == F(1, 4)
     counts = pd.crosstab(pd.Series(list("aaaab")), pd.Series(list("aaabc")), margins=True)

@@ -11,7 +11,7 @@ from exactprob.builders.states import State, require_hashable
 from exactprob.builders.tables import edges, sparse, sums
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.edges import Edge
-from exactprob.builders.tables.labels import match
+from exactprob.builders.tables.labels import are_labels, is_whole, match
 from exactprob.builders.tables.listing import Listing
 from exactprob.builders.tables.matrices import Matrix, draft_matrix
 from exactprob.errors import InputError, brief
@@ -98,6 +98,10 @@ def _draft_lists(matrix: object, labels: Iterable[State] | None, transpose: bool
 def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool) -> Draft:
     index, columns = list(frame.index), list(frame.columns)
     limits.require("transitions", len(index) * len(columns), "this matrix")
+    by_column = [_cells(column, "a column") for _, column in frame.items()]
+    if index == list(range(len(index))) and columns and _holds_labels(columns, by_column[0]):
+        index = [_state(label, "the label") for label in by_column[0]]
+        columns, by_column = columns[1:], by_column[1:]
     axes = match([str(label) for label in index], [str(label) for label in columns], True)
     # A label that was not respelt keeps its type, and that of the rows comes first.
     states: dict[str, State] = {str(label): label for label in columns + index}
@@ -105,10 +109,17 @@ def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool)
         names = _names(labels, len(index))
         if set(names) != {states.get(text, text) for text in axes.side}:
             states |= dict(zip(axes.side, names, strict=True))
-    by_column = [_cells(column, "a column") for _, column in frame.items()]
     rows = [[column[i] for column in by_column] for i in range(len(index))]
     matrix = Matrix(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
     return draft_matrix(matrix, lambda text: states.get(text, text), transpose)
+
+
+def _holds_labels(columns: list[State], first: list[object]) -> bool:
+    """Whether the row labels are the first column, as read_csv leaves them without index_col."""
+    side, top = [str(cell) for cell in first], [str(label) for label in columns]
+    if len(side) >= len(top) or not are_labels(side) or is_whole(top[0]):
+        return False
+    return match(side, top[1:], may_count=False).shared == len(side)
 
 
 def read_edges(rows: object, *, has_moves: bool, normalise: bool = False) -> Listing:
