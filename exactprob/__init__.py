@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from exactprob import released
 from exactprob.errors import (
     ExactProbError,
     InputError,
@@ -10,13 +11,15 @@ from exactprob.errors import (
     UndefinedError,
     WholeIntervalError,
 )
-from exactprob.formulas.formula import Formula, symbol
 from exactprob.games.four_coins import four_coins
 from exactprob.games.millionaire import millionaire
 from exactprob.games.ruin.game import ruin
 from exactprob.limits import set_limits
 from exactprob.numbers.reading import exact
 from exactprob.numbers.rounding import decimal, residue
+from exactprob.questions.formula import Formula, symbol
+
+released.forward_moved_modules()
 
 __version__ = "0.1.0"
 
@@ -42,11 +45,11 @@ __all__ = [
 
 if TYPE_CHECKING:
     from exactprob.checking.api import check
-    from exactprob.models.chain import Chain
-    from exactprob.models.decision import Decision
+    from exactprob.questions.chain import Chain
+    from exactprob.questions.decision import Decision
 else:
     # These load on first use, which keeps the game commands quick to start.
-    _HOMES = {"check": "checking.api", "Chain": "models.chain", "Decision": "models.decision"}
+    _HOMES = {"check": "checking.api", "Chain": "questions.chain", "Decision": "questions.decision"}
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:

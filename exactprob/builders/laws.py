@@ -8,12 +8,12 @@ from typing import Any
 
 from flint import fmpq
 
+from exactprob.algebra.rings import Ring, Scalar
+from exactprob.algebra.sums import Element
 from exactprob.errors import InputError
 from exactprob.formulas.piecewise import Piecewise, Symbolic, bind, function_of
 from exactprob.formulas.printing import Printer, describe
 from exactprob.formulas.reading import Quantity, as_function, read_quantity
-from exactprob.formulas.rings import Ring, Scalar
-from exactprob.formulas.sums import Element
 from exactprob.numbers.reading import Kind
 
 # The number of a list of chances, and which of the chances as given are not zero, unless all.

@@ -16,8 +16,8 @@ from exactprob.checking.subjects import (
     Subject,
 )
 from exactprob.errors import InputError, brief
-from exactprob.formulas.formula import Formula
 from exactprob.numbers.reading import read_whole
+from exactprob.questions.formula import Formula
 
 
 def check(

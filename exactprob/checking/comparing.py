@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 from exactprob.checking.arguments import read_text
 from exactprob.checking.values import INTEGER, is_integer, value_of
 from exactprob.errors import InputError, brief
-from exactprob.formats.judge import TABLE_HEADER, TABLE_PLACES
-from exactprob.formulas.formula import publish
 from exactprob.numbers.exact import Exact, short
 from exactprob.numbers.reading import exact, read_amount
 from exactprob.numbers.rounding import decimal, readable
+from exactprob.problems.judge import TABLE_HEADER, TABLE_PLACES
+from exactprob.questions.formula import publish
 
 WRONG = "wrong answer"
 NAN, INFINITE, OUT_OF_RANGE = "nan", "inf", "chance outside 0..1"
@@ -77,7 +77,7 @@ class Standard(NamedTuple):
     absolute: Fraction
     relative: Fraction
     precision: Precision
-    was_asked_for: bool
+    was_asked_for: bool = False
 
 
 def read_standard(

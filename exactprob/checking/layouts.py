@@ -12,9 +12,9 @@ from exactprob.checking.ranges import Trial
 from exactprob.checking.report import counted
 from exactprob.checking.subjects import GameSubject
 from exactprob.errors import InputError, UndefinedError, note
-from exactprob.files.writing import require_free, unwritable
-from exactprob.formats import judge
 from exactprob.numbers.rounding import decimal
+from exactprob.output.writing import require_free, unwritable
+from exactprob.problems import judge
 from exactprob.progress import track
 
 # Far finer than a judge's tolerance, so that the answer file uses up none of it.

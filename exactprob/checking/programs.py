@@ -12,7 +12,7 @@ from exactprob.checking.examining import Reply
 from exactprob.checking.processes import Run, Supervisor
 from exactprob.checking.ranges import Arguments
 from exactprob.checking.subjects import Subject
-from exactprob.formats.judge import numbered_input
+from exactprob.problems.judge import numbered_input
 
 _CASES_IN_A_RUN = 20
 

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeVar
 
 from exactprob import limits
 from exactprob.errors import InputError, brief
-from exactprob.formulas.formula import publish
 from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
+from exactprob.questions.formula import publish
 
 Number = int | Fraction
 Numbers = tuple[Number, ...]

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from exactprob.checking.comparing import AnswerKind, Judgement, Standard, is_underflow
 from exactprob.errors import InputError, printable
-from exactprob.files import charts, escaping
+from exactprob.files import escaping
 from exactprob.numbers.rounding import readable
+from exactprob.output import charts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,6 +81,10 @@ class Report:
         self._worst: dict[str, tuple[Fraction, str]] = {}
         self._points: list[tuple[Fraction, Fraction, bool]] = []
         self._tiny = self._underflows = 0
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """A report from an earlier release lacks the newer fields."""
+        vars(self).update({"skipped": [], "_underflows": 0} | state)
 
     @property
     def ok(self) -> bool:

@@ -9,11 +9,11 @@ from exactprob.checking.examining import Examination, Reply
 from exactprob.checking.ranges import Trial
 from exactprob.errors import ExactProbError, InputError
 from exactprob.files.tables import Table
-from exactprob.formats.batch import Batch, Entered
-from exactprob.formats.catalogue import Entry
-from exactprob.formulas.formula import publish
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.numbers.reading import looks_numeric, read_number
+from exactprob.problems.batch import Batch, Entered
+from exactprob.problems.catalogue import Entry
+from exactprob.questions.formula import publish
 
 _OUTPUTS = ("expected", "verdict", "error")
 

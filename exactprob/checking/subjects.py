@@ -15,6 +15,8 @@ from typing import SupportsIndex
 from flint import fmpq
 
 from exactprob import limits
+from exactprob.algebra import roots
+from exactprob.algebra.rings import RationalFunction
 from exactprob.checking import aiming
 from exactprob.checking.arguments import (
     as_double,
@@ -40,13 +42,12 @@ from exactprob.checking.ranges import (
 )
 from exactprob.checking.values import is_integer
 from exactprob.errors import ExactProbError, InputError, UndefinedError, brief
-from exactprob.formats.catalogue import GAMES
-from exactprob.formulas import algebra, roots
-from exactprob.formulas.formula import Formula, publish
+from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, function_of
-from exactprob.formulas.rings import RationalFunction
 from exactprob.numbers.reading import exact
 from exactprob.numbers.rounding import read_modulus, residue
+from exactprob.problems.catalogue import GAMES
+from exactprob.questions.formula import Formula, publish
 
 PRINTS = ("percent", "chance")
 
@@ -241,7 +242,7 @@ class FormulaSubject(Subject):
         spans = (span for whole, _ in function.pieces() if (span := whole.on_unit()))
         breakpoints = {end for span in spans for end in (span.low, span.high) if end is not None}
         try:
-            zeros = {span.sample() for span in algebra.solutions(function, fmpq(0))}
+            zeros = {span.sample() for span in calculus.solutions(function, fmpq(0))}
         except UndefinedError as error:
             # The open end is a breakpoint too, so the doubles beside it are still tried.
             self.left_out = (("a zero at an open end", str(error)),)

@@ -17,10 +17,10 @@ import click
 
 from exactprob.cli import options
 from exactprob.errors import InputError, brief, printable
-from exactprob.files.charts import require_drawable
 from exactprob.files.tables import Table
-from exactprob.formats.catalogue import GAMES
-from exactprob.formulas.showing import Style
+from exactprob.output.charts import require_drawable
+from exactprob.output.showing import Style
+from exactprob.problems.catalogue import GAMES
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -14,9 +14,10 @@ from exactprob.cli.options import Output
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.decoding import read_lines
 from exactprob.files.tables import Table, settle_row
-from exactprob.formats import documents, judge
-from exactprob.formats.batch import Batch
-from exactprob.formats.catalogue import GAMES, Entry
+from exactprob.output import documents
+from exactprob.problems import judge
+from exactprob.problems.batch import Batch
+from exactprob.problems.catalogue import GAMES, Entry
 
 # So that -1 reaches the game, whose message names the argument.
 _SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}

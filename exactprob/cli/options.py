@@ -10,14 +10,14 @@ import click
 
 from exactprob import limits
 from exactprob.errors import InputError, brief, printable
-from exactprob.files.charts import require_drawable
-from exactprob.formats import documents
 from exactprob.formulas.conditions import Span
-from exactprob.formulas.formula import Formula, publish, solutions
 from exactprob.formulas.printing import FORMS, Printer
-from exactprob.formulas.showing import Style
 from exactprob.numbers.reading import read_whole
 from exactprob.numbers.rounding import ROUNDINGS, read_modulus
+from exactprob.output import documents
+from exactprob.output.charts import require_drawable
+from exactprob.output.showing import Style
+from exactprob.questions.formula import Formula, publish, solutions
 
 FAILED, BAD_INPUT = 1, 2
 CODE_FORMATS = ("python", "c")

@@ -10,7 +10,7 @@ import click
 
 from exactprob.cli import options
 from exactprob.errors import InputError
-from exactprob.formulas.formula import Formula
+from exactprob.questions.formula import Formula
 
 
 @click.command(short_help="Solve a game given as a table in a file.")
@@ -56,8 +56,8 @@ def solve(
       exactprob solve game.csv --start deuce --goal win
     """
     from exactprob.builders.tables import read_file
-    from exactprob.models.chain import Chain
-    from exactprob.models.decision import Decision
+    from exactprob.questions.chain import Chain
+    from exactprob.questions.decision import Decision
 
     output = options.Output(shared)
     listing = read_file(

@@ -1,1 +1,1 @@
-"""Files as bytes and cells: read tables, escape text, draw charts, write safely."""
+"""Files as bytes and cells: decode them, split tables, and keep text as text."""

@@ -7,16 +7,16 @@ from typing import Any
 
 from flint import fmpq
 
+from exactprob.algebra.rings import Ring, variable
+from exactprob.algebra.roots import Algebraic, Real
+from exactprob.algebra.sums import Element
 from exactprob.errors import InputError, brief
-from exactprob.formulas import algebra
+from exactprob.formulas import calculus
 from exactprob.formulas.conditions import Guard
 from exactprob.formulas.names import Adopted
 from exactprob.formulas.parser import is_symbol_name
 from exactprob.formulas.piecewise import Piecewise, Value, plain
 from exactprob.formulas.printing import visible_cases
-from exactprob.formulas.rings import Ring, variable
-from exactprob.formulas.roots import Algebraic, Real
-from exactprob.formulas.sums import Element
 from exactprob.numbers.reading import read_number
 
 
@@ -93,9 +93,9 @@ def from_sympy(expression: Any, name: str) -> Piecewise:
         return plain(read_number(expression, name))
     if expression.is_Add or expression.is_Mul:
         parts = [from_sympy(argument, name) for argument in expression.args]
-        return functools.reduce(algebra.add if expression.is_Add else algebra.multiply, parts)
+        return functools.reduce(calculus.add if expression.is_Add else calculus.multiply, parts)
     if expression.is_Pow and expression.exp.is_Integer:
-        result = algebra.power(from_sympy(expression.base, name), int(expression.exp))
+        result = calculus.power(from_sympy(expression.base, name), int(expression.exp))
         if result.cases:
             return result
     raise InputError(

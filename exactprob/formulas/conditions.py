@@ -8,10 +8,10 @@ from typing import NamedTuple, cast
 
 from flint import fmpq
 
-from exactprob.formulas import roots
-from exactprob.formulas.rings import RationalFunction, Scalar, substitute, variable
-from exactprob.formulas.roots import Algebraic, Real
-from exactprob.formulas.sums import homogeneous
+from exactprob.algebra import roots
+from exactprob.algebra.rings import RationalFunction, Scalar, substitute, variable
+from exactprob.algebra.roots import Algebraic, Real
+from exactprob.algebra.sums import homogeneous
 
 RELATIONS = {
     "<": frozenset({-1}),

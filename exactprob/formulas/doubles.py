@@ -19,11 +19,8 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpz_poly
 
-from exactprob.errors import ExactProbError
-from exactprob.formulas import roots
-from exactprob.formulas.conditions import Span
-from exactprob.formulas.piecewise import Piecewise
-from exactprob.formulas.rings import (
+from exactprob.algebra import roots
+from exactprob.algebra.rings import (
     RationalFunction,
     Scalar,
     Terms,
@@ -31,6 +28,9 @@ from exactprob.formulas.rings import (
     ring_in,
     substitute,
 )
+from exactprob.errors import ExactProbError
+from exactprob.formulas.conditions import Span
+from exactprob.formulas.piecewise import Piecewise
 from exactprob.numbers.exact import from_flint
 
 TOLERANCE = fmpq(1, 10**12)

@@ -6,10 +6,10 @@ import re
 
 from flint import fmpq
 
+from exactprob.algebra.rings import require_product, variable
 from exactprob.errors import InputError, LimitError, brief
-from exactprob.formulas import algebra
+from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, plain
-from exactprob.formulas.rings import require_product, variable
 from exactprob.numbers.reading import read_number
 
 MAX_LENGTH = 10_000
@@ -117,7 +117,7 @@ class _Parser:
             right = self.product()
             if left.cases[0].guard or right.cases[0].guard:  # Denominators multiply.
                 self.charge((left, 1), (right, 1))
-            left = (algebra.add if operator == "+" else algebra.subtract)(left, right)
+            left = (calculus.add if operator == "+" else calculus.subtract)(left, right)
         return left
 
     def product(self) -> Piecewise:
@@ -133,14 +133,14 @@ class _Parser:
             right = self.signed()
             self.charge((left, 1), (right, 1))
             divided = operator == "/"
-            left = self.defined((algebra.divide if divided else algebra.multiply)(left, right))
+            left = self.defined((calculus.divide if divided else calculus.multiply)(left, right))
 
     def signed(self) -> Piecewise:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise self.too_large(f"is nested more than {MAX_DEPTH} deep")
         if operator := self.take("+", "-"):
-            result = algebra.multiply(plain(fmpq(1 if operator == "+" else -1)), self.signed())
+            result = calculus.multiply(plain(fmpq(1 if operator == "+" else -1)), self.signed())
         else:
             result = self.power()
         self.depth -= 1
@@ -155,7 +155,7 @@ class _Parser:
         if exponent.symbols or not isinstance(times, fmpq) or times.q != 1:
             raise self.error("an exponent must be a whole number")
         self.charge((base, abs(int(times))))
-        return self.defined(algebra.power(base, int(times)))
+        return self.defined(calculus.power(base, int(times)))
 
     def atom(self) -> Piecewise:
         kind, token = self.tokens.pop()

@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeAlias
 from flint import fmpq
 
 from exactprob import limits
-from exactprob.formulas import roots
+from exactprob.algebra import roots
+from exactprob.algebra.rings import RationalFunction, Scalar, substitute, symbols_of
+from exactprob.algebra.roots import Algebraic, Real
 from exactprob.formulas.conditions import Guard, Span, both, cells, holds, restrict
 from exactprob.formulas.names import merge_symbols
-from exactprob.formulas.rings import RationalFunction, Scalar, substitute, symbols_of
-from exactprob.formulas.roots import Algebraic, Real
 
 # The only floats are inf and -inf.
 Value: TypeAlias = Scalar | float

@@ -10,13 +10,13 @@ from typing import Literal
 
 from flint import fmpq, fmpz
 
+from exactprob.algebra.rings import RationalFunction, Ring, Terms, evaluate_terms, ring_in
+from exactprob.algebra.roots import Algebraic, Real
+from exactprob.algebra.sums import Element
 from exactprob.errors import InputError, brief
 from exactprob.formulas.conditions import Condition, Guard, Span
 from exactprob.formulas.names import latex_name, latex_names
 from exactprob.formulas.piecewise import Case, Piecewise, Value
-from exactprob.formulas.rings import RationalFunction, Ring, Terms, evaluate_terms, ring_in
-from exactprob.formulas.roots import Algebraic, Real
-from exactprob.formulas.sums import Element
 from exactprob.numbers.exact import from_flint
 from exactprob.numbers.rounding import SIGNIFICANT, decimal
 

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Mapping, Sized
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from exactprob.algebra.rings import INTEGERS, Ring, Scalar, ring_of
+from exactprob.algebra.sums import Element
 from exactprob.errors import InputError, brief
-from exactprob.files.charts import Chart, Series, spread
-from exactprob.formulas.formula import Answer, publish
 from exactprob.formulas.reading import Quantity, read_chance
-from exactprob.formulas.rings import INTEGERS, Ring, Scalar, ring_of
-from exactprob.formulas.sums import Element
 from exactprob.games import leads
 from exactprob.games.result import Cases, Result, evaluate
 from exactprob.numbers.reading import read_number, read_whole
+from exactprob.output.charts import Chart, Series, spread
+from exactprob.questions.formula import Answer, publish
 
 # Rows are A's coins and columns B's: two heads, one, none. A cell is (A's points, B's points).
 PAYOFFS = (

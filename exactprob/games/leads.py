@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from flint import fmpz_poly
 
 from exactprob import limits
-from exactprob.formulas.rings import Ring
-from exactprob.formulas.sums import Element
+from exactprob.algebra.rings import Ring
+from exactprob.algebra.sums import Element
 from exactprob.progress import track
 
 _JOB = "this game of four coins"

@@ -13,15 +13,15 @@ from functools import cached_property
 from flint import fmpq, fmpz
 
 from exactprob import limits
-from exactprob.files.charts import Chart, Series
+from exactprob.algebra.rings import Scalar, ring_of
+from exactprob.algebra.sums import homogeneous, nested_sum
 from exactprob.formulas.conditions import where
-from exactprob.formulas.formula import Answer, publish
 from exactprob.formulas.reading import Quantity, read_chance
-from exactprob.formulas.rings import Scalar, ring_of
-from exactprob.formulas.sums import homogeneous, nested_sum
 from exactprob.games.result import Cases, Result, evaluate
 from exactprob.numbers.reading import read_amount, read_whole
+from exactprob.output.charts import Chart, Series
 from exactprob.progress import track
+from exactprob.questions.formula import Answer, publish
 
 _JOB = "this game of Millionaire"
 _HALF = fmpq(1, 2)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from flint import fmpq
 
 from exactprob.errors import LimitError
-from exactprob.files import charts, escaping
+from exactprob.files import escaping
 from exactprob.formulas.conditions import Guard, both
-from exactprob.formulas.formula import Answer, Formula, publish
 from exactprob.formulas.piecewise import Piecewise, Value, assemble, combinations
 from exactprob.formulas.printing import Printer, describe
 from exactprob.formulas.reading import Quantity, as_function
-from exactprob.formulas.showing import Style
+from exactprob.output import charts
+from exactprob.output.showing import Style
+from exactprob.questions.formula import Answer, Formula, publish
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,10 +7,10 @@ from operator import mul
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.formulas.rings import Ring
-from exactprob.formulas.sums import Element
-from exactprob.linear.block import Block
-from exactprob.linear.choice import solve_block
+from exactprob.algebra.rings import Ring
+from exactprob.algebra.sums import Element
+from exactprob.linear.blocks.block import Block
+from exactprob.linear.blocks.choice import solve_block
 from exactprob.linear.components import components
 from exactprob.progress import Task
 

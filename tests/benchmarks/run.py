@@ -102,10 +102,10 @@ def work(folder):
     """The child's side of `measure`."""
     ours, name, *arguments = pickle.loads((folder / "job").read_bytes())
     if ours:
-        importlib.import_module("exactprob.models.decision")
+        importlib.import_module("exactprob.questions.decision")
         if "gamblers" in name or "board" in name:
             for module in ("refinement", "modular"):
-                importlib.import_module(f"exactprob.linear.{module}")
+                importlib.import_module(f"exactprob.linear.blocks.{module}")
         call = lambda: OURS[name](*arguments)  # noqa: E731
     else:
         call = getattr(peers, name)(folder, *arguments)

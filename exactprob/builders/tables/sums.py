@@ -14,9 +14,8 @@ from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.listing import Listing
 from exactprob.errors import InputError, brief, note
 from exactprob.files.doubles import SIMPLE_DENOMINATOR
-from exactprob.formulas import algebra
-from exactprob.formulas.formula import publish
-from exactprob.formulas.piecewise import Piecewise
+from exactprob.formulas import calculus
+from exactprob.formulas.piecewise import Piecewise, Symbolic
 from exactprob.formulas.reading import Quantity, as_function
 from exactprob.numbers.exact import from_flint
 from exactprob.numbers.rounding import decimal
@@ -120,7 +119,7 @@ def _distribution(draft: Draft, weights: _Weights, whole: int, normalise: bool) 
 def _divide(value: Quantity, total: Quantity) -> Quantity:
     if isinstance(value, fmpq) and isinstance(total, fmpq):
         return value / total
-    share = algebra.divide(as_function(value), as_function(total))
+    share = calculus.divide(as_function(value), as_function(total))
     constant = share.cases[0].value
     return constant if not share.symbols and isinstance(constant, fmpq) else share
 
@@ -169,7 +168,7 @@ def _publish(chance: Quantity, published: dict[object, object], listing: Listing
     """A chance in the form that users give. Equal chances share one object."""
     key = (int(chance.p), int(chance.q)) if isinstance(chance, fmpq) else chance
     if key not in published:
-        published[key] = publish(chance)
+        published[key] = from_flint(chance) if isinstance(chance, fmpq) else Symbolic(chance)
         if isinstance(chance, Piecewise):
             listing.symbols.update(chance.symbols)
     return published[key]

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from flint import fmpz_mat, fmpz_poly
 
 from exactprob import limits
-from exactprob.formulas.sums import Element, Triple, homogeneous, nested_sum
+from exactprob.algebra.sums import Element, Triple, homogeneous, nested_sum
 from exactprob.games.ruin.band import Band
 from exactprob.progress import track
 

@@ -8,17 +8,17 @@ from functools import cached_property
 from flint import fmpq
 
 from exactprob import limits
+from exactprob.algebra.rings import Scalar, ring_of
 from exactprob.errors import InputError
-from exactprob.files.charts import Chart, Series, spread
 from exactprob.formulas.conditions import where
-from exactprob.formulas.formula import Answer, Formula
 from exactprob.formulas.piecewise import Value
 from exactprob.formulas.reading import Quantity, read_chance
-from exactprob.formulas.rings import Scalar, ring_of
 from exactprob.games.result import Cases, Result, evaluate
 from exactprob.games.ruin import cycle, recurrence, series
 from exactprob.games.ruin.band import Band
 from exactprob.numbers.reading import read_whole
+from exactprob.output.charts import Chart, Series, spread
+from exactprob.questions.formula import Answer, Formula
 
 _JOB = "this game of ruin"
 # How many terms of the series in `series.py` each quantity needs.

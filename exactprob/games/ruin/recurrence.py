@@ -8,10 +8,10 @@ modulo tails X^period - total X^down + heads. The first `down` of these values a
 from __future__ import annotations
 
 from exactprob import limits
-from exactprob.formulas.sums import Element
+from exactprob.algebra.sums import Element
 from exactprob.games.ruin.band import Band
 from exactprob.games.ruin.series import Series, term
-from exactprob.linear.dense import solve_matrix
+from exactprob.linear.blocks.dense import solve_matrix
 from exactprob.progress import Task
 
 

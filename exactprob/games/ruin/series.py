@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from exactprob.formulas.sums import Element
+from exactprob.algebra.sums import Element
 
 
 class Series:

@@ -1,0 +1,1 @@
+"""Rings of integers and polynomials, and real algebraic numbers."""

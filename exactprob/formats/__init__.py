@@ -1,1 +1,0 @@
-"""Games and answers as judge text, batches of rows, and documents."""

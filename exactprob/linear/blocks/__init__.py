@@ -1,0 +1,1 @@
+"""Exact methods for one strongly connected block of a system."""

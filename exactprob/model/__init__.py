@@ -1,0 +1,1 @@
+"""The immutable sparse model of a game, and its graph analysis."""

@@ -1,0 +1,1 @@
+"""Answers as documents, charts and drawings, and safe writing."""

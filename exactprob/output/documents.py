@@ -1,0 +1,114 @@
+"""Whole outputs as text, JSON, CSV or LaTeX.
+
+A document maps names to answers, to text, to answers by state, or to tables: lists of records.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from exactprob.files import escaping
+from exactprob.output.showing import Record, Style
+
+FORMATS = ("text", "json", "csv", "latex")
+
+_SHORTENED = re.compile(r"\.\.\..* \([^()]*[0-9] (digits|characters)\)")
+_NOTICE = "Long values are shortened; --full or --format json shows them whole.\n"
+
+
+def render(document: Record, format_: str, style: Style) -> str:
+    document = {name: value for name, value in document.items() if value is not None}
+    if format_ == "json":
+        return json.dumps(style.json(document), indent=2, ensure_ascii=False) + "\n"
+    if format_ == "csv":
+        return "".join(style.csv_lines(_rows(document)))
+    return (_text if format_ == "text" else _latex)(document, style)
+
+
+def _split(document: Record) -> tuple[dict[str, Any], dict[str, list[Record]]]:
+    single: dict[str, Any] = {}
+    tables: dict[str, list[Record]] = {}
+    for name, value in document.items():
+        if isinstance(value, Mapping):
+            tables[name] = [{"state": state, name: item} for state, item in value.items()]
+        elif isinstance(value, list):
+            tables[name] = [row if isinstance(row, Mapping) else {name: row} for row in value]
+        else:
+            single[name] = value
+    return single, tables
+
+
+def _rows(document: Record) -> list[Record]:
+    """A CSV file holds one table: the document's own, or else its answers."""
+    single, tables = _split(document)
+    if any(isinstance(value, Mapping) for value in document.values()):
+        named = ((name, "", value) for name, value in single.items())
+        by_state = ((name, row["state"], row[name]) for name in tables for row in tables[name])
+        return [{"quantity": n, "state": s, "value": v} for n, s, v in (*named, *by_state)]
+    return next((rows for rows in reversed(tables.values()) if rows), [single])
+
+
+def _text(document: Record, style: Style) -> str:
+    single, tables = _split(document)
+    parts = [escaping.text_table(style.text_lines(single))] * bool(single)
+    for name, rows in tables.items():
+        parts.append(escaping.text_table(style.text_grid(rows)) or f"{name}: none")
+    text = "\n\n".join(parts) + "\n"
+    return text + _NOTICE * bool(_SHORTENED.search(text))
+
+
+def _latex(document: Record, style: Style) -> str:
+    single, tables = _split(document)
+    lines = []
+    for name, value in single.items():
+        if isinstance(value, str):
+            lines.append(escaping.latex(f"{name}: {value}") + "\n\n")
+        else:
+            lines.append(
+                _wrapped(rf"\[ \textrm{{{escaping.latex(name)}}} = {style.latex(value)} \]")
+            )
+    return "".join(lines + [line for rows in tables.values() for line in _tabular(rows, style)])
+
+
+def _wrapped(line: str) -> str:
+    """TeX reads lines of limited length. In mathematics a line end is ignored, even in a number."""
+    line = re.sub(r"([0-9]{90})(?=[0-9])", r"\1 ", line)
+    return textwrap.fill(line, 100, break_long_words=False, break_on_hyphens=False) + "\n"
+
+
+def _tabular(rows: Iterable[Record], style: Style) -> Iterator[str]:
+    def cell(value: Any) -> str:
+        if value is None or isinstance(value, (str, list)):
+            return escaping.latex(style.text(value or ""))
+        return f"${style.latex(value)}$"
+
+    end = ""
+    for row in rows:
+        if not end:
+            yield rf"\begin{{tabular}}{{{'l' * len(row)}}}" + "\n"
+            yield " & ".join(map(escaping.latex, row)) + " \\\\ \\hline\n"
+            end = "\\end{tabular}\n"
+        yield _wrapped(" & ".join(map(cell, row.values())) + r" \\")
+    yield end
+
+
+def stream(records: Iterable[Record], format_: str, style: Style) -> Iterator[str]:
+    """Many records with the same names, written as they come."""
+    if format_ == "csv":
+        yield from style.csv_lines(records)
+    elif format_ == "latex":
+        yield from _tabular(records, style)
+    elif format_ == "json":
+        opening = "["
+        for record in records:
+            shown = {name: value for name, value in record.items() if value is not None}
+            yield f"{opening}\n  {json.dumps(style.json(shown), ensure_ascii=False)}"
+            opening = ","
+        yield "[]\n" if opening == "[" else "\n]\n"
+    else:
+        for number, record in enumerate(records):
+            yield "\n" * bool(number) + render(record, "text", style)

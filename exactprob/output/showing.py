@@ -1,0 +1,157 @@
+"""One answer, or records of answers, as text, JSON values, CSV cells or LaTeX.
+
+A record maps names to answers, to text, or to lists of text.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import fmpq, fmpz
+
+from exactprob.algebra.roots import Algebraic
+from exactprob.errors import InputError
+from exactprob.files import escaping
+from exactprob.formulas.piecewise import Symbolic, function_of
+from exactprob.formulas.printing import Dialect, Printer, digits_of
+from exactprob.numbers.exact import exact_text, short
+from exactprob.numbers.rounding import decimal, readable, residue
+
+Answer = Any
+Record = Mapping[str, Any]
+
+# These may be None in a row, and are never fractions.
+_SINGLE_COLUMNS = ("floor_percent", "error")
+
+
+class Style(NamedTuple):
+    places: int | None = None
+    rounding: str = "half-even"
+    modulus: int | None = None
+    form: str = "expanded"
+    full: bool = False
+
+    def _formula(self, formula: Symbolic, dialect: Dialect) -> str:
+        if self.modulus is not None:
+            raise InputError("--mod needs a number, but the answer is a formula")
+        function = function_of(formula)
+        shorten = dialect == "text" and not self.full
+        return Printer(function.symbols, self.form, dialect).formula(function, shorten)
+
+    def _decimal(self, value: Fraction | Algebraic) -> str:
+        if isinstance(value, Algebraic):
+            return digits_of(value, self.places, self.rounding)
+        if self.places is None:
+            return readable(value, self.rounding)
+        return decimal(value, self.places, self.rounding)
+
+    def fields(self, value: Answer) -> dict[str, str | None]:
+        """The exact value in full, its decimal if it is a number, and its residue if asked."""
+        if isinstance(value, Symbolic):
+            return {"exact": self._formula(value, "sympy")}
+        if isinstance(value, Algebraic):
+            return {
+                "exact": Printer((), dialect="sympy").real(value),
+                "decimal": self._decimal(value),
+            }
+        infinite = isinstance(value, float)
+        fields: dict[str, str | None] = {
+            "exact": str(value) if infinite else exact_text(value),
+            "decimal": str(value)
+            if type(value) is int
+            else decimal(value, self.places, self.rounding),
+        }
+        if self.modulus is not None:
+            fields["residue"] = None if infinite else str(fmpz(residue(value, self.modulus)))
+        return fields
+
+    def text(self, value: Answer) -> str:
+        """For people: the fraction, shortened if it is huge, and the decimal."""
+        if isinstance(value, (str, list)):
+            return value if isinstance(value, str) else ", ".join(value)
+        if isinstance(value, Symbolic):
+            return self._formula(value, "text")
+        if isinstance(value, (int, float)):
+            return str(value)
+        if isinstance(value, Algebraic):
+            return f"{self._decimal(value)}  = {Printer(()).real(value).partition(' near ')[0]}"
+        text, digits = exact_text(value) if self.full else short(value), self._decimal(value)
+        if digits != text:
+            text += f"  ({digits})"
+        if self.modulus is not None:
+            text += f"  = {fmpz(residue(value, self.modulus))} mod {fmpz(self.modulus)}"
+        return text
+
+    def latex(self, value: Answer) -> str:
+        """Mathematics, without dollar signs."""
+        printer = Printer((), dialect="latex")
+        if isinstance(value, Symbolic):
+            return self._formula(value, "latex")
+        if isinstance(value, (int, float)):
+            return printer.value(value if isinstance(value, float) else fmpq(value))
+        exact = value if isinstance(value, Algebraic) else fmpq(value.numerator, value.denominator)
+        text, digits = printer.real(exact), self._decimal(value)
+        if digits != text:
+            mantissa, _, exponent = digits.partition("e")
+            power = rf" \times 10^{{{int(exponent)}}}" if exponent else ""
+            text += rf" \approx {mantissa}{power}"
+        if self.modulus is not None and not isinstance(value, Algebraic):
+            text += rf" \equiv {fmpz(residue(value, self.modulus))} \pmod{{{fmpz(self.modulus)}}}"
+        return text
+
+    def checked(self, answers: dict[str, Answer]) -> dict[str, Answer]:
+        """The answers, once it is sure that each has the residue asked for."""
+        for value in answers.values() if self.modulus is not None else ():
+            if value is not None:
+                self.fields(value)
+        return answers
+
+    def json(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: self.json(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.json(item) for item in value]
+        return value if value is None or isinstance(value, str) else self.fields(value)
+
+    def cells(self, record: Record) -> dict[str, str]:
+        """A flat row. An answer fills the columns NAME, NAME_decimal and NAME_residue."""
+        cells = {}
+        for name, value in record.items():
+            if name in _SINGLE_COLUMNS or isinstance(value, (str, list)):
+                value = "" if value is None else value
+                cells[name] = "; ".join(value) if isinstance(value, list) else str(value)
+                continue
+            fields = {} if value is None else self.fields(value)
+            cells[name] = fields.get("exact") or ""
+            for kind in ("decimal", "residue")[: 1 + (self.modulus is not None)]:
+                cells[f"{name}_{kind}"] = fields.get(kind) or ""
+        return cells
+
+    def csv_lines(self, records: Iterable[Record]) -> Iterator[str]:
+        for number, cells in enumerate(map(self.cells, records)):
+            if not number:
+                yield escaping.csv_line(cells)
+            yield escaping.csv_line(cells.values())
+
+    def text_lines(self, record: Record) -> list[list[str]]:
+        """A name and its value on each line. Each piece of a formula has a line of its own."""
+        return [
+            ["" if i else name, line]
+            for name, value in record.items()
+            for i, line in enumerate(self.text(value).split("\n"))
+        ]
+
+    def text_grid(self, records: Iterable[Record]) -> list[list[str]]:
+        """A header, and a line for each record."""
+
+        def cell(value: Answer) -> str:
+            text = self.text(value)
+            return text.replace("\n", "; ") if isinstance(value, Symbolic) else text
+
+        grid: list[list[str]] = []
+        for record in records:
+            grid += [list(record)] * (not grid)
+            grid.append([cell(value) for value in record.values()])
+        return grid

@@ -1,0 +1,1 @@
+"""Games as contest problems: their catalogue, judge text and batches of rows."""

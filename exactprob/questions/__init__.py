@@ -1,0 +1,1 @@
+"""What users hold and ask: thin faces over the solvers, with no mathematics."""

@@ -1,0 +1,1 @@
+"""A model and a question in, values out."""

@@ -1,0 +1,1 @@
+"""Where the answer to a question with symbols holds."""

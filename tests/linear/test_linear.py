@@ -1,0 +1,116 @@
+"""One table of systems runs through every method."""
+
+import random
+from fractions import Fraction as F
+
+import oracles
+import pytest
+from flint import fmpz, fmpz_poly
+
+from exactprob.algebra.rings import INTEGERS, ring_in
+from exactprob.linear.blocks import choice, dense, elimination, modular, refinement
+from exactprob.linear.blocks.block import Block
+from exactprob.linear.components import components
+
+
+def scattered(seed, size=14, weight=9, constant=9, transposed=False):
+    rng = random.Random(seed)
+    rows = [
+        {j: rng.randint(1, weight) for j in {(i + 1) % size, *rng.sample(range(size), 3)} - {i}}
+        for i in range(size)
+    ]
+    diagonal = [sum(row.values()) + rng.randint(i == 0, weight) for i, row in enumerate(rows)]
+    if transposed:
+        rows = [{i: row[j] for i, row in enumerate(rows) if j in row} for j in range(size)]
+    return diagonal, rows, [rng.randint(-constant, constant) for _ in rows]
+
+
+def trap(size, odds):
+    """A walk pushed away from its only exit, which takes about odds^size steps."""
+    rows = [{i + 1: odds, i - 1: 1} for i in range(size)]
+    del rows[0][-1], rows[-1][size]
+    return [odds + 1] * (size - 1) + [1], rows, [1] * size
+
+
+SYSTEMS = {
+    **{f"random {seed}": scattered(seed) for seed in range(4)},
+    "transposed": scattered(5, transposed=True),
+    "near the end of int64": scattered(6, weight=2**38),
+    "weights past int64": scattered(7, weight=10**30),
+    "weights past doubles": scattered(8, size=6, weight=10**400),
+    "huge constants": scattered(9, constant=10**200),
+    "zero": scattered(10, constant=0),
+    "slow": trap(12, 4),
+    "10^90 steps": trap(31, 1000),
+}
+
+
+def over_integers(method):
+    return lambda *system: (method, Block(INTEGERS, *converted(system, fmpz)))
+
+
+def over_polynomials(method):
+    """Each weight w becomes a polynomial that is w at p = 2."""
+
+    def polynomial(w):
+        return fmpz_poly([w - 2 * (w % 5), w % 5])
+
+    return lambda *system: (method, Block(ring_in(("p",)), *converted(system, polynomial)))
+
+
+def converted(system, kind):
+    diagonal, rows, constants = system
+    rows = [{j: kind(w) for j, w in row.items()} for row in rows]
+    return [*map(kind, diagonal)], rows, [*map(kind, constants)]
+
+
+METHODS = {
+    "dense": over_integers(dense.solve),
+    "elimination": over_integers(elimination.solve),
+    "refinement": over_integers(refinement.solve),
+    "chosen": over_integers(choice.solve_block),
+    "dense in p": over_polynomials(dense.solve),
+    "elimination in p": over_polynomials(elimination.solve),
+    "modular": over_polynomials(modular.solve),
+}
+
+
+@pytest.mark.parametrize("wanted", [[3], [5, 1], None], ids=["one", "two", "all"])
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_every_method_on_every_system(name, method, wanted):
+    diagonal, rows, constants = SYSTEMS[name]
+    size = range(len(rows))
+    matrix = [[diagonal[i] if i == j else -rows[i].get(j, 0) for j in size] for i in size]
+    expected, wanted = oracles.gauss(matrix, constants), wanted or list(size)
+    solve, block = METHODS[method](diagonal, rows, constants)
+    solution = solve(block, wanted)
+    if (name, method) == ("10^90 steps", "refinement"):
+        assert solution is None
+        return
+    *tops, bottom = (
+        int(x(2) if "p" in block.ring.symbols else x) for x in (*solution[0], solution[1])
+    )
+    assert [F(top, bottom) for top in tops] == [expected[i] for i in wanted]
+
+
+def test_refinement_is_not_fooled_by_a_value_next_to_a_simple_one():
+    size = 300
+    rows = [{j: w for j, w in ((i - 1, 9), (i + 1, 1)) if 0 <= j < size} for i in range(size)]
+    system = converted(([10] * size, rows, [0] * (size - 1) + [1]), fmpz)
+    (top,), bottom = refinement.solve(Block(INTEGERS, *system), [0])
+    assert F(int(top), int(bottom)) == F(8, 9 ** (size + 1) - 1)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_components_are_the_classes_of_mutual_reach(seed):
+    rng = random.Random(seed)
+    matrix = [[rng.random() < 0.12 for _ in range(15)] for _ in range(15)]
+    reach = [oracles.reachable(matrix, i) for i in range(15)]
+    found = components([[j for j in range(15) if row[j]] for row in matrix], range(15))
+    seen = set()
+    for members in found:
+        assert set(members) == {j for j in reach[members[0]] if members[0] in reach[j]}
+        seen.update(members)
+        assert reach[members[0]] <= seen
+    assert sum(map(len, found)) == 15
