@@ -102,16 +102,6 @@ def require_size(job: str, bits: float, degree: float = 0, terms: float = 1) -> 
     require("digits", bits * terms * 0.30103, job)
 
 
-def add_seconds(bits: float) -> float:
-    """The estimated time of one step that is linear in the size of its numbers."""
-    return 2e-7 + bits * 3e-11
-
-
-def multiply_seconds(bits: float) -> float:
-    """The estimated time of one product of numbers of this size."""
-    return float(2e-7 + min(5e-12 * bits**1.5, 1e-8 * bits))
-
-
 def resident_megabytes() -> float:
     """The memory that this process holds now. Refuses to go on near a ulimit."""
     import psutil

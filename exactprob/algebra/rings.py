@@ -11,14 +11,15 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly_ctx, fmpz_poly
+from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly_ctx, fmpz_poly, nmod_poly
 
 from exactprob import limits
-from exactprob.algebra.sums import Element, homogeneous
+from exactprob.algebra.elements import Element, integer, multivariate, polynomial, univariate
+from exactprob.algebra.sums import homogeneous
 
-Terms: TypeAlias = dict[tuple[int, ...], Any]
+Terms: TypeAlias = dict[tuple[int, ...], fmpz]
 
 
 class Ring:
@@ -31,17 +32,17 @@ class Ring:
         self.zero: Element = self.from_terms({})
         self.one: Element = self.zero + 1
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return ring_in, (self.symbols,)
 
     def terms(self, element: Element) -> Terms:
         if len(self.symbols) > 1:
-            return {tuple(map(int, powers)): c for powers, c in element.terms()}
+            return {tuple(map(int, powers)): c for powers, c in multivariate(element).terms()}
         if self.symbols:
-            return {(i,): c for i, c in enumerate(element.coeffs()) if c}
-        return {(): element} if element else {}
+            return {(i,): c for i, c in enumerate(univariate(element).coeffs()) if c}
+        return {(): integer(element)} if element else {}
 
-    def from_terms(self, terms: Terms) -> Element:
+    def from_terms(self, terms: Mapping[tuple[int, ...], fmpz | int]) -> Element:
         if len(self.symbols) > 1:
             return self._context.from_dict(terms)
         if self.symbols:
@@ -66,25 +67,47 @@ class Ring:
     def degrees(self, *elements: Element) -> tuple[int, ...]:
         """The highest power of each symbol."""
         if len(self.symbols) > 1:
-            each = zip(*(element.degrees() for element in elements), strict=True)
+            each = zip(*(multivariate(element).degrees() for element in elements), strict=True)
             return tuple(max(0, int(max(powers))) for powers in each)
-        return (max(0, *(element.degree() for element in elements)),) if self.symbols else ()
+        if self.symbols:
+            return (max(0, *(univariate(element).degree() for element in elements)),)
+        return ()
+
+    def at(self, element: Element, point: fmpq) -> fmpq:
+        """The value at a point, in a ring with at most one symbol."""
+        return univariate(element)(point) if self.symbols else fmpq(integer(element))
+
+    def residue(self, element: Element, point: int, prime: int) -> int:
+        """The value modulo a word-sized prime, where symbol k = 0, 1, ... is point^(k + 1) + k."""
+        if not self.symbols:
+            return int(integer(element) % prime)
+        if len(self.symbols) == 1:
+            return int(nmod_poly(univariate(element), prime)(point % prime))
+        values = [pow(point, k + 1, prime) + k for k in range(len(self.symbols))]
+        total = 0
+        for powers, coefficient in self.terms(element).items():
+            factors = (pow(x, n, prime) for x, n in zip(values, powers, strict=True))
+            total += int(coefficient % prime) * math.prod(factors)
+        return total % prime
 
     def norm(self, element: Element) -> fmpz:
         """The sum of the coefficients' sizes. That of a product is at most the product."""
-        total: fmpz = sum(map(abs, element.coeffs()), fmpz(0)) if self.symbols else abs(element)
-        return total
+        if self.symbols:
+            return sum(map(abs, polynomial(element).coeffs()), fmpz(0))
+        return abs(integer(element))
 
     def bits(self, element: Element) -> int:
         """About how many bits the element takes."""
         if len(self.symbols) > 1:
-            return len(element) * (64 + int(self.norm(element).bit_length()))
-        return int(element.height_bits() * (len(element) if self.symbols else 1))
+            return len(multivariate(element)) * (64 + int(self.norm(element).bit_length()))
+        if self.symbols:
+            return univariate(element).height_bits() * len(univariate(element))
+        return integer(element).height_bits()
 
     def factor(self, element: Element) -> tuple[fmpz, list[tuple[Element, int]]]:
         """A constant, and the irreducible factors with their exponents."""
         if len(self.symbols) == 1:
-            constant, factors = element.factor()
+            constant, factors = univariate(element).factor()
             return constant, [(factor, int(power)) for factor, power in factors]
         # Over the integers FLINT's wrapper overflows on large coefficients.
         rationals = fmpq_mpoly_ctx.get(("x", len(self.symbols)), "lex")
@@ -121,17 +144,17 @@ class Ring:
         for _, bottom in pairs:
             if bottom is not total and bottom != total:
                 missing = bottom // bottom.gcd(total)
-                total = total if missing == 1 else total * missing
+                total = total if missing == self.one else total * missing
         return [top if low is total else top * (total // low) for top, low in pairs], total
 
-    def quotient(self, top: Element, bottom: Element) -> Scalar:
-        if not self.symbols:
-            return fmpq(top, bottom)
+    def quotient(self, top: Element | int, bottom: Element | int) -> Scalar:
         top, bottom = self.zero + top, self.zero + bottom
+        if not self.symbols:
+            return fmpq(integer(top), integer(bottom))
         if not bottom:
             raise ZeroDivisionError
         shared = top.gcd(bottom)
-        if bottom.leading_coefficient() < 0:
+        if polynomial(bottom).leading_coefficient() < 0:
             shared = -shared
         top, bottom = top // shared, bottom // shared
         degrees = self.degrees(top, bottom)
@@ -175,7 +198,7 @@ class RationalFunction:
         self.ring, self.top, self.bottom = ring, top, bottom
         self._hash: int | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _restore, (self.ring, self.ring.terms(self.top), self.ring.terms(self.bottom))
 
     def __eq__(self, other: object) -> bool:
@@ -187,12 +210,13 @@ class RationalFunction:
 
     def __hash__(self) -> int:
         if self._hash is None:
-            self._hash = hash((self.ring.symbols, *self.top.coeffs(), *self.bottom.coeffs()))
+            top, bottom = polynomial(self.top), polynomial(self.bottom)
+            self._hash = hash((self.ring.symbols, *top.coeffs(), *bottom.coeffs()))
         return self._hash
 
     def _with(self, other: Scalar | int) -> tuple[Ring, Element, Element, Element, Element]:
         if not isinstance(other, RationalFunction):
-            return self.ring, self.top, self.bottom, other.numerator, other.denominator
+            return self.ring, self.top, self.bottom, fmpz(other.numerator), fmpz(other.denominator)
         ring = ring_of((self, other))
         return ring, *ring.split(self), *ring.split(other)
 
@@ -250,7 +274,8 @@ def require_product(factors: Sequence[tuple[Scalar, int]], job: str) -> tuple[fl
         for symbol, degree in zip(ring.symbols, ring.degrees(*parts), strict=True):
             degrees[symbol] += degree * times
         bits += math.log2(max(int(ring.norm(part)) for part in parts)) * times
-        sparse += math.log(max(map(len, parts))) * times if ring.symbols else 0
+        if ring.symbols:
+            sparse += math.log(max(len(polynomial(part)) for part in parts)) * times
     terms = min(_count_terms(degrees.values()), math.exp(min(100, sparse)))
     highest = max(degrees.values(), default=0)
     limits.require_size(job, bits + 64, highest, terms)
@@ -261,8 +286,13 @@ def derivative(value: Scalar, symbol: str) -> Scalar:
     if not isinstance(value, RationalFunction) or symbol not in value.ring.symbols:
         return fmpq(0)
     ring, top, bottom = value.ring, value.top, value.bottom
-    by = (ring.symbols.index(symbol),) if len(ring.symbols) > 1 else ()
-    return ring.quotient(top.derivative(*by) * bottom - top * bottom.derivative(*by), bottom**2)
+
+    def slope(part: Element) -> Element:
+        if len(ring.symbols) == 1:
+            return univariate(part).derivative()
+        return multivariate(part).derivative(ring.symbols.index(symbol))
+
+    return ring.quotient(slope(top) * bottom - top * slope(bottom), bottom**2)
 
 
 def substitute(value: Scalar, point: Mapping[str, Scalar]) -> Scalar | None:
@@ -274,8 +304,8 @@ def substitute(value: Scalar, point: Mapping[str, Scalar]) -> Scalar | None:
     degrees = source.degrees(*parts)
     require_product(list(zip(images, degrees, strict=True)), "evaluating this formula")
     if len(images) == 1 and isinstance(images[0], fmpq):
-        below = value.bottom(images[0])
-        return fmpq(value.top(images[0]) / below) if below else None
+        below = source.at(value.bottom, images[0])
+        return source.at(value.top, images[0]) / below if below else None
     ring = ring_of(images)
     pairs = [ring.split(image) for image in images]
     top, bottom = (evaluate_terms(source.terms(part), degrees, pairs) for part in parts)
@@ -287,7 +317,7 @@ def evaluate_terms(
 ) -> Element:
     """The polynomial at the quotients x/y of the pairs, times each y to its symbol's degree."""
     if not terms or not degrees:
-        return terms.get((), 0)
+        return terms.get((), fmpz(0))
     by_power: list[Terms] = [{} for _ in range(degrees[0] + 1)]
     for powers, coefficient in terms.items():
         by_power[powers[0]][powers[1:]] = coefficient

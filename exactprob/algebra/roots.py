@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
 
-def sign(value: Any) -> int:
+def sign(value: fmpq | fmpz) -> int:
     return int(value > 0) - int(value < 0)
 
 
@@ -25,7 +25,7 @@ class Algebraic:
         self.low, self.high = low, high
         self._sign_below = sign(self.polynomial(low))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Algebraic, (self.polynomial.coeffs(), self.low, self.high)
 
     def __eq__(self, other: object) -> bool:

@@ -1,10 +1,9 @@
 """Long sums of products, grouped so that large factors meet only factors of their own size."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
 
-# A member of a ring: a FLINT integer or integer polynomial. It has +, -, *, **, gcd and exact //.
-Element: TypeAlias = Any
+from exactprob.algebra.elements import Element
+
 Triple = tuple[Element, Element, Element]
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exactprob import limits
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring, Scalar
-from exactprob.algebra.sums import Element
 from exactprob.builders.laws import Laws, Quantities
 from exactprob.builders.states import Watch, is_frozen
 from exactprob.builders.states import require_hashable as require_hashable

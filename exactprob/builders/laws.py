@@ -8,8 +8,8 @@ from typing import Any
 
 from flint import fmpq
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring, Scalar
-from exactprob.algebra.sums import Element
 from exactprob.errors import InputError
 from exactprob.formulas.piecewise import Piecewise, Symbolic, bind, function_of
 from exactprob.formulas.printing import Printer, describe

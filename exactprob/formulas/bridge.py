@@ -7,9 +7,9 @@ from typing import Any
 
 from flint import fmpq
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring, variable
 from exactprob.algebra.roots import Algebraic, Real
-from exactprob.algebra.sums import Element
 from exactprob.errors import InputError, brief
 from exactprob.formulas import calculus
 from exactprob.formulas.conditions import Guard

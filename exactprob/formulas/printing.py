@@ -10,9 +10,9 @@ from typing import Literal
 
 from flint import fmpq, fmpz
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import RationalFunction, Ring, Terms, evaluate_terms, ring_in
 from exactprob.algebra.roots import Algebraic, Real
-from exactprob.algebra.sums import Element
 from exactprob.errors import InputError, brief
 from exactprob.formulas.conditions import Condition, Guard, Span
 from exactprob.formulas.names import latex_name, latex_names

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sized
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import INTEGERS, Ring, Scalar, ring_of
-from exactprob.algebra.sums import Element
 from exactprob.errors import InputError, brief
 from exactprob.formulas.reading import Quantity, read_chance
 from exactprob.games import leads

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping
 from flint import fmpz_poly
 
 from exactprob import limits
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
-from exactprob.algebra.sums import Element
+from exactprob.costs.arithmetic import add_seconds
 from exactprob.progress import track
 
 _JOB = "this game of four coins"
@@ -34,7 +35,7 @@ def _table_seconds(ring: Ring, leads: Leads, rounds: int) -> tuple[float, float]
     n, bits = limits.size(rounds), _bits(ring, leads, rounds)
     spread = limits.size((max(leads) - min(leads)) // _unit(leads))
     sums = min(n * spread + 1, limits.size(math.comb(int(n) + len(leads) - 1, len(leads) - 1)))
-    step = limits.add_seconds(bits) * (6 if ring.symbols else 1)
+    step = add_seconds(bits) * (6 if ring.symbols else 1)
     return n * sums * len(leads) * step / 2, sums * (bits / 2e6 + 3e-4) + n * bits / 2e6
 
 
@@ -45,7 +46,7 @@ def after(ring: Ring, leads: Leads, rounds: int) -> Signs:
         return ahead, behind, level
     bits, unit = _bits(ring, leads, rounds), _unit(leads)
     last, rest = divmod(-min(leads) * rounds, unit)
-    step = limits.add_seconds(bits) * (6 if ring.symbols else 1)
+    step = add_seconds(bits) * (6 if ring.symbols else 1)
     seconds = limits.size(max(last, 0)) * len(leads) * step
     if _table_seconds(ring, leads, rounds)[0] < seconds:
         return deque(each_round(ring, leads, rounds), maxlen=1)[0]

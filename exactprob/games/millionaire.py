@@ -15,6 +15,7 @@ from flint import fmpq, fmpz
 from exactprob import limits
 from exactprob.algebra.rings import Scalar, ring_of
 from exactprob.algebra.sums import homogeneous, nested_sum
+from exactprob.costs.arithmetic import add_seconds, multiply_seconds
 from exactprob.formulas.conditions import where
 from exactprob.formulas.reading import Quantity, read_chance
 from exactprob.games.result import Cases, Result, evaluate
@@ -82,7 +83,7 @@ class Millionaire(Result):
         heads, total = ring.split(p)
         weights = [heads, total - heads, total]
         bits = ring.require_power(_JOB, weights, limits.size(self._rounds))
-        limits.require("work", 100 * limits.multiply_seconds(bits), _JOB)
+        limits.require("work", 100 * multiply_seconds(bits), _JOB)
         if self._money >= self._goal:
             return fmpz(0)
         return (self._money * fmpz(2) ** self._rounds / self._goal).floor()
@@ -99,7 +100,7 @@ class Millionaire(Result):
     def _covered(self) -> Iterator[tuple[fmpz, fmpz]]:
         """For 0, 1, ... losses: how many such sequences the money covers, and out of how many."""
         n = limits.size(self._rounds)
-        limits.require("work", 10 * n * limits.add_seconds(n), _JOB)
+        limits.require("work", 10 * n * add_seconds(n), _JOB)
         left, count = self._sequences(_HALF), fmpz(1)
         for losses in track(range(self._rounds + 1), "counting sequences", self._rounds // 2):
             yield min(left, count), count

@@ -7,8 +7,9 @@ from operator import mul
 from typing import NamedTuple
 
 from exactprob import limits
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
-from exactprob.algebra.sums import Element
+from exactprob.costs.arithmetic import add_seconds
 from exactprob.linear.blocks.block import Block
 from exactprob.linear.blocks.choice import solve_block
 from exactprob.linear.components import components
@@ -69,7 +70,7 @@ def solve(
             if position % 16 == 15 and bottoms[i] is not None:
                 bits = ring.bits(tops[i]) + ring.bits(bottoms[i])
                 limits.require_size("this answer", bits / 2)
-                task.update(position, 16 * len(row) * limits.add_seconds(bits))
+                task.update(position, 16 * len(row) * add_seconds(bits))
             for j in row:
                 if last_use[j] == position:
                     tops[j] = bottoms[j] = None

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from flint import fmpq
 
-from exactprob.algebra.rings import Scalar, variable
+from exactprob.algebra.rings import RationalFunction, Scalar, variable
 from exactprob.errors import ExactProbError, InputError, UndefinedError, WholeIntervalError, brief
 from exactprob.formulas import bridge, calculus
 from exactprob.formulas.conditions import Span, restrict
@@ -22,6 +22,7 @@ from exactprob.output import charts, graphs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from sympy import Expr
 
 _TYPESET_CHARACTERS = 5_000
 
@@ -32,9 +33,11 @@ def _operator(
     def method(self: Formula, other: object) -> Formula:
         if getattr(other, "ndim", None):  # A NumPy array applies us to each of its cells.
             return NotImplemented  # type: ignore[no-any-return]
-        infinite = isinstance(other, float) and math.isinf(other)
         mine = self._function
-        theirs = plain(other) if infinite else _read(other, "the other operand")  # type: ignore[arg-type]
+        if isinstance(other, float) and math.isinf(other):
+            theirs = plain(other)
+        else:
+            theirs = _read(other, "the other operand")
         return _defined(operation(theirs, mine) if swap else operation(mine, theirs))
 
     return method
@@ -142,7 +145,7 @@ class Formula(Symbolic):
             raise TypeError("a formula is not one number; evaluate it first, as in f(p='1/2')")
         return float(constant)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Formula, (self._function,)
 
     def derivative(self, symbol: str | Formula | None = None) -> Formula:
@@ -153,7 +156,7 @@ class Formula(Symbolic):
             raise InputError(f"the formula is in {', '.join(self.symbols)}, not in {brief(name)}")
         return _defined(calculus.derivative(self._function, name))
 
-    def solve(self, value: object) -> list[Any]:
+    def solve(self, value: object) -> list[Expr]:
         """Every p from 0 to 1 where the formula equals the value, as ascending sympy numbers."""
         spans = solutions(self, value)
         if not all(span.is_point for span in spans):
@@ -204,12 +207,12 @@ class Formula(Symbolic):
         """For sympy.latex."""
         return self.latex()
 
-    def _sympy_(self) -> Any:
+    def _sympy_(self) -> Expr:
         return bridge.to_sympy(self._function)
 
 
-# An Exact, or math.inf, or a Formula, depending on what went in.
-Answer: TypeAlias = Any
+# The only floats are inf and -inf. An answer is a formula if a symbol went in.
+Answer: TypeAlias = Exact | float | Formula
 
 
 def symbol(name: str = "p") -> Formula:
@@ -223,6 +226,7 @@ def publish(value: Value | Piecewise) -> Answer:
     """A result as users get it. No FLINT value leaves the package."""
     if isinstance(value, Piecewise):
         return _defined(value)
+    assert not isinstance(value, RationalFunction), "a formula needs its conditions"
     return from_flint(value) if isinstance(value, fmpq) else value
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
-from exactprob.algebra.sums import Element
 
 
 class Band(NamedTuple):

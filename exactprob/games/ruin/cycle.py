@@ -14,7 +14,9 @@ from collections.abc import Iterator
 from flint import fmpz_mat, fmpz_poly
 
 from exactprob import limits
-from exactprob.algebra.sums import Element, Triple, homogeneous, nested_sum
+from exactprob.algebra.elements import Element
+from exactprob.algebra.sums import Triple, homogeneous, nested_sum
+from exactprob.costs.arithmetic import add_seconds, multiply_seconds
 from exactprob.games.ruin.band import Band
 from exactprob.progress import track
 
@@ -24,8 +26,8 @@ def seconds(band: Band, bits: float) -> float:
     size, period = limits.size(band.size), limits.size(band.period)
     m = size / period + 1
     entry = bits / m ** (1 + len(band.ring.symbols))
-    paths = size * (3e-6 + 3 * limits.add_seconds(entry) + m * period * 2e-11)
-    products = 3 * m * m * limits.multiply_seconds(max(entry, size / 4))
+    paths = size * (3e-6 + 3 * add_seconds(entry) + m * period * 2e-11)
+    products = 3 * m * m * multiply_seconds(max(entry, size / 4))
     return paths + m**3 * size * 1e-10 + products
 
 

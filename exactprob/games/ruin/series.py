@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from exactprob.algebra.sums import Element
+from exactprob.algebra.elements import Element
 
 
 class Series:

@@ -6,8 +6,8 @@ import heapq
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
-from exactprob.algebra.sums import Element
 
 # The numerators of the wanted unknowns, and their denominator.
 Solution = tuple[list[Element], Element]

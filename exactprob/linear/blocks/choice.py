@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from exactprob import limits
-from exactprob.algebra.sums import Element
+from exactprob.algebra.elements import Element
 from exactprob.linear.blocks import dense, elimination
 from exactprob.linear.blocks.block import Block, Solution, pivots
 

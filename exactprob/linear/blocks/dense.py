@@ -7,8 +7,8 @@ from typing import Any
 
 from flint import fmpz_mat
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
-from exactprob.algebra.sums import Element
 from exactprob.linear.blocks.block import Block, Solution
 from exactprob.progress import track
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import heapq
 from collections.abc import Sequence
 
-from exactprob import limits
-from exactprob.algebra.sums import Element
+from exactprob.algebra.elements import Element
+from exactprob.costs.arithmetic import multiply_seconds
 from exactprob.linear.blocks.block import Block, Solution
 from exactprob.progress import Task
 
@@ -43,7 +43,7 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution:
             for i in users[k]:
                 _substitute(work, k, i)
                 sizes[i] = bits(work.diagonal[i])
-                task.update(len(order), 3 * len(work.rows[i]) * limits.multiply_seconds(sizes[i]))
+                task.update(len(order), 3 * len(work.rows[i]) * multiply_seconds(sizes[i]))
             for j in work.rows[k]:
                 users[j] |= users[k]
                 users[j] -= {j, k}

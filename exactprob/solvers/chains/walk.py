@@ -11,9 +11,10 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 
 from exactprob import limits
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring, Scalar
-from exactprob.algebra.sums import Element
 from exactprob.builders.exploring import Weights
+from exactprob.costs.arithmetic import add_seconds
 from exactprob.linear.components import components, cycles
 from exactprob.linear.system import Quotient, System, solve
 from exactprob.progress import Task
@@ -148,7 +149,7 @@ class Walk:
                         moved[j] += share * weight
                 mass, bottom = moved, bottom * scale
                 bits = max(ring.bits(bottom), ring.bits(next(iter(mass.values()))))
-                task.update(step, 4 * len(mass) * limits.add_seconds(bits))
+                task.update(step, 4 * len(mass) * add_seconds(bits))
                 yield mass, bottom
 
     def _require_steps(self, steps: int) -> None:
@@ -160,7 +161,7 @@ class Walk:
         sample = [x for i in looping[:50] for x in (self.totals[i], *self.weights[i])]
         bits = self.ring.require_power(job, sample, count)
         edges = sum(len(self.targets[i]) for i in looping)
-        seconds = 5e-6 + edges * limits.add_seconds(bits / 2) / 2
+        seconds = 5e-6 + edges * add_seconds(bits / 2) / 2
         limits.require("work", count * seconds, job)
 
     def after(self, steps: int) -> Distribution:

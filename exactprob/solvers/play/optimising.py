@@ -19,10 +19,10 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactprob import limits
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
-from exactprob.algebra.sums import Element
 from exactprob.builders.exploring import Weights
+from exactprob.costs.arithmetic import add_seconds
 from exactprob.errors import UndefinedError
 from exactprob.linear.system import Quotient, System, solve
 from exactprob.model import loops
@@ -127,9 +127,7 @@ class Optimum:
         self._spend(len(own), bottom)
 
     def _spend(self, options: int, bottom: Element) -> None:
-        self._task.update(
-            len(self.values), 8 * options * limits.add_seconds(self.ring.bits(bottom))
-        )
+        self._task.update(len(self.values), 8 * options * add_seconds(self.ring.bits(bottom)))
 
     def _advantages(
         self, own: Sequence[int], tops: Mapping[int, Element], bottom: Element, current: Element

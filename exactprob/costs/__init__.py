@@ -1,0 +1,1 @@
+"""Estimates of time and size, by which methods are chosen and jobs refused."""
