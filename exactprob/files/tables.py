@@ -15,6 +15,7 @@ from typing import NamedTuple
 from exactprob.errors import InputError, brief
 from exactprob.files.decoding import Source, read_content
 from exactprob.files.escaping import unguard
+from exactprob.files.printouts import is_printout, printed_rows
 from exactprob.files.surveying import cell_name
 from exactprob.files.workbooks import read_sheet
 from exactprob.numbers.reading import decimal_marks, looks_numeric, settle
@@ -23,7 +24,7 @@ from exactprob.numbers.reading import decimal_marks, looks_numeric, settle
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _HEAD_LINES = 500
 _HEAD_CHARACTERS = 2_000_000
-_MARKDOWN_RULE = re.compile(r"[ :|]*-{2,}[-+ :|]*|(?:\|? *:-+:? *)+\|?")
+_MARKDOWN_RULE = re.compile(r"[ :|]*-{2,}[-+ :|]*|(?:\|? *:-+:? *)+\|?|\|(?:-\|)+")
 
 
 class Row(NamedTuple):
@@ -161,6 +162,14 @@ class Table:
                 return delimiter
         return "\t"
 
+    def printed_rows(self) -> list[Row]:
+        """The rows of a matrix in brackets or from R's console; none for any other table."""
+        if not is_printout(self._head):
+            return []
+        self._head.extend(self._rest)
+        rows = (Row(line, _trimmed(cells)) for line, cells in printed_rows(self._head))
+        return [row for row in rows if row.cells]
+
     def first_cells(self, header: Header, columns: Collection[str]) -> list[str]:
         """The cells of these columns, over the first lines."""
         places = [header.columns[name] for name in columns if name in header.columns]
@@ -198,10 +207,10 @@ def _sheet_rows(sheet: list[list[str]]) -> list[Row]:
 
 
 def _without_markdown(line: str) -> str:
-    """A line of a Markdown table without its bold marks, or nothing for the rule."""
+    """A line of a Markdown table without its bold and code marks, or nothing for the rule."""
     if _MARKDOWN_RULE.fullmatch(line.strip()):
         return ""
-    return re.sub(r"(?<![^| ])\*\*([^|*]+)\*\*(?= *(?:\||$))", r"\1", line)
+    return re.sub(r"(?<![^| ])(\*\*|`)([^|*`]+)\1(?= *(?:\||$))", r"\2", line)
 
 
 def _split(lines: Iterable[str], delimiter: str, skipped: int, strict: bool) -> Iterator[Row]:

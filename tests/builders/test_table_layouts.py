@@ -62,6 +62,26 @@ def law(listing, state, move=None):
         ("S0,S1 / 0.75,0.25 / 1,0", "S0", "S1"),
         ("```csv / from,to,p / A,B,1/4 / A,A,3/4 / ```", "A", "B"),
         ("1-a,2-b / 0.75,0.25 / 1,0", "1-a", "2-b"),
+        ("> P /      [,1] [,2] / [1,] 0.75 0.25 / [2,] 0.50 0.50", "1", "2"),
+        ("##      [,1] [,2] / ## [1,] 0.75 0.25 / ## [2,] 0.50 0.50", "1", "2"),
+        ("        A    B / [1,] 0.75 0.25 / [2,] 0.50 0.50", "A", "B"),
+        ("  [,1] [,2] / A 0.75 0.25 / B 0.50 0.50", "A", "B"),
+        ("P = /     0.7500    0.2500 /     0.5000    0.5000", "0", "1"),
+        ("P = [0.75 0.25; 0.5 0.5];", "0", "1"),
+        ("[[0.75 /   0.25] /  [0.5  0.5 ]]", "0", "1"),
+        ("array([[0.75, 0.25], /        [0.5 , 0.5 ]])", "0", "1"),
+        ("col_0,0,1 / row_0,, / 0,0.75,0.25 / 1,0.5,0.5", "0", "1"),
+        (",p,p / to,A,B / from,, / A,0.75,0.25 / B,0.5,0.5", "A", "B"),
+        ("Year,2020 / ,,To, / ,,A,B / From,A,0.75,0.25 / ,B,0.5,0.5", "A", "B"),
+        (",A (%),B (%) / A,75,25 / B,50,50 / Notes / Source: a survey, 2020", "A", "B"),
+        ("| | `A` | `B` | / |-|-|-| / | `A` | 0.75 | 0.25 | / | `B` | 0.5 | 0.5 |", "A", "B"),
+        ("state,p,q,r / p,0.75,0.25,0 / q,0,0.5,0.5", "p", "q"),
+        ("state,next,n / next,0.75,0.25 / n,0.5,0.5", "next", "n"),
+        ("start,1,2 / 0,0.75,0.25 / 1,0.5,0.5 / 2,0.5,0.5", "0", "2"),
+        ("start,1,2 / 0.75,0.25,0 / 0,0.5,0.5 / 0,0,1", "start", "1"),
+        ("10,20,30 / 75,25,0 / 50,25,25 / 0,50,50", "10", "20"),
+        ("10,75,25 / 20,50,50", "10", "20"),
+        ("from,to,p / 1,2.0,0.25 / 1,1.0,0.75 / 2,1.0,1 / Source: ours", "1", "2"),
         ("dtmc / 0 1 0.25 / 0 2 0.75", "0", "1"),
     ],
 )
@@ -92,6 +112,21 @@ def test_the_chance_is_a_quarter(read, text, source, target, normalise):
         ("3 3 / 0 1 0.25 / 0 2 0.75", "promises 3 transitions"),
         ("3 2 / 0 1 0.25 / 0 7 0.75", "no state 7"),
         ("from,to / a,b / a,c", "no column probability"),
+        ("0,0,1 / 1,0,1", "more than one way"),
+        ("start,1,2 / 0,1,3 / 1,2,0 / 2,5,1", "more than one way"),
+        ("start,1,2 / 0,3,1 / 0,1,1 / 0,0,2", "more than one way"),
+        ("0,1,2,3 / 1,5,4,0 / 2,1,1,1 / 3,0,0,9", "more than one way"),
+        ("3 3 3 / 1 2 0.25 / 1 3 0.75 / 2 1 1", "line 1 seems to give sizes"),
+        ("year,from,A,B / 2020,A,3,1 / 2020,B,1,1", "column 'year'"),
+        ("y,from,A,B / 20,A,3,1 / 20,B,1,1 / 21,A,1,1 / 21,B,1,1", "2 rows .* labelled 'A'"),
+        (",A,B / A,3,1 / B,1,1 / ,A,B / A,1,1 / B,1,1", "line 4 starts a second table"),
+        (",A,B, / A,3,1,4 / B,1,1,2 / ,4,2,6", "line 4: the row has no label"),
+        (",A,B,D / A,3,1,alpha / B,1,1,beta", "remarks or symbols"),
+        (",A,B / A,3 (75%),1 (25%) / B,1,1", "two numbers"),
+        (',A,B / A,"1,500",500 / B,5,5', "thousands"),
+        (";A;B / A;1.500;500 / B;5;5", "thousands"),
+        (",A,B / A,75%,25 / B,50,50", "percent sign"),
+        ("from,to,count / A,B,1 / A,A,3 / A,Total,4", "'Total' seems to be a total"),
         ("ctmc / 0 1 3.5", "rates"),
     ],
 )
@@ -99,6 +134,32 @@ def test_a_refusal_gives_the_cause_and_no_harmful_advice(read, text, message, no
     with pytest.raises(ep.InputError, match=message) as caught:
         read(text, normalise=normalise)
     assert "normalise" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "target"),
+    [
+        ("0,1,2 / 3,1,0 / 1,1,2", "1", "1"),
+        ("0,1,2,3 / 1,0,3,0 / 2,3,0,1 / 3,0,1,0", "1", "0"),
+        ("2,3,1 / 1,3,0 / 0,1,0", "1", "0"),
+        ("1,2 / 1,3,1 / 2,0,2", "1", "2"),
+        ("p,q,r / 1,0,3 / 0,0,1 / 0,3,1", "p", "p"),
+    ],
+)
+def test_counts_with_few_labels(read, text, source, target):
+    assert law(read(text, normalise=True), source)[target] == F(1, 4)
+
+
+def test_counts_are_not_taken_for_edges_that_add_up_by_accident(read):
+    with pytest.raises(ep.InputError, match="more than one way"):
+        read("2,2,1 / 1,1,1 / 0,1,1", normalise=True)
+
+
+def test_totals_are_no_state_of_a_transposed_matrix(read):
+    options = {"normalise": True, "transpose": True}
+    assert law(read(",A,B / A,3,1 / B,1,1 / Total,4,2", **options), "A")["B"] == F(1, 4)
+    with pytest.raises(ep.InputError, match="row 'Summe'"):
+        read(",A,B / A,3,1 / B,1,1 / Summe,4,2", **options)
 
 
 def test_a_slip_is_blamed_on_its_row_and_not_on_a_rare_final_state(read):
@@ -124,14 +185,16 @@ def test_moves(read):
 
 
 def test_symbols_of_any_name_are_chances(read):
-    assert law(read("alpha,1-alpha / beta,1-beta"), "1")["0"] == ep.symbol("beta")
+    assert read("alpha,1-alpha / beta,1-beta").symbols == {"alpha", "beta"}
+    listing = read(",A,B,D / A,1-alpha,0,alpha / B,0,1-beta,beta", normalise=True)
+    assert [target for _, target in listing.step("A")] == ["A", "D"]
 
 
 @pytest.mark.parametrize("kind", [np.float64, np.float32])
 def test_thirds_come_with_one_note(kind):
     with pytest.warns(ExactProbWarning, match="simplest fractions") as notes:
         listing = read_matrix(np.ones((3, 3), dtype=kind) / 3)
-    assert len(notes) == 1
+    assert [note.filename for note in notes] == [__file__]
     assert law(listing, 0) == dict.fromkeys(range(3), F(1, 3))
     assert listing.step(0)[0][0] is listing.step(2)[1][0]
 
@@ -157,6 +220,28 @@ def test_a_frame_goes_by_its_labels():
     assert law(read_matrix(frame[[2, 1]], ["a", "b"], normalise=True), "a")["b"] == F(1, 4)
     counts = pd.crosstab(pd.Series(list("aaaab")), pd.Series(list("aaabc")), margins=True)
     assert law(read_matrix(counts, normalise=True), "a") == {"a": F(3, 4), "b": F(1, 4)}
+
+
+def test_frames_as_pandas_reshapes_them():
+    edges = pd.Series({("a", "a"): 0.75, ("a", "b"): 0.25, ("b", "c"): 1.0})
+    frame = edges.unstack()
+    for same in (frame, frame.astype("Float64"), edges.to_frame("p").unstack()):
+        assert law(read_matrix(same), "a") == {"a": F(3, 4), "b": F(1, 4)}
+    assert law(read_edges(edges, has_moves=False), "a")["b"] == F(1, 4)
+    with pytest.raises(ep.InputError, match="row 0: a chance is NaN"):
+        read_matrix(frame.replace(0.25, np.nan), normalise=True)
+    with pytest.raises(ep.InputError, match="is a matrix"):
+        read_edges(frame.reindex(list("abc")).fillna(0), has_moves=False, normalise=True)
+
+
+def test_given_labels_stand_for_those_of_a_frame():
+    frame = pd.DataFrame([[3, 1], [1, 1]], columns=[1, 2])
+    assert law(read_matrix(frame, ["x", "y"], normalise=True), "x")["y"] == F(1, 4)
+
+
+def test_masked_cells_are_not_read():
+    with pytest.raises(ep.InputError, match="masked"):
+        read_matrix(np.ma.masked_equal([[9, 1], [1, 1]], 9), normalise=True)
 
 
 def test_edges_in_memory():

@@ -97,3 +97,24 @@ def test_a_batch_in_a_workbook(tmp_path, command):
     path = save(tmp_path / "a.xlsx", notes=[["none"]], games=rows)
     done = command("millionaire", "--input", path, "--sheet", "games", "--format", "json")
     assert [row["wins"]["exact"] for row in json.loads(done.stdout)] == ["1/3", "3/10"]
+
+
+def test_results_in_a_workbook(tmp_path, command):
+    rows = [["Marks"], [], ["rounds", "p", "money", "result"], [1, 0.25, 500_000, 0.25]]
+    path = save(tmp_path / "a.xlsx", right=rows, wrong=[*rows, [1, 0.5, 500_000, 0.75]])
+    arguments = "check", "millionaire", "--results", path, "--sheet"
+    assert [command(*arguments, sheet).returncode for sheet in ("right", "wrong")] == [0, 1]
+
+
+def test_a_sheet_laid_out_for_print(tmp_path):
+    rows = [
+        ["One-year migrations", None, None, None, "in percent"],
+        [],
+        [None, None, None, "To"],
+        [None, None, None, "a", "b", "Default", "Total"],
+        [None, "From", "a", 70, 25, 5, 100],
+        [None, None, "b", None, 80, 20, 100],
+        [],
+        [None, "Source:", "our own data"],
+    ]
+    assert chance(save(tmp_path / "a.xlsx", one=rows)) == F(1, 4)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import sys
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -12,11 +13,13 @@ from flint import fmpq
 from exactprob.builders.laws import Quantities
 from exactprob.builders.states import State
 from exactprob.builders.tables.listing import Move
-from exactprob.errors import ExactProbError, brief
+from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.doubles import fraction_behind, simplest_within
 from exactprob.formulas.reading import Quantity
 
 _NARROW_DIGITS = 6
+# A count with its share, or a chance with its standard error. As a formula it would be a product.
+_TWO_NUMBERS = re.compile(r"[0-9.,]+ ?%?(?:\s+\([0-9.,]+\)|\s*\([0-9.,]+ ?%\))")
 
 
 class Spread(NamedTuple):
@@ -35,11 +38,14 @@ class Draft:
         self.notes: list[str] = []
         self._quantities = Quantities()
         self.values: list[Quantity] = self._quantities.values
-        self._given: dict[int, object] = {}
+        self.has_semicolons = False
+        self.given: dict[int, object] = {}
         self._meant: dict[int, Quantity] = {}
 
     def read(self, chance: object, source: State, place: str) -> int:
         """The number of a chance. A float counts as its shortest decimal."""
+        if isinstance(chance, str) and _TWO_NUMBERS.fullmatch(chance):
+            raise InputError(f"{place}: {brief(chance)} holds two numbers; keep one")
         is_double = isinstance(chance, float) or _is_narrow(chance)
         as_text = is_double and math.isfinite(float(str(chance)))
         try:
@@ -48,7 +54,7 @@ class Draft:
             )
         except ExactProbError as error:
             raise type(error)(f"{place}, state {brief(source)}: {error}") from None
-        self._given.setdefault(number, chance)
+        self.given.setdefault(number, chance)
         return number
 
     def add(self, source: State, move: Move, target: State, chance: object, place: str) -> None:
@@ -64,7 +70,7 @@ class Draft:
     def meant(self, number: int) -> Quantity:
         """A chance as the simplest fraction that rounds to it, if it has a double's length."""
         if number not in self._meant:
-            self._meant[number] = _unrounded(self._given[number], self.values[number])
+            self._meant[number] = _unrounded(self.given[number], self.values[number])
         return self._meant[number]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from exactprob import limits
 from exactprob.builders.laws import total_of
 from exactprob.builders.states import State
 from exactprob.builders.tables.draft import Draft
+from exactprob.builders.tables.labels import is_total
 from exactprob.builders.tables.listing import Move
 from exactprob.builders.tables.sums import NOISE, are_counts, is_near
 from exactprob.errors import InputError, brief
@@ -19,6 +21,7 @@ from exactprob.progress import track
 
 REQUIRED = ("from", "to", "probability")
 
+_FLOAT = re.compile(r"-?[0-9]+\.0")
 _USUAL = {
     "from": ("from", "source", "from state", "state"),
     "to": ("to", "target", "to state", "next", "next state"),
@@ -71,7 +74,37 @@ def draft_edges(edges: Iterable[Edge], has_moves: bool, extra_names: Sequence[st
     for key, cells in extras.items():
         columns = zip(*cells, strict=True)
         _require_one_game(draft, key, dict(zip(extra_names, columns, strict=False)))
+    _require_no_totals(draft)
+    _join_spellings(draft)
     return draft
+
+
+def _require_no_totals(draft: Draft) -> None:
+    """Refuse the margin of a melted table, which scaling would turn into a state."""
+    names = {state for state in draft.states if isinstance(state, str) and is_total(state)}
+    for (state, _), spread in draft.spreads.items() if names else ():
+        values = [draft.values[number] for number in spread.chances]
+        for i, target in enumerate(spread.targets):
+            is_sum = target in names and values[i] == total_of(values[:i] + values[i + 1 :])
+            if is_sum and not _is_complete(values):
+                raise InputError(
+                    f"{spread.place}, state {brief(state)}: the edge to {brief(target)} seems "
+                    "to be a total; remove it"
+                )
+
+
+def _join_spellings(draft: Draft) -> None:
+    """A column of targets that was saved as floats has 2.0 for the state 2."""
+    sources = {state for state, _ in draft.spreads}
+    floats = {s for s in draft.states if isinstance(s, str) and _FLOAT.fullmatch(s)} - sources
+    if not floats:
+        return
+    known = {str(state): state for state in sources}
+    joined: dict[State, State] = {s: known[s[:-2]] for s in floats if s[:-2] in known}
+    for spread in draft.spreads.values():
+        spread.targets[:] = [joined.get(target, target) for target in spread.targets]
+    for state in joined:
+        del draft.states[state]
 
 
 def _require_one_game(

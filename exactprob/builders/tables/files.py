@@ -6,21 +6,27 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from exactprob.builders.states import State
-from exactprob.builders.tables import edges, sums, tra
+from exactprob.builders.tables import collector, edges, sums, tra
+from exactprob.builders.tables.cells import starts_a_note
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.edges import Edge
+from exactprob.builders.tables.grids import MatrixLayout
 from exactprob.builders.tables.labels import whole_name
-from exactprob.builders.tables.layouts import EdgeLayout, Layout, MatrixLayout, layouts
+from exactprob.builders.tables.layouts import Layout, layouts
 from exactprob.builders.tables.listing import Listing
 from exactprob.builders.tables.matrices import Matrix, draft_matrix
 from exactprob.errors import InputError
 from exactprob.files.decoding import Source
 from exactprob.files.tables import Header, Row, Table, tidy
+from exactprob.numbers.reading import looks_numeric
 from exactprob.progress import track
 
 Naming = Callable[[str], State]
 
+_NO_MATRIX = "only a matrix can be transposed, and this file is a list of edges"
 
+
+@collector.paused
 def read_file(
     path: Source,
     named: Sequence[State],
@@ -35,41 +41,57 @@ def read_file(
     name: Naming = whole_name if named and type(named[0]) is int else str
     if header := _edge_header(table):
         draft = _edge_list(table, header, table.rows(header.delimiter, header.line), name)
+        draft.has_semicolons = header.delimiter == ";"
     elif tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
         draft = tra.draft_tra(table, name)
     else:
-        draft = _headerless(table, name, transpose)
+        draft = _headerless(table, name, transpose, normalise)
     if transpose and not draft.is_matrix:
-        raise InputError("only a matrix can be transposed, and this file is a list of edges")
+        raise InputError(_NO_MATRIX)
     return sums.finish(draft, normalise)
 
 
 def _edge_header(table: Table) -> Header | None:
     headers = (table.find_header(wanted, edges.REQUIRED) for wanted in edges.spellings())
-    return next(filter(None, headers), None)
+    header = next(filter(None, headers), None)
+    return None if header is None or _labels_the_rows(table, header) else header
 
 
-def _headerless(table: Table, name: Naming, transpose: bool) -> Draft:
-    rows = list(track(table.rows(table.guess_delimiter()), "reading the file"))
+def _labels_the_rows(table: Table, header: Header) -> bool:
+    """Whether this is a matrix whose states have the names of edge columns, such as next and p."""
+    rows = [row.cells for row in table.preview(header.delimiter) if row.line > header.line]
+    has_numbers = all(looks_numeric(cell) for cells in rows for cell in cells[1:] if cell)
+    return has_numbers and sorted(cells[0] for cells in rows) == sorted(header.names[1:])
+
+
+def _headerless(table: Table, name: Naming, transpose: bool, normalise: bool) -> Draft:
+    delimiter = table.guess_delimiter()
+    rows = table.printed_rows() or list(track(table.rows(delimiter), "reading the file"))
     try:
-        return _only_reading(table, layouts(rows), name, transpose)
+        draft = _only_reading(
+            layouts(rows), lambda layout: _draft(table, layout, name, transpose), normalise
+        )
     except InputError:
         if header := table.find_header(next(edges.spellings()), ("from", "to")):
             raise InputError(f"line {header.line}: the header has no column probability") from None
         raise
+    draft.has_semicolons = delimiter == ";" and not table.is_workbook
+    return draft
 
 
-def _only_reading(table: Table, fitting: list[Layout], name: Naming, transpose: bool) -> Draft:
+def _only_reading(fitting: list[Layout], read: Callable[[Layout], Draft], normalise: bool) -> Draft:
     """Where the structure allows several layouts, the chances must add up in just one."""
     if len(fitting) == 1:
-        return _draft(table, fitting[0], name, transpose)
+        return read(fitting[0])
     sound = []
     for layout in fitting:
         with contextlib.suppress(InputError):
-            draft = _draft(table, layout, name, transpose)
-            if sums.adds_up(draft) and (draft.is_matrix or not transpose):
+            draft = read(layout)
+            if sums.adds_up(draft):
+                draft.notes.append(f"the file was read as {layout.description}")
                 sound.append(draft)
-    if len(sound) == 1:
+    # Counts need not add up, and a few zeros and ones do so by accident.
+    if len(sound) == 1 and not (normalise and all(value in (0, 1) for value in sound[0].values)):
         return sound[0]
     readings = " or as ".join(layout.description for layout in fitting)
     fault = "" if sound else ", and its chances sum to 1 in none"
@@ -80,10 +102,14 @@ def _only_reading(table: Table, fitting: list[Layout], name: Naming, transpose: 
 
 
 def _draft(table: Table, layout: Layout, name: Naming, transpose: bool) -> Draft:
-    if isinstance(layout, EdgeLayout):
-        columns = {column: i for i, column in enumerate(edges.REQUIRED)}
-        return _edge_list(table, Header(0, "", list(columns), columns), layout.body, name)
-    return draft_matrix(_matrix(table, layout), name, transpose)
+    if isinstance(layout, MatrixLayout):
+        draft = draft_matrix(_matrix(table, layout), name, transpose)
+        draft.notes += layout.notes
+        return draft
+    if transpose:
+        raise InputError(_NO_MATRIX)
+    columns = {column: i for i, column in enumerate(edges.REQUIRED)}
+    return _edge_list(table, Header(0, "", list(columns), columns), layout.body, name)
 
 
 def _matrix(table: Table, layout: MatrixLayout) -> Matrix:
@@ -110,7 +136,7 @@ def _edges(
     table: Table, header: Header, rows: Iterable[Row], name: Naming, extra: list[int]
 ) -> Iterator[Edge]:
     for row in rows:
-        if len(row.cells) == 1 and row.cells[0].startswith("#"):
+        if len(row.cells) == 1 and starts_a_note(row.cells[0]):
             continue
         try:
             cells = header.cells(row)

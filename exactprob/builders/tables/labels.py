@@ -13,8 +13,11 @@ from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import looks_numeric
 
 _WHOLE = re.compile(r"(-?[0-9]{1,99})(?:[.,]0*)?")
-_DIRECTION = re.compile(r"(?i)^(?:from|to|next|current)[\s_.:-]+|[\s_.]+\(?(?:from|to|next)\)?$")
-_NUMBERED = re.compile(r"([^0-9]*?)(-?[0-9]+)[,\]]*")
+_DIRECTION = re.compile(
+    r"(?i)^(?:from|to|next|current)[\s_.:-]+|[\s_.]+\(?(?:from|to|next)\)?$"
+    r"|\s*\(%\)$"
+)
+_NUMBERED = re.compile(r"([^0-9]*?)(-?[0-9]+)")
 _TOTAL = re.compile(r"(?i)(?:(?:row|col|column|grand)[\s_.]*)?(?:totals?|sums?|all|Σ):?")
 
 Spelling = Callable[[Sequence[str]], list[str]]
@@ -70,7 +73,7 @@ def _without_direction(labels: Sequence[str]) -> list[str]:
 
 
 def _without_stem(labels: Sequence[str]) -> list[str]:
-    """V1, V2 or [,1], [,2] as 1, 2."""
+    """V1, V2 as 1, 2."""
     parts = [_NUMBERED.fullmatch(label) for label in labels]
     numbered = [part for part in parts if part]
     if len(numbered) < len(labels) or len({part[1] for part in numbered}) > 1:
@@ -103,7 +106,7 @@ def match(side: Sequence[str], top: Sequence[str], may_count: bool) -> Axes:
 
 
 def _is_bare(labels: Sequence[str]) -> bool:
-    return all(is_whole(label.strip("[,]")) for label in labels)
+    return all(map(is_whole, labels))
 
 
 def _as_rows_spell(side: list[str], top: list[str]) -> Axes:

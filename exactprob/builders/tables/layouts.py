@@ -1,34 +1,25 @@
-"""Recognise a table that has no header of edge columns, from its structure."""
+"""The layouts that fit a table with no header of edge columns. Each is tested on its own."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from exactprob.builders.tables import labels
+from exactprob.builders.tables import headers
+from exactprob.builders.tables.cells import (
+    are_complete,
+    chance_test,
+    is_fraction,
+    rough_size,
+    rough_sum,
+)
+from exactprob.builders.tables.grids import Grid, MatrixLayout, trimmed
+from exactprob.builders.tables.headers import Labelled
 from exactprob.builders.tables.labels import Axes, are_labels, is_counting, is_whole
-from exactprob.builders.tables.matrices import are_wholes, rough_size
 from exactprob.errors import InputError
-from exactprob.files.tables import Row, header_key
+from exactprob.files.tables import Row
 from exactprob.numbers.reading import looks_numeric
-
-_ARITHMETIC = re.compile(r"[-−+*/^(). \w]+")
-_COMPLEMENT = re.compile(r"(?:^|\()\s*(?:1|[01]?\.[0-9]+|[0-9]+/[0-9]+)\s*[-−][\s(0-9.*]*[^\W\d]")
-_WORD = re.compile(r"[^\W\d]\w*")
-_CORNERS = ("", "unnamed:0", "index", "state", "states", "from", "from/to", "from\\to")
-
-IsChance = Callable[[str], bool]
-
-
-class MatrixLayout(NamedTuple):
-    """`columns` are the positions of the cells that the top labels stand for."""
-
-    description: str
-    axes: Axes
-    body: list[Row]
-    columns: list[int]
-    label_column: int | None = None
 
 
 class EdgeLayout(NamedTuple):
@@ -39,234 +30,223 @@ class EdgeLayout(NamedTuple):
 Layout = MatrixLayout | EdgeLayout
 
 
-def layouts(all_rows: list[Row]) -> list[Layout]:
+def layouts(rows: list[Row]) -> list[Layout]:
     """Each layout that fits. A row that is surely a header is data in none of them."""
-    is_chance = _chance_test(all_rows)
-    rows = _without_titles(all_rows, is_chance)
-    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    first = rows[0].cells[margin:]
-    labelled = _labelled(rows, margin, is_chance)
-    if labelled and _is_surely_header(first, labelled, is_chance):
-        return [labelled]
-    found: list[Layout] = [labelled] if labelled and _may_be_header(first, labelled) else []
-    found += _unlabelled(rows, margin, is_chance)
-    if _are_edges([row.cells[margin:] for row in rows], is_chance, bool(found) or len(rows) == 3):
-        found.append(EdgeLayout([Row(line, cells[margin:]) for line, cells in rows]))
-    if not found:
-        raise _misfit(rows, margin, is_chance)
-    return found
-
-
-def _chance_test(rows: list[Row]) -> IsChance:
-    """Tell chances from labels. A word is a symbol if it is p, q or r, or some cell is 1 - it."""
-    complements = {cell for row in rows for cell in row.cells if _COMPLEMENT.search(cell)}
-    symbols = {word for cell in complements for word in _WORD.findall(cell)} | set("pqr")
-
-    def is_chance(cell: str) -> bool:
-        if looks_numeric(cell):
-            return True
-        words = _WORD.findall(cell)
-        are_known = all(word in symbols or set(word) <= symbols for word in words)
-        return are_known and _ARITHMETIC.fullmatch(cell) is not None
-
-    return is_chance
-
-
-def _without_titles(rows: list[Row], is_chance: IsChance) -> list[Row]:
-    """The rows without the titles above them, or the lines of prose below."""
     if not rows:
         raise InputError("the file is empty")
-    width = max(sum(map(bool, row.cells)) for row in rows)
-
-    def is_title(row: Row, below: Row) -> bool:
-        filled = [cell for cell in row.cells if cell]
-        is_narrow = len(filled) == 1 < width or len(filled) < width - 1
-        labels_a_row = next(filter(None, below.cells)) in filled and len(filled) > 1
-        is_prose = is_narrow and not labels_a_row and not any(map(is_chance, filled))
-        return is_prose or (filled[0].startswith("#") and not labels_a_row)
-
-    start = 0
-    while start < len(rows) - 1 and is_title(rows[start], rows[start + 1]):
-        start += 1
-    rows = rows[start:]
-    while len(rows) > 1 and _is_footnote(rows[-1], rows[0]):
-        rows.pop()
-    return rows
-
-
-def _is_footnote(row: Row, first: Row) -> bool:
-    text = row.cells[0]
-    is_prose = text.startswith("#") or re.search(r"[^\W\d]{2}:? \w", text) is not None
-    return len(row.cells) == 1 and is_prose and text not in first.cells
+    is_chance = chance_test(cell for row in rows for cell in row.cells)
+    if found := headers.under_titles(rows, is_chance):
+        return [found.layout]
+    grid = trimmed(rows, is_chance)
+    found = headers.labelled(grid)
+    if found and _is_surely_header(grid, found):
+        return [found.layout]
+    fitting: list[Layout] = [found.layout] if found and _may_be_header(grid, found) else []
+    fitting += filter(None, (_under_header(grid), _beside_labels(grid), _bare(grid)))
+    if _are_edges(grid, bool(fitting)):
+        if not fitting and (rival := _rival_of_edges(grid)):
+            fitting.append(rival)
+        body = [Row(line, cells[grid.margin :]) for line, cells in grid.rows]
+        fitting.append(EdgeLayout(body))
+    if not fitting:
+        raise _misfit(grid)
+    return fitting
 
 
-def _cell(row: Row, at: int) -> str:
-    return row.cells[at] if at < len(row.cells) else ""
+def _has_fractions(grid: Grid, cells: Sequence[str]) -> bool:
+    return any(grid.is_chance(cell) and is_fraction(cell) for cell in cells)
 
 
-def _labelled(rows: list[Row], margin: int, is_chance: IsChance) -> MatrixLayout | None:
-    """The best reading of the first row as column labels, and of some column as row labels."""
-    header, body = rows[0], rows[1:]
-    if not body:
-        return None
-    width = max(len(row.cells) for row in rows)
-    known = {labels.plain_label(cell) for cell in header.cells}
-    found = []
-    for at in range(margin, width):
-        corner, label = _cell(header, at), _cell(body[0], at)
-        may_hold_labels = labels.plain_label(label) in known and not is_chance(corner or "none")
-        if at == margin or may_hold_labels:
-            columns = [j for j in range(margin, width) if j != at]
-            top = [_cell(header, j) for j in columns]
-            found.append(_with_labels(body, at, columns, top, header_key(corner) in _CORNERS))
-    if _lacks_corner(header, body, margin, is_chance):
-        columns = list(range(margin + 1, len(header.cells) + 1))
-        found.append(_with_labels(body, margin, columns, header.cells[margin:], True))
-    # A later column of chances may repeat a label by accident, but not all of them once each.
-    fitting = [
-        layout
-        for layout in found
-        if all(layout.axes.side) and (layout.label_column == margin or _is_label_column(layout))
-    ]
-    return max(fitting, key=lambda layout: layout.axes.shared, default=None)
+def _are_chances(grid: Grid, rows: Sequence[Sequence[str]]) -> bool:
+    return all(grid.is_chance(cell) for row in rows for cell in row)
 
 
-def _lacks_corner(header: Row, body: list[Row], margin: int, is_chance: IsChance) -> bool:
-    """R leaves the corner out, so its header is a cell short, or starts with a row's label."""
-    names = header.cells[margin:]
-    excess = max(len(row.cells) for row in body) - len(header.cells)
-    names_the_rows = names == [_cell(row, margin) for row in body]
-    if excess < 1:
-        return names_the_rows and not any(map(is_chance, names))
-    return excess == 1 and bool(names[0])
-
-
-def _is_label_column(layout: MatrixLayout) -> bool:
-    side = layout.axes.side
-    if any(map(looks_numeric, side)) and len(side) < 2:
+def _is_surely_header(grid: Grid, found: Labelled) -> bool:
+    """Whether the first row labels the columns, even if the row labels do not match it."""
+    side, named = found.axes.side, [label for label in found.axes.top if label]
+    if not named or _has_fractions(grid, named) or looks_numeric(found.corner or ""):
         return False
-    return are_labels(side) and layout.axes.shared == len(side)
+    if found.corner == "":
+        # A lone 1 after a blank may be a certain step.
+        return len(named) > 1 or not grid.is_chance(named[0]) or len(side) > len(found.columns)
+    if any(map(looks_numeric, named)):
+        is_wide = found.corner is not None and grid.width > 3 and grid.height <= grid.width
+        return is_wide and are_labels(named) and found.axes.shared > 0
+    if not any(map(grid.is_chance, side)):
+        return found.axes.shared > 0 or _are_chances(grid, [row[:1] for row in found.cells])
+    # The first column may hold chances, under a header that names every column.
+    is_square = found.corner is not None and grid.height == grid.width + 1
+    has_word = not all(map(grid.is_chance, [found.corner or "", *named]))
+    return found.axes.shared > 0 and (found.axes.agree or (has_word and not is_square))
 
 
-def _with_labels(
-    body: list[Row], at: int, columns: list[int], top: list[str], may_count: bool
-) -> MatrixLayout:
-    side = [_cell(row, at) for row in body]
-    axes = labels.match(side, top, may_count)
-    if axes.side == top != side and any(_cell(body[0], j) in top for j in columns):
-        axes = Axes(side, top)  # These row numbers stand beside the real labels.
-    return MatrixLayout("a matrix with labels", axes, body, columns, at)
-
-
-def _is_surely_header(first: list[str], layout: MatrixLayout, is_chance: IsChance) -> bool:
-    side, top = layout.axes
-    if first[0] and is_chance(first[0]) and layout.label_column == min(layout.columns or [1]) - 1:
+def _may_be_header(grid: Grid, found: Labelled) -> bool:
+    side, top = found.axes
+    if not (are_labels(top) and are_labels(side) and _are_chances(grid, found.cells)):
         return False
-    if layout.axes.agree:
+    if looks_numeric(found.corner or ""):
+        return found.axes.agree and (_heads_chances(grid) or _frames_counts(grid))
+    is_part = set(side) < set(top) or (bool(found.corner) and set(top) < set(side))
+    return found.axes.agree or (is_part and not _has_fractions(grid, top))
+
+
+def _heads_chances(grid: Grid) -> bool:
+    """Whether a first row of different whole numbers is unlike the rows of chances below."""
+    first, *rest = grid.cells
+    if not (rest and are_labels(first) and all(map(is_whole, first))) or are_complete([first]):
+        return False
+    is_square = len(rest) == len(first)
+    if len(first) > 2 and (is_counting(first) or is_square) and are_complete(rest):
         return True
-    has_own_corner = header_key(first[0]) in _CORNERS or len(first) == len(top)
-    if not has_own_corner and len(first) == len(side) and all(map(is_chance, side)):
-        return False  # The header may name every column of a square of chances.
-    named = [cell for cell in first[1:] if cell]
-    if not named:
+    if len(first) < 3 and not (is_square or is_counting(sorted(first))):
         return False
-    if not any(map(is_chance, named)):
-        # Without row labels, the first column holds chances.
-        has_side = layout.axes.shared > 0 or not first[0] or not any(map(is_chance, side))
-        cells = [_cell(row, j) for row in layout.body for j in layout.columns[:1]]
-        return has_side and (layout.axes.shared > 0 or not first[0] or any(map(is_chance, cells)))
-    numbers = [cell for cell in named if is_chance(cell)]
-    are_names = len(top) > 1 and are_labels(named) and all(map(is_whole, numbers))
-    if not first[0]:
-        return are_names and len(named) == len(top) and are_labels(side)
-    # Three cells such as start,2,1 could be an edge.
-    return are_names and len(first) > 3 and layout.axes.shared > 0
+    # Rows of zeros and ones may as well be counts.
+    return any(
+        are_complete(rows) and any(rough_size(cell) not in (0, 1) for row in rows for cell in row)
+        for rows in (rest, [row[1:] for row in rest])
+    )
 
 
-def _may_be_header(first: list[str], layout: MatrixLayout) -> bool:
-    side, top = layout.axes
-    has_corner = len(first) > len(top)
-    if has_corner and looks_numeric(first[0]):
-        cells = [cell for row in layout.body for cell in row.cells]
-        has_fractions = not all(map(is_whole, filter(None, cells)))
-        is_law = are_wholes([sum(map(rough_size, first))])
-        return layout.axes.agree and all(map(is_whole, first)) and has_fractions and not is_law
-    is_part = are_labels(side) and set(side) < set(top) and all(map(is_whole, top))
-    return are_labels(top) and (layout.axes.agree or is_part)
+def _frames_counts(grid: Grid) -> bool:
+    """Whether both the first row and the first column count, and no symmetry explains it."""
+    columns = [list(column) for column in zip(*grid.cells, strict=True)]
+    first = grid.cells[0]
+    return len(first) > 3 and first == columns[0] and is_counting(first) and columns != grid.cells
 
 
-def _unlabelled(rows: list[Row], margin: int, is_chance: IsChance) -> list[Layout]:
-    """The matrices that lack labels on top, at the side, or both."""
-    size, end = len(rows), max(len(row.cells) for row in rows)
-    width, columns = end - margin, list(range(margin, end))
-    first = rows[0].cells[margin:]
-    sides = [_cell(row, margin) for row in rows]
-    side_holds_chances = all(map(is_chance, filter(None, sides[1:])))
-    if len(first) == width == size - 1 and are_labels(first) and side_holds_chances:
-        are_formulas = all(map(is_chance, first)) and any(map(_COMPLEMENT.search, first))
-        if is_counting(first) or not (are_formulas or any(map(looks_numeric, first))):
-            return [MatrixLayout("a matrix under a header", Axes(first, first), rows[1:], columns)]
-        return []
-    if width == size and side_holds_chances and all(map(is_chance, filter(None, first))):
-        if _numbers_the_columns(first):
-            return []
-        counted = [str(i) for i in range(size)]
-        return [MatrixLayout("a matrix without labels", Axes(counted, counted), rows, columns)]
-    are_names = are_labels(sides) and not any(map(looks_numeric, sides))
-    are_names = are_names or _numbers_the_rows([row.cells[margin:] for row in rows])
-    if width == size + 1 and are_names and all(map(is_chance, filter(None, first[1:]))):
-        axes = Axes(sides, sides)
-        return [MatrixLayout("a matrix with row labels", axes, rows, columns[1:], margin)]
-    return []
+def _under_header(grid: Grid) -> MatrixLayout | None:
+    if grid.height != grid.width + 1:
+        return None
+    first, *rest = grid.cells
+    if not are_labels(first) or not _are_chances(grid, [row[:1] for row in rest]):
+        return None
+    if all(map(is_whole, first)):
+        fits = is_counting(first) or _heads_chances(grid)
+    elif any(map(looks_numeric, first)):
+        fits = not _has_fractions(grid, first) and _are_chances(grid, rest)
+    else:
+        fits = not (_are_chances(grid, [first]) and _has_fractions(grid, first))
+    return _with_header(grid) if fits else None
 
 
-def _numbers_the_rows(rows: list[list[str]]) -> bool:
-    """Whether the first column counts, beside decimals that are complete without it."""
-    if len(rows) < 2 or not is_counting([cells[0] if cells else "" for cells in rows]):
+def _with_header(grid: Grid) -> MatrixLayout:
+    axes = Axes(grid.cells[0], grid.cells[0])
+    return MatrixLayout("a matrix under a header", axes, grid.rows[1:], grid.columns)
+
+
+def _beside_labels(grid: Grid) -> MatrixLayout | None:
+    if grid.width != grid.height + 1:
+        return None
+    side, rest = [row[0] for row in grid.cells], [row[1:] for row in grid.cells]
+    if not are_labels(side) or not _are_chances(grid, rest[:1]):
+        return None
+    if any(map(looks_numeric, side)):
+        # Numbers at the side may be the first column of a matrix that lacks its last row.
+        are_spare = are_complete(rest) and not are_complete(grid.cells)
+        if grid.height < 2 or _has_fractions(grid, side) or not are_spare:
+            return None
+    return _with_side(grid)
+
+
+def _with_side(grid: Grid) -> MatrixLayout:
+    side = [row[0] for row in grid.cells]
+    return MatrixLayout("a matrix with row labels", Axes(side, side), grid.rows, grid.columns[1:])
+
+
+def _bare(grid: Grid) -> MatrixLayout | None:
+    if grid.width != grid.height or _heads_chances(grid):
+        return None
+    if not _are_chances(grid, [grid.cells[0], [row[0] for row in grid.cells]]):
+        return None
+    counted = [str(i) for i in range(grid.height)]
+    may_be_header = grid.height > 2 and is_counting(grid.cells[0])
+    notes = (
+        (f"line {grid.rows[0].line} was read as counts, not as labels",) if may_be_header else ()
+    )
+    axes = Axes(counted, counted)
+    return MatrixLayout("a matrix without labels", axes, grid.rows, grid.columns, notes)
+
+
+def _are_edges(grid: Grid, has_rival: bool) -> bool:
+    if grid.width != 3 or not all(all(row) for row in grid.cells):
         return False
-    has_decimals = any(not cell.isalnum() for cells in rows for cell in cells[1:-1])
-    are_complete = are_wholes([sum(map(rough_size, cells[1:])) for cells in rows])
-    needs_first = are_wholes([sum(map(rough_size, cells)) for cells in rows])
-    return has_decimals and are_complete and not needs_first
-
-
-def _numbers_the_columns(first: Sequence[str]) -> bool:
-    return len(first) > 2 and is_counting(sorted(first, key=lambda cell: (len(cell), cell)))
-
-
-def _are_edges(rows: list[list[str]], is_chance: IsChance, strictly: bool) -> bool:
-    """Where the rows could be a matrix too, an edge has no fraction as a state, nor chance 0."""
-    if any(len(cells) != 3 for cells in rows):
-        return False
+    rows = grid.cells
     chance = rows[0][2]
-    if len(rows) > 1 and not is_chance(chance) and not re.search(r"[-−+*/]", chance):
+    if len(rows) > 1 and not grid.is_chance(chance) and not re.search(r"[-−+*/]", chance):
         return False
-    if _numbers_the_columns(rows[0]) and len(rows) == 3 and rows[0][2] != "1":
+    sources, targets = ({row[i] for row in rows} for i in (0, 1))
+    fractions = {cell for cell in sources | targets if grid.is_chance(cell) and not cell.isalnum()}
+    if has_rival:
+        return not fractions and _are_plain_edges(rows)
+    if _is_broken_matrix(grid, bool(fractions)) or _starts_with_sizes(rows):
         return False
-    sources, targets = ({cells[i] for cells in rows} for i in (0, 1))
-    fractions = {cell for cell in sources | targets if not cell.isalnum() and is_chance(cell)}
-    if strictly:
-        return not fractions and all(cells[2] != "0" for cells in rows)
-    # Nor are the rows of a matrix that lacks a row or its header taken for edges.
-    for data in (rows, rows[1:] if _numbers_the_columns(rows[0]) else rows):
-        sums = [sum(map(rough_size, cells)) for cells in data]
-        if are_wholes(sums) and (fractions or sums[0] > 2):
-            return False
-    decimals = {cell for cell in fractions if looks_numeric(cell) and not is_whole(cell)}
-    return bool(sources & targets) or not decimals & targets
+    if _rival_of_edges(grid) and not _are_plain_edges(rows):
+        return False
+    decimals = [cell for cell in fractions & targets if looks_numeric(cell) and not is_whole(cell)]
+    return bool(sources & targets) or not decimals
 
 
-def _misfit(rows: list[Row], margin: int, is_chance: IsChance) -> InputError:
-    line, first = rows[0].line, rows[0].cells[margin:]
-    width = max(len(row.cells) for row in rows) - margin
-    is_header = not any(map(is_chance, first)) or _numbers_the_columns(first)
-    if is_header and len(rows) > 1:
+def _are_plain_edges(rows: list[list[str]]) -> bool:
+    """Whether the rows have none of the oddities that a matrix has when it is read as edges."""
+    taken = [row for row in rows if rough_size(row[2]) != 0]
+    has_idle_source = {row[0] for row in taken} != {row[0] for row in rows}
+    if has_idle_source or len(taken) < len(rows) == 3:
+        return False
+    if len(rows) > 1 and all(row == rows[0] for row in rows):
+        return False
+    are_numbers = [[looks_numeric(cell) for cell in row] for row in rows]
+    has_words_on_top = len(rows) > 1 and not any(are_numbers[0]) and all(map(all, are_numbers[1:]))
+    has_words_beside = len(rows) == 2 and are_numbers == [[False, True, True]] * 2
+    return not (has_words_on_top or has_words_beside)
+
+
+def _is_broken_matrix(grid: Grid, has_fractions: bool) -> bool:
+    """Whether these are complete rows of a matrix that lacks a row or a column."""
+    rows = grid.cells
+    if _heads_chances(grid) and (has_fractions or grid.height == 3):
+        return True
+    are_percentages = rough_sum(rows[0]) > 2 and any(row[2] != "100" for row in rows)
+    return (has_fractions or are_percentages) and are_complete(rows)
+
+
+def _starts_with_sizes(rows: list[list[str]]) -> bool:
+    """Matrix Market files start with the numbers of rows, columns and entries."""
+    height, width, entries = rows[0]
+    if height != width or entries != str(len(rows) - 1) or len(rows) < 3:
+        return False
+    return all(rough_size(cell) <= rough_size(height) for row in rows for cell in row[:2])
+
+
+def _rival_of_edges(grid: Grid) -> MatrixLayout | None:
+    """A matrix of counts with numbers as labels: too unsure to be read, yet as likely as edges."""
+    if grid.height not in (2, 4) or not all(is_whole(cell) for row in grid.cells for cell in row):
+        return None
+    first, *rest = grid.cells
+    if grid.height == 2:
+        return _with_side(grid) if first[0] != rest[0][0] else None
+    is_apart = not set(first) & {cell for row in rest for cell in row[:2]}
+    return _with_header(grid) if are_labels(first) and is_apart else None
+
+
+def _misfit(grid: Grid) -> InputError:
+    line, first = grid.rows[0].line, grid.rows[0].cells[grid.margin :]
+    if grid.width == 3 and _starts_with_sizes(grid.cells):
+        return InputError(f"line {line} seems to give sizes; replace it with from,to,probability")
+    if not _are_chances(grid, [first]):
+        for row, cells in zip(grid.rows[1:], grid.cells[1:], strict=True):
+            if cells == grid.cells[0]:
+                return InputError(f"line {row.line} starts a second table; keep one in the file")
+            if not first[0] and not cells[0]:
+                return InputError(f"line {row.line}: the row has no label")
+    is_header = not any(map(grid.is_chance, first)) or _heads_chances(grid)
+    if is_header and grid.height > 1:
         return InputError(
             f"line {line}: the header must name the columns from, to, probability, or else the "
-            f"states of a square matrix; it has {len(first)} names over {len(rows) - 1} rows. "
+            f"states of a square matrix; it has {len(first)} names over {grid.height - 1} rows. "
             "Label the rows too, if some states have none"
         )
     return InputError(
         f"line {line}: found neither the header from,to,probability nor a square matrix with the "
-        f"same labels on its rows and columns; there are {len(rows)} rows, of up to {width} cells"
+        f"same labels on its rows and columns; there are {grid.height} rows, of up to "
+        f"{grid.width} cells"
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from exactprob.builders.states import State, require_hashable
@@ -17,12 +17,29 @@ Pairs = list[tuple[object, State]]
 _SHOWN = 8
 
 
+class ChainTable(Mapping[State, dict[Move, Pairs]]):
+    """A chain's chances and targets, paired only for the states that a question reaches."""
+
+    def __init__(self, rows: dict[State, tuple[list[object], list[State]] | None]) -> None:
+        self._rows = rows
+
+    def __getitem__(self, state: State) -> dict[Move, Pairs]:
+        row = self._rows[state]
+        return {} if row is None else {None: list(zip(*row, strict=True))}
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
 @dataclass
 class Listing:
     """The moves of every state. A chain has the one move None, and a final state has none."""
 
     has_moves: bool
-    table: dict[State, dict[Move, Pairs]] = field(default_factory=dict)
+    table: Mapping[State, dict[Move, Pairs]] = field(default_factory=dict)
     symbols: set[str] = field(default_factory=set)
 
     def step(self, state: State) -> Pairs | None:

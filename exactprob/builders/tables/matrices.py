@@ -8,16 +8,24 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from exactprob.builders.states import State
+from exactprob.builders.tables.cells import (
+    ROUNDING,
+    WORD,
+    are_complete,
+    are_wholes,
+    is_nothing,
+    is_prose,
+    rough_size,
+    rough_sum,
+)
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.labels import Axes, is_counting, is_total, require_match
-from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.numbers.exact import from_flint
-from exactprob.numbers.reading import read_number
+from exactprob.errors import InputError, brief
 from exactprob.progress import track
 
-_NOTHING = ("", "0", "-", "–", "—")
-_PROSE = re.compile(r"[^\W\d_]{2}")
-_ROUNDING = 0.025
+_LETTERS = re.compile(r"[^\W\d_]{2}")
+_UNNAMED = re.compile(r"Unnamed: [0-9]+")
+_SAMPLE_SIZE = re.compile(r"n|(?i:counts?|obs\.?|observations|issuers|sample[ _]size|year)")
 
 
 class Matrix(NamedTuple):
@@ -28,127 +36,133 @@ class Matrix(NamedTuple):
     header_place: str
     place: Callable[[int, int], str]
 
+    def with_columns(self, kept: Sequence[int]) -> Matrix:
+        if len(kept) == len(self.axes.top):
+            return self
+        axes = Axes(self.axes.side, [self.axes.top[j] for j in kept])
+        rows = [[row[j] for j in kept] for row in self.rows]
+        return Matrix(axes, rows, self.header_place, lambda i, j: self.place(i, kept[j]))
+
+    def with_rows(self, kept: Sequence[int]) -> Matrix:
+        axes = Axes([self.axes.side[i] for i in kept], self.axes.top)
+        rows = [self.rows[i] for i in kept]
+        return Matrix(axes, rows, self.header_place, lambda i, j: self.place(kept[i], j))
+
+    def transposed(self) -> Matrix:
+        axes, rows = Axes(self.axes.top, self.axes.side), list(zip(*self.rows, strict=True))
+        return Matrix(axes, rows, self.header_place, lambda i, j: self.place(j, i))
+
+    def column(self, j: int) -> list[object]:
+        return [row[j] for row in self.rows]
+
 
 def draft_matrix(matrix: Matrix, name: Callable[[str], State], transpose: bool) -> Draft:
-    draft = Draft(is_matrix=True)
-    side, top = matrix.axes
-    columns = _state_columns(matrix, draft.notes)
-    kept = [top[j] for j in columns]
-    rows = [i for i, label in enumerate(side) if label in kept or not is_total(label)]
-    if len(rows) < len(side):
-        draft.notes.append("the row of totals was left out")
-    require_match(Axes([side[i] for i in rows], kept), matrix.header_place)
-    if not transpose:
-        _require_no_stray_column(matrix, rows, columns)
-    targets = {j: name(top[j]) for j in columns}
-    for i in track(rows, "reading rows", len(rows)):
-        source = name(side[i])
+    draft, kind = Draft(is_matrix=True), "row" if transpose else "column"
+    matrix = _without_remarks(matrix, draft.notes)
+    matrix = _without_totals(matrix.transposed() if transpose else matrix, draft.notes)
+    require_match(matrix.axes, matrix.header_place)
+    if (stray := _stray_column(matrix)) is not None:
+        raise InputError(
+            f"{matrix.header_place}: the {kind} {brief(stray)} seems to hold totals or sizes, "
+            "not chances; remove it, or give that state both a row and a column"
+        )
+    targets = [name(label) for label in matrix.axes.top]
+    for i, row in enumerate(track(matrix.rows, "reading rows", len(matrix.rows))):
+        source = name(matrix.axes.side[i])
         draft.states[source] = None
-        for j, target in targets.items():
-            cell = matrix.rows[i][j]
-            if not _is_nothing(cell):
-                ends = (target, source) if transpose else (source, target)
-                draft.add(ends[0], None, ends[1], cell, matrix.place(i, j))
-    draft.states.update(dict.fromkeys(targets.values()))
+        for j, cell in enumerate(row):
+            if not is_nothing(cell):
+                draft.add(source, None, targets[j], cell, matrix.place(i, j))
+    draft.states.update(dict.fromkeys(targets))
     return draft
 
 
-def _is_nothing(cell: object) -> bool:
-    return isinstance(cell, str) and cell in _NOTHING
-
-
-def rough_size(cell: object) -> float:
-    """A cell as a float, or NaN. It serves to recognise totals, and never becomes a chance."""
-    if _is_nothing(cell):
-        return 0.0
-    try:
-        return float(str(cell))
-    except ValueError:
-        pass
-    try:
-        return float(from_flint(read_number(cell, "a cell", "chance")))
-    except (ExactProbError, OverflowError):
-        return math.nan
-
-
-def are_wholes(sums: Sequence[float], tolerance: float = _ROUNDING) -> bool:
-    """Whether all sums but the zeros are near 1, or all near 100."""
-    filled = [total for total in sums if total]
-    return bool(filled) and any(
-        all(math.isclose(total, whole, rel_tol=tolerance) for total in filled) for whole in (1, 100)
-    )
-
-
-def _state_columns(matrix: Matrix, notes: list[str]) -> list[int]:
-    side, top = set(matrix.axes.side), matrix.axes.top
-    columns = []
-    for j, label in enumerate(top):
-        if label in side and label:
-            columns.append(j)
-            continue
-        cells = [row[j] for row in matrix.rows]
-        filled = [cell for cell in cells if not _is_nothing(cell)]
-        if filled and all(map(_is_remark, filled)):
-            notes.append(f"the column {brief(label)} holds no chances and was left out")
-        elif label:
-            columns.append(j)
+def _without_remarks(matrix: Matrix, notes: list[str]) -> Matrix:
+    """The matrix without its columns of words or of row numbers."""
+    side, kept, worded = set(matrix.axes.side), [], []
+    for j, label in enumerate(matrix.axes.top):
+        is_named = bool(label) and not _UNNAMED.fullmatch(label)
+        cells = [] if is_named and label in side else matrix.column(j)
+        filled = [cell for cell in cells if not is_nothing(cell)]
+        if filled and all(map(_is_wordy, filled)):
+            worded += [j] if is_named else []
+        elif is_named:
+            kept.append(j)
         elif filled and not is_counting([str(cell) for cell in cells]):
             raise InputError(f"{matrix.place(cells.index(filled[0]), j)}: the column has no label")
-    for j in [j for j in columns if is_total(top[j])]:
-        is_margin = j == columns[-1] and len(columns) > 2 and matrix.axes.side[-1:] == [top[j]]
-        if (is_margin or top[j] not in side) and _is_sum_of_others(matrix, j, columns):
-            notes.append(f"the column {brief(top[j])} holds totals and was left out")
-            columns.remove(j)
-    return columns
+    rest = matrix.with_columns(kept)
+    for j in worded:
+        if _holds_symbols(matrix, j, rest):
+            kept.append(j)
+        else:
+            notes.append(
+                f"the column {brief(matrix.axes.top[j])} holds no chances and was left out"
+            )
+    return matrix.with_columns(sorted(kept))
 
 
-def _is_remark(cell: object) -> bool:
+def _is_wordy(cell: object) -> bool:
     """Words, and neither a formula nor a gap such as NA in a column of numbers."""
     if not isinstance(cell, str) or re.search(r"[*^+/]", cell):
         return False
     is_gap = cell.casefold() in ("na", "nan", "null", "none", "inf")
-    return not is_gap and _PROSE.search(cell) is not None
+    return not is_gap and _LETTERS.search(cell) is not None
 
 
-def _sums_without(rows: Sequence[Sequence[object]], at: int, columns: list[int]) -> list[float]:
-    return [math.fsum(_finite(row[j]) for j in columns if j != at) for row in rows]
+def _holds_symbols(matrix: Matrix, at: int, rest: Matrix) -> bool:
+    """Whether a column of words gives the chances of a final state, as alpha beside 1 - alpha."""
+    texts = [str(cell) for cell in matrix.column(at)]
+    if any(map(is_prose, texts)) or are_complete(rest.rows):
+        return False
+    symbols = {word for row in rest.rows for cell in row for word in WORD.findall(str(cell))}
+    if symbols.isdisjoint(WORD.findall(" ".join(texts))):
+        raise InputError(
+            f"{matrix.header_place}: the column {brief(matrix.axes.top[at])} may hold remarks or "
+            "symbols; remove it, or give its state a row"
+        )
+    return True
 
 
-def _finite(cell: object) -> float:
-    size = rough_size(cell)
-    return size if abs(size) < 1e300 else math.nan
+def _without_totals(matrix: Matrix, notes: list[str]) -> Matrix:
+    side, top = matrix.axes
+    totals = [j for j, label in enumerate(top) if is_total(label) and _holds_totals(matrix, j)]
+    matrix = matrix.with_columns([j for j in range(len(top)) if j not in totals])
+    rows = [i for i, label in enumerate(side) if not is_total(label) or label in matrix.axes.top]
+    left_out = {top[j] for j in totals} | (set(side) - {side[i] for i in rows})
+    notes += [f"the totals under {brief(label)} were left out" for label in sorted(left_out)]
+    return matrix.with_rows(rows)
 
 
-def _is_sum_of_others(matrix: Matrix, at: int, columns: list[int]) -> bool:
-    rows = [row for row in matrix.rows if not _is_nothing(row[at])]
-    sums = _sums_without(rows, at, columns)
-    own = [rough_size(row[at]) for row in rows]
-    pairs = list(zip(sums, own, strict=True))
-    if not rows or are_wholes([others + size for others, size in pairs], 1e-9):
+def _holds_totals(matrix: Matrix, at: int) -> bool:
+    side, top = matrix.axes
+    is_margin = at == len(top) - 1 > 1 and side[-1:] == [top[at]]
+    if top[at] in side and not is_margin:
+        return False
+    pairs = [
+        (rough_size(row[at]), rough_sum(row)) for row in matrix.rows if not is_nothing(row[at])
+    ]
+    if not pairs or are_wholes([total for _, total in pairs], 1e-9):
         return False  # The rows need this column to be complete.
-    return all(math.isclose(others, size, rel_tol=_ROUNDING) for others, size in pairs)
+    return all(math.isclose(total - own, own, rel_tol=ROUNDING) for own, total in pairs)
 
 
-def _require_no_stray_column(matrix: Matrix, kept: list[int], columns: list[int]) -> None:
-    """Refuse a column of totals or sample sizes, which scaling would turn into a state."""
+def _stray_column(matrix: Matrix) -> str | None:
+    """A column of totals or sample sizes, which scaling would turn into a state."""
     side, top = set(matrix.axes.side), matrix.axes.top
-    rows = [matrix.rows[i] for i in kept]
-    suspects = [j for j in columns if top[j] not in side]
-    if len(rows) > 2 and columns and top[columns[-1]] in side:
-        suspects.append(columns[-1])
-    if not suspects or len(rows) < 2:
-        return
-    sums = _sums_without(rows, -1, columns)
+    suspects = [j for j, label in enumerate(top) if label not in side]
+    if len(side) > 2 and top and top[-1] in side:
+        suspects.append(len(top) - 1)
+    if not suspects:
+        return None
+    sums = [rough_sum(row) for row in matrix.rows]
     if are_wholes(sums):
-        return
+        return None
     for j in suspects:
-        own = [_finite(row[j]) for row in rows]
+        own = [rough_size(cell) for cell in matrix.column(j)]
         is_stray = _is_margin(own, sums) if top[j] in side else _is_spare(top[j], own, sums)
         if any(own) and is_stray:
-            raise InputError(
-                f"{matrix.header_place}: the column {brief(top[j])} seems to be no state, as the "
-                "rows are complete without it; remove it"
-            )
+            return top[j]
+    return None
 
 
 def _repeats_the_rest(own: list[float], sums: list[float]) -> bool:
@@ -163,8 +177,9 @@ def _is_margin(own: list[float], sums: list[float]) -> bool:
 
 def _is_spare(label: str, own: list[float], sums: list[float]) -> bool:
     """A column with no row is a final state, unless the rows are complete without it."""
+    if is_total(label) or _SAMPLE_SIZE.fullmatch(label):
+        return True
     pairs = list(zip(own, sums, strict=True))
     is_needed = any(size and are_wholes([total], 0.001) for size, total in pairs)
-    others = [total - size for size, total in pairs]
-    is_surplus = are_wholes(others) and not is_needed
-    return is_total(label) or is_surplus or _repeats_the_rest(own, sums)
+    is_surplus = are_wholes([total - size for size, total in pairs]) and not is_needed
+    return len(own) > 1 and (is_surplus or _repeats_the_rest(own, sums))

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Real
 from typing import Protocol, TypeGuard
 
 from exactprob import limits
 from exactprob.builders.states import State, require_hashable
-from exactprob.builders.tables import edges, sparse, sums
+from exactprob.builders.tables import collector, edges, sparse, sums
+from exactprob.builders.tables.cells import ROUNDING, rough_size
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.edges import Edge
-from exactprob.builders.tables.labels import are_labels, is_whole, match
+from exactprob.builders.tables.labels import Axes, are_labels, is_whole, match
 from exactprob.builders.tables.listing import Listing
 from exactprob.builders.tables.matrices import Matrix, draft_matrix
 from exactprob.errors import InputError, brief
@@ -30,6 +32,7 @@ def _is_frame(value: object) -> TypeGuard[_Frame]:
     return frame is not None and isinstance(value, frame)
 
 
+@collector.paused
 def read_matrix(
     rows: object,
     labels: Iterable[State] | None = None,
@@ -47,6 +50,9 @@ def read_matrix(
 
 
 def _cells(value: object, name: str) -> list[object]:
+    masks = sys.modules.get("numpy.ma")
+    if masks is not None and masks.is_masked(value):
+        raise InputError(f"{name} has masked cells; fill them first")
     if getattr(value, "ndim", 0) and hasattr(value, "__array__"):
         return list(value.__array__())  # Not tolist(), which would widen a float32's 0.7.
     if hasattr(value, "tolist"):
@@ -96,22 +102,65 @@ def _draft_lists(matrix: object, labels: Iterable[State] | None, transpose: bool
 
 
 def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool) -> Draft:
-    index, columns = list(frame.index), list(frame.columns)
+    index, columns = _same_depth(list(frame.index), list(frame.columns))
     limits.require("transitions", len(index) * len(columns), "this matrix")
     by_column = [_cells(column, "a column") for _, column in frame.items()]
-    if index == list(range(len(index))) and columns and _holds_labels(columns, by_column[0]):
+    is_numbered = index == list(range(len(index)))
+    if is_numbered and columns and _holds_labels(columns, by_column[0]):
         index = [_state(label, "the label") for label in by_column[0]]
-        columns, by_column = columns[1:], by_column[1:]
+        columns, by_column, is_numbered = columns[1:], by_column[1:], False
     axes = match([str(label) for label in index], [str(label) for label in columns], True)
     # A label that was not respelt keeps its type, and that of the rows comes first.
     states: dict[str, State] = {str(label): label for label in columns + index}
     if labels is not None:
         names = _names(labels, len(index))
+        if len(index) == len(columns) and not axes.agree and (is_numbered or not axes.shared):
+            axes = Axes(axes.side, axes.side)  # The caller's labels stand for both, in order.
         if set(names) != {states.get(text, text) for text in axes.side}:
             states |= dict(zip(axes.side, names, strict=True))
     rows = [[column[i] for column in by_column] for i in range(len(index))]
+    notes = _blank_gaps(rows, transpose)
     matrix = Matrix(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
-    return draft_matrix(matrix, lambda text: states.get(text, text), transpose)
+    draft = draft_matrix(matrix, lambda text: states.get(text, text), transpose)
+    draft.notes += notes
+    return draft
+
+
+def _same_depth(index: list[State], columns: list[State]) -> tuple[list[State], list[State]]:
+    """The labels without the outer levels that never change, unless they match as they are."""
+    if set(index) & set(columns):
+        return index, columns
+    return _inner(index), _inner(columns)
+
+
+def _inner(labels: list[State]) -> list[State]:
+    levels = [label for label in labels if isinstance(label, tuple) and label]
+    is_wrapped = len(levels) == len(labels) and len({label[:-1] for label in levels}) == 1
+    return [label[-1] for label in levels] if is_wrapped else labels
+
+
+def _is_gap(cell: object) -> bool:
+    return (
+        cell is None or type(cell).__name__ == "NAType" or (isinstance(cell, Real) and cell != cell)
+    )
+
+
+def _blank_gaps(rows: list[list[object]], transpose: bool) -> list[str]:
+    """Empty the NaN that a pivot leaves, but for those that may stand for an unknown chance."""
+    gaps = [(i, j) for i, row in enumerate(rows) for j, cell in enumerate(row) if _is_gap(cell)]
+    if not gaps:
+        return []
+    for i, j in gaps:
+        rows[i][j] = ""
+    for k in sorted({j if transpose else i for i, j in gaps}):
+        cells = [row[k] for row in rows] if transpose else rows[k]
+        sizes = [size for size in map(rough_size, cells) if size > 0]
+        if not all(map(float.is_integer, sizes)) and sum(sizes) < 1 - ROUNDING:
+            raise InputError(
+                f"{'column' if transpose else 'row'} {k}: a chance is NaN, and the others sum to "
+                "less than 1; fill it in"
+            )
+    return ["NaN was read as 0"]
 
 
 def _holds_labels(columns: list[State], first: list[object]) -> bool:
@@ -122,10 +171,16 @@ def _holds_labels(columns: list[State], first: list[object]) -> bool:
     return match(side, top[1:], may_count=False).shared == len(side)
 
 
+@collector.paused
 def read_edges(rows: object, *, has_moves: bool, normalise: bool = False) -> Listing:
     columns = ("from", "move", "to", "probability") if has_moves else edges.REQUIRED
     extra_names: list[str] = []
+    if getattr(getattr(rows, "index", None), "nlevels", 1) > 1 and hasattr(rows, "reset_index"):
+        is_bare = not _is_frame(rows) or len(list(rows.columns)) < len(columns)
+        rows = rows.reset_index() if is_bare else rows  # As stack() and groupby() leave edges.
     if _is_frame(rows):
+        if list(rows.index) == list(rows.columns) != list(range(len(columns))):
+            raise InputError("the DataFrame is a matrix; read it with Chain.from_matrix")
         names = [str(name) for name in rows.columns]
         places = _frame_columns(names, columns)
         extra = [j for j in range(len(names)) if j not in places]
@@ -168,6 +223,6 @@ def _edges(records: list[object], columns: Sequence[str], extra: int) -> Iterato
 
 def _end(value: object, name: str) -> State:
     state = _state(value, name)
-    if (isinstance(state, float) and state != state) or type(state).__name__ == "NAType":
+    if state is not None and _is_gap(state):
         raise InputError(f"{name} is missing")
     return state

@@ -10,7 +10,6 @@ from exactprob import limits
 from exactprob.builders.states import State
 from exactprob.builders.tables.draft import Draft, Spread
 from exactprob.errors import InputError
-from exactprob.progress import track
 
 if TYPE_CHECKING:
     import numpy as np
@@ -60,7 +59,8 @@ def draft_sparse(matrix: Sparse, names: Sequence[State], transpose: bool) -> Dra
     states = [names[i] for i in targets.tolist()]
     starts = np.searchsorted(sources, np.arange(len(names) + 1, dtype=np.int64)).tolist()
     draft.states.update(dict.fromkeys(names))
-    for i, name in enumerate(track(names, "reading rows", len(names))):
-        span = slice(starts[i], starts[i + 1])
-        draft.spreads[name, None] = Spread(f"{line} {i}", chances[span], states[span])
+    places = (f"{line} {i}" for i in range(len(names)))
+    spans = list(map(slice, starts, starts[1:]))
+    spreads = map(Spread, places, map(chances.__getitem__, spans), map(states.__getitem__, spans))
+    draft.spreads.update(zip(((name, None) for name in names), spreads, strict=True))
     return draft

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -10,8 +11,9 @@ from flint import fmpq
 
 from exactprob.builders.laws import describe_quantity, require_distribution, total_of
 from exactprob.builders.states import State
+from exactprob.builders.tables.cells import rough_size
 from exactprob.builders.tables.draft import Draft
-from exactprob.builders.tables.listing import Listing
+from exactprob.builders.tables.listing import ChainTable, Listing, Move, Pairs
 from exactprob.errors import InputError, brief, note
 from exactprob.files.doubles import SIMPLE_DENOMINATOR
 from exactprob.formulas import calculus
@@ -26,9 +28,12 @@ NOISE = fmpq(1, 10**12)
 ROUNDING = fmpq(1, 40)
 
 _LONGEST_SUM = 60
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _AS_FRACTIONS = "long decimals were read as the simplest fractions that round to them"
 _AS_NOISE = "chances within 1e-12 of their sum were scaled to it"
 _AS_PERCENTAGES = "every row sums to 100, so the chances were read as percentages"
+
+_Row = tuple[int, ...]
 
 
 class _Weights(NamedTuple):
@@ -63,29 +68,47 @@ def adds_up(draft: Draft) -> bool:
 
 def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
     """Check every state, reachable or not. Rows with the same chances are checked once."""
-    distinct = {tuple(spread.chances) for spread in draft.spreads.values()}
-    rows = {row: _weigh(draft, row) for row in track(distinct, "adding chances", len(distinct))}
+    firsts: dict[_Row, tuple[State, Move]] = {}
+    for key, spread in draft.spreads.items():
+        firsts.setdefault(tuple(spread.chances), key)
+    rows = {row: _weigh(draft, row) for row in track(firsts, "adding chances", len(firsts))}
     totals = [weights.total for weights in rows.values() if weights.values]
     whole = 100 if totals and all(is_near(total, 100, NOISE) for total in totals) else 1
     if draft.is_matrix and not all(is_near(total, whole, NOISE) for total in totals):
         _require_rows_as_sources(draft, totals, normalise)
-    listing = Listing(draft.has_moves, {state: {} for state in draft.states})
-    laws: dict[tuple[int, ...], list[object]] = {}
+    listing = Listing(draft.has_moves)
+    laws: dict[_Row, list[object]] = {}
     published: dict[object, object] = {}
-    for (state, move), spread in track(draft.spreads.items(), "checking the chances"):
-        row = tuple(spread.chances)
-        if row not in laws:
-            try:
-                chances = _distribution(draft, rows[row], whole, normalise)
-            except InputError as error:
-                named = f", move {brief(move)}" if draft.has_moves else ""
-                raise InputError(f"{spread.place}, state {brief(state)}{named}: {error}") from None
-            laws[row] = [_publish(chance, published, listing) for chance in chances]
-        listing.table[state][move] = list(zip(laws[row], spread.targets, strict=True))
-    for state, moves in listing.table.items():
+    for row, (state, move) in track(firsts.items(), "checking the chances", len(firsts)):
+        try:
+            _require_one_unit(draft, row, rows[row].total)
+            chances = _distribution(draft, rows[row], whole, normalise)
+        except InputError as error:
+            place = draft.spreads[state, move].place
+            named = f", move {brief(move)}" if draft.has_moves else ""
+            raise InputError(f"{place}, state {brief(state)}{named}: {error}") from None
+        laws[row] = [_publish(chance, published, listing) for chance in chances]
+    listing.table = _move_table(draft, laws) if draft.has_moves else _chain_table(draft, laws)
+    return listing, _assumptions(list(rows.values()), whole, normalise)
+
+
+def _chain_table(draft: Draft, laws: dict[_Row, list[object]]) -> ChainTable:
+    """A state that leads only to itself is final."""
+    rows: dict[State, tuple[list[object], list[State]] | None] = dict.fromkeys(draft.states)
+    for (state, _), (_, chances, targets) in draft.spreads.items():
+        if targets.count(state) < len(targets):
+            rows[state] = laws[tuple(chances)], targets
+    return ChainTable(rows)
+
+
+def _move_table(draft: Draft, laws: dict[_Row, list[object]]) -> dict[State, dict[Move, Pairs]]:
+    table: dict[State, dict[Move, Pairs]] = {state: {} for state in draft.states}
+    for (state, move), (_, chances, targets) in draft.spreads.items():
+        table[state][move] = list(zip(laws[tuple(chances)], targets, strict=True))
+    for state, moves in table.items():
         if all(target == state for pairs in moves.values() for _, target in pairs):
             moves.clear()
-    return listing, _assumptions(list(rows.values()), whole, normalise)
+    return table
 
 
 def _weigh(draft: Draft, row: Sequence[int]) -> _Weights:
@@ -102,6 +125,24 @@ def _weigh(draft: Draft, row: Sequence[int]) -> _Weights:
     if as_written.total == total and not are_simple:
         return as_written
     return _Weights(meant, total, are_recovered=True)
+
+
+def _require_one_unit(draft: Draft, row: Sequence[int], total: Quantity) -> None:
+    """Refuse to scale 75% beside 25, or 1,500 beside 500, as their ratio is in doubt."""
+    if total == 1 or is_near(total, 1, ROUNDING):
+        return
+    texts = [text for number in row if isinstance(text := draft.given[number], str)]
+    bare = next((text for text in texts if "%" not in text and rough_size(text) > 1), None)
+    if bare and any(text.endswith("%") for text in texts):
+        raise InputError(f"{brief(bare)} stands beside percentages; give it a percent sign")
+    if not any(map(str.isdigit, texts)) or is_near(total, 100, ROUNDING):
+        return
+    for parts in filter(None, map(_THOUSANDS.fullmatch, texts)):
+        if parts[1] == "," or draft.has_semicolons:
+            raise InputError(
+                f"{brief(parts[0])} may have a decimal mark or a thousands mark; leave a "
+                "thousands mark out, or add a fourth decimal"
+            )
 
 
 def _distribution(draft: Draft, weights: _Weights, whole: int, normalise: bool) -> list[Quantity]:
