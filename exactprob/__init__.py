@@ -1,7 +1,7 @@
 """Exact answers for games of chance: fractions, formulas in p, and verdicts on programs."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from exactprob import released
 from exactprob.errors import (
@@ -51,7 +51,7 @@ else:
     # These load on first use, which keeps the game commands quick to start.
     _HOMES = {"check": "checking.api", "Chain": "questions.chain", "Decision": "questions.decision"}
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'exactprob' has no attribute {name!r}")
         return getattr(importlib.import_module(f"exactprob.{_HOMES[name]}"), name)

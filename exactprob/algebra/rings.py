@@ -148,9 +148,10 @@ class Ring:
         return [top if low is total else top * (total // low) for top, low in pairs], total
 
     def quotient(self, top: Element | int, bottom: Element | int) -> Scalar:
-        top, bottom = self.zero + top, self.zero + bottom
         if not self.symbols:
-            return fmpq(integer(top), integer(bottom))
+            assert isinstance(top, (fmpz, int)) and isinstance(bottom, (fmpz, int))
+            return fmpq(top, bottom)
+        top, bottom = self.zero + top, self.zero + bottom
         if not bottom:
             raise ZeroDivisionError
         shared = top.gcd(bottom)

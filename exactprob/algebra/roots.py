@@ -9,6 +9,10 @@ from typing import TypeAlias
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
+_EASY_DEGREE = 100
+_FEW_ROOTS = 10
+_GRID = 64
+
 
 def sign(value: fmpq | fmpz) -> int:
     return int(value > 0) - int(value < 0)
@@ -79,7 +83,8 @@ class Algebraic:
 
     def index(self) -> int:
         """How many real roots of the polynomial lie below this one."""
-        return real_roots(self.polynomial).index(self)
+        cuts = [cut for cut in _whole_line(self.polynomial) if cut < self.low]
+        return sum(1 for _ in _isolate(self.polynomial, [*cuts, self.low]))
 
 
 Real: TypeAlias = fmpq | Algebraic
@@ -146,7 +151,14 @@ def bernstein(polynomial: fmpz_poly, low: fmpq, high: fmpq, degree: int) -> list
 
 def _sign_changes(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> int:
     """Descartes' bound on the roots strictly between the ends. A bound of 0 or 1 is exact."""
-    signs = [c > 0 for c in bernstein(polynomial, low, high, polynomial.degree()) if c]
+    # These are the Bernstein coefficients, reversed, times one positive number.
+    on_unit = fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
+    shifted = fmpz_poly(on_unit.coeffs()[::-1])(fmpz_poly([1, 1]))
+    return _changes(shifted.coeffs())
+
+
+def _changes(values: Iterable[fmpq | fmpz]) -> int:
+    signs = [value > 0 for value in values if value]
     return sum(a != b for a, b in itertools.pairwise(signs))
 
 
@@ -167,6 +179,12 @@ def _root_bound(factor: fmpz_poly) -> fmpq:
     return fmpq(2) ** max(1, *((bits - lead) // k + 3 for k, bits in enumerate(rest, 1)))
 
 
+def _whole_line(factor: fmpz_poly) -> list[fmpq]:
+    """Ascending cuts that have every real root between the first and the last."""
+    far = _root_bound(factor)
+    return [-far, fmpq(-1), fmpq(0), fmpq(1), far]
+
+
 def real_roots(polynomial: fmpz_poly, within: tuple[fmpq, fmpq] | None = None) -> list[Real]:
     """The distinct real roots of a non-zero polynomial, ascending; or those in a closed range."""
     if within is not None and not _sign_changes(polynomial, *within):
@@ -175,17 +193,36 @@ def real_roots(polynomial: fmpz_poly, within: tuple[fmpq, fmpq] | None = None) -
     for factor, _ in polynomial.factor()[1]:
         if factor.degree() == 1:
             root = fmpq(-factor[0], factor[1])
-            roots += [root] if within is None or within[0] <= root <= within[1] else []
+            if within is None or within[0] <= root <= within[1]:
+                roots.append(root)
         else:
-            far = _root_bound(factor)
-            roots += _isolate(factor, list(within or (-far, fmpq(-1), fmpq(0), fmpq(1), far)))
+            roots += _isolate(factor, list(within or _whole_line(factor)))
     return ascending(roots)
+
+
+def has_many_far_roots(polynomial: fmpz_poly) -> bool:
+    """Whether it is plainly slow to isolate and order the real roots outside [0, 1].
+
+    Sign changes on a grid count some of them. This only chooses between two right methods.
+    """
+    if polynomial.degree() <= _EASY_DEGREE:
+        return False
+    distances = [fmpq(k, _GRID - k) for k in range(1, _GRID)]
+    grid = [*(-x for x in reversed(distances)), *(1 + x for x in distances)]
+    return _changes(polynomial(x) for x in grid) > _FEW_ROOTS
+
+
+def is_root(polynomial: fmpz_poly, point: Real) -> bool:
+    if not isinstance(point, Algebraic):
+        return not polynomial(point)
+    # The point's own polynomial is irreducible, so it divides any other with that root.
+    return not polynomial.gcd(point.polynomial).is_constant()
 
 
 def sign_at(polynomial: fmpz_poly, point: Real) -> int:
     if not isinstance(point, Algebraic):
         return sign(polynomial(point))
-    if not fmpq_poly(polynomial) % fmpq_poly(point.polynomial):
+    if is_root(polynomial, point):
         return 0
     while _sign_changes(polynomial, point.low, point.high):
         for _ in range(4):

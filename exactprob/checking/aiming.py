@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from exactprob.checking.ranges import Number, Numbers, Range, in_turn, within
+from exactprob.games.result import number
 from exactprob.games.ruin.game import ruin
 
 GOAL = 1_000_000
@@ -97,7 +98,7 @@ def _boundaries(
         side: defaultdict(list) for side in (True, False)
     }
     for case in dict.fromkeys(_candidates(ranges, paying)):
-        percent = 100 * ruin(*case).a_wins
+        percent = 100 * _chance(case[:4], case[4])
         nearest = round(percent)
         gap = abs(percent - nearest)
         if not gap and 0 < nearest < 100:
@@ -149,7 +150,7 @@ def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Nu
 
 def _chance(game: Numbers, p: Number) -> Fraction:
     a, b, c, d = game
-    return Fraction(ruin(a, b, c, d, p).a_wins)
+    return Fraction(number(ruin(a, b, c, d, p).a_wins))
 
 
 def _crossing(game: Numbers, percent: int, p: Range) -> list[Number]:

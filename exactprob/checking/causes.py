@@ -10,6 +10,8 @@ from exactprob.checking.comparing import Expected, Judgement, Standard, judge
 from exactprob.checking.ranges import Arguments, numbers_of
 from exactprob.checking.subjects import GameSubject, Subject
 from exactprob.errors import ExactProbError
+from exactprob.games.result import number
+from exactprob.games.ruin.game import ruin
 from exactprob.numbers.rounding import readable
 
 LONG, ENDLESS, STEP = "long game", "endless", "step"
@@ -23,8 +25,7 @@ _HAIR = Fraction(1, 1000)
 def mean_rounds(subject: Subject, arguments: Arguments) -> Fraction | float:
     """The mean length of a game of ruin; 0 for any other subject."""
     if isinstance(subject, GameSubject) and subject.name == "ruin":
-        mean: Fraction | float = subject.entry.make(*arguments).mean_duration
-        return mean
+        return number(ruin(*arguments).mean_duration)
     return Fraction(0)
 
 

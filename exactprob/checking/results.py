@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from flint import fmpq
+
 from exactprob.checking.examining import Examination, Reply
 from exactprob.checking.ranges import Trial
 from exactprob.errors import ExactProbError, InputError
@@ -47,6 +49,7 @@ def judged_rows(batch: Batch, examination: Examination) -> Iterator[dict[str, ob
 
 
 def _read(row: Entered, examination: Examination) -> tuple[Trial, Reply]:
+    assert row.game is not None
     values = [value for value in row.game._arguments.values() if value is not None]
     if any(isinstance(value, Piecewise) for value in values):
         raise InputError("column p: a result can be checked only for a number, not a formula")
@@ -56,4 +59,5 @@ def _read(row: Entered, examination: Examination) -> tuple[Trial, Reply]:
         if looks_numeric(text)
         else text
     )
-    return Trial("row", tuple(map(publish, values))), Reply(got, "", as_written=text)
+    arguments = tuple(publish(value) if isinstance(value, fmpq) else value for value in values)
+    return Trial("row", arguments), Reply(got, "", as_written=text)

@@ -16,6 +16,7 @@ from flint import fmpq
 
 from exactprob import limits
 from exactprob.algebra import roots
+from exactprob.algebra.elements import univariate
 from exactprob.algebra.rings import RationalFunction
 from exactprob.checking import aiming
 from exactprob.checking.arguments import (
@@ -44,10 +45,11 @@ from exactprob.checking.values import is_integer
 from exactprob.errors import ExactProbError, InputError, UndefinedError, brief
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, function_of
+from exactprob.games.four_coins import FourCoins
 from exactprob.numbers.reading import exact
 from exactprob.numbers.rounding import read_modulus, residue
 from exactprob.problems.catalogue import GAMES
-from exactprob.questions.formula import Formula, publish
+from exactprob.questions.formula import Answer, Formula, publish
 
 PRINTS = ("percent", "chance")
 
@@ -133,6 +135,12 @@ def _known(value: Expected | Formula) -> Expected:
     return value
 
 
+def _chance(value: Answer) -> Fraction:
+    chance = _known(value)
+    assert isinstance(chance, Fraction)
+    return chance
+
+
 class GameSubject(Subject):
     default_tolerances = ("1e-6", "1e-6")
 
@@ -167,7 +175,10 @@ class GameSubject(Subject):
 
     def value(self, arguments: Arguments) -> Expected:
         game = self.entry.make(*arguments)
-        value = game.table() if self.kind == "table" else getattr(game, self.entry.quantities[0])
+        if self.kind == "table" and isinstance(game, FourCoins):
+            return [(n, _chance(a), _chance(b), _chance(tie)) for n, a, b, tie in game.table()]
+        value = self.entry.main_answer(game)
+        assert isinstance(value, (Fraction, float, Formula))
         return _known(value)
 
     def answer(self, value: Expected) -> Expected:
@@ -239,7 +250,7 @@ class FormulaSubject(Subject):
 
     def _landmarks(self) -> dict[str, list[float]]:
         function = function_of(self.formula)
-        spans = (span for whole, _ in function.pieces() if (span := whole.on_unit()))
+        spans = (span for span, _ in function.unit_pieces())
         breakpoints = {end for span in spans for end in (span.low, span.high) if end is not None}
         try:
             zeros = {span.sample() for span in calculus.solutions(function, fmpq(0))}
@@ -264,9 +275,10 @@ class FormulaSubject(Subject):
 
 
 def _isolated_zeros(function: Piecewise) -> Iterator[roots.Real]:
-    for span, value in function.pieces():
+    for span, value in function.unit_pieces():
         if isinstance(value, RationalFunction):
-            yield from (x for x in roots.real_roots(value.top, (fmpq(0), fmpq(1))) if x in span)
+            zeros = roots.real_roots(univariate(value.top), (fmpq(0), fmpq(1)))
+            yield from (x for x in zeros if x in span)
 
 
 def _around(centres: list[float]) -> Iterator[float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,10 +14,17 @@ from exactprob.cli.options import Output
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.decoding import read_lines
 from exactprob.files.tables import Table, settle_row
+from exactprob.formulas import doubles
+from exactprob.games.degrees import degree_past
+from exactprob.games.four_coins import FourCoins
+from exactprob.games.result import Result
 from exactprob.output import documents
 from exactprob.problems import judge
 from exactprob.problems.batch import Batch
 from exactprob.problems.catalogue import GAMES, Entry
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 # So that -1 reaches the game, whose message names the argument.
 _SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -30,6 +37,11 @@ _batch = options.together(
     ),
     options.sheet,
 )
+
+
+class _GameFlags(options.Flags):
+    input_: str | None
+    sheet: str | None
 
 
 class _GameCommand(click.Command):
@@ -45,7 +57,7 @@ class _GameCommand(click.Command):
 @click.option("--duration", is_flag=True, help="Also give the mean and variance of the tosses.")
 @_batch
 @options.output
-def ruin(values: tuple[str, ...], duration: bool, **shared: Any) -> int:
+def ruin(values: tuple[str, ...], duration: bool, **shared: Unpack[_GameFlags]) -> int:
     """Player A holds A and player B holds B. A coin shows heads with chance P. On heads A pays C to
     B; on tails B pays D to A. The first who owes a payment and cannot make it loses.
 
@@ -55,9 +67,8 @@ def ruin(values: tuple[str, ...], duration: bool, **shared: Any) -> int:
     Example:
       exactprob ruin 5 3 2 1 0.7
     """
-    return _play(
-        GAMES["ruin"], values, {}, shared, ("mean_duration", "duration_variance") * duration
-    )
+    extra = ("mean_duration", "duration_variance") if duration else ()
+    return _play(GAMES["ruin"], values, {}, shared, extra)
 
 
 @click.command("four-coins", short_help="Four coins, over any number of rounds.")
@@ -67,7 +78,9 @@ def ruin(values: tuple[str, ...], duration: bool, **shared: Any) -> int:
 @click.option("--table", is_flag=True, help="Give the chances after every round.")
 @_batch
 @options.output
-def four_coins(rounds: str, p: str, p_b: str | None, table: bool, **shared: Any) -> int:
+def four_coins(
+    rounds: str, p: str, p_b: str | None, table: bool, **shared: Unpack[_GameFlags]
+) -> int:
     """Each round A and B toss two coins each and score as below. The higher total wins.
 
     \b
@@ -91,7 +104,7 @@ def four_coins(rounds: str, p: str, p_b: str | None, table: bool, **shared: Any)
 @click.option("--goal", metavar="AMOUNT", default="1000000", show_default=True)
 @_batch
 @options.output
-def millionaire(values: tuple[str, ...], goal: str, **shared: Any) -> int:
+def millionaire(values: tuple[str, ...], goal: str, **shared: Unpack[_GameFlags]) -> int:
     """You hold MONEY. In each of ROUNDS rounds you stake any part of it, and gain the stake with
     chance P or else lose it. You win by ending with at least the goal.
 
@@ -136,7 +149,7 @@ def _play(
     entry: Entry,
     values: Sequence[str],
     named: dict[str, str],
-    shared: dict[str, Any],
+    shared: _GameFlags,
     extra: tuple[str, ...] = (),
     table: bool = False,
 ) -> int:
@@ -158,9 +171,27 @@ def _play(
         cause = f"{', '.join(missing)} is missing" if missing else f"{brief(values[-1])} is extra"
         raise InputError(f"{entry.name} takes {' '.join(entry.required).upper()}, but {cause}")
     game = entry.make(**settle_row(dict(zip(entry.required, values, strict=True)) | named))
-    rows = [row._asdict() | {"round": str(row.round)} for row in game.table()] if table else None
-    output.show(entry.answers(game, extra) | {"table": rows}, game.plot)
+    if output.format in options.CODE_FORMATS:
+        _require_low_degree(game)
+        document = {entry.quantities[0]: entry.main_answer(game)}
+    else:
+        rows = _round_by_round(game) if table and isinstance(game, FourCoins) else None
+        document = entry.answers(game, extra) | {"table": rows}
+    output.show(document, game.plot)
     return 0
+
+
+def _require_low_degree(game: Result) -> None:
+    degree = degree_past(game, doubles.HIGHEST_DEGREE)
+    if degree is not None:
+        raise doubles.refusal(f"its degree, {degree:,} or more, is too high")
+
+
+def _round_by_round(game: FourCoins) -> list[dict[str, object]]:
+    return [
+        {"round": str(row.round), "a_wins": row.a_wins, "b_wins": row.b_wins, "tie": row.tie}
+        for row in game.table()
+    ]
 
 
 def _play_batch(batch: Batch, extra: tuple[str, ...], output: Output) -> int:
@@ -168,12 +199,13 @@ def _play_batch(batch: Batch, extra: tuple[str, ...], output: Output) -> int:
     if sys.stdout.isatty():  # The rows are the progress, and a bar would be torn up by them.
         os.environ["EXACTPROB_PROGRESS"] = "0"
 
-    def records() -> Iterator[dict[str, Any]]:
+    def records() -> Iterator[dict[str, object]]:
         nonlocal status
         for row in batch:
-            answers, problem = dict.fromkeys(entry.quantities + extra), row.error
+            answers: dict[str, object] = dict.fromkeys(entry.quantities + extra)
+            problem = row.error
             try:
-                if problem is None:
+                if row.game is not None:
                     answers = output.style.checked(entry.answers(row.game, extra))
             except ExactProbError as error:
                 problem = f"line {row.line}: {error}"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypedDict, TypeVar
 
 import click
 
 from exactprob import limits
+from exactprob.algebra.roots import Algebraic
 from exactprob.errors import InputError, brief, printable
 from exactprob.formulas.conditions import Span
 from exactprob.formulas.printing import FORMS, Printer
@@ -16,20 +17,20 @@ from exactprob.numbers.reading import read_whole
 from exactprob.numbers.rounding import ROUNDINGS, read_modulus
 from exactprob.output import documents
 from exactprob.output.charts import require_drawable
-from exactprob.output.showing import Style
+from exactprob.output.showing import Record, Style
 from exactprob.questions.formula import Formula, publish, solutions
 
 FAILED, BAD_INPUT = 1, 2
 CODE_FORMATS = ("python", "c")
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def complain(message: str) -> None:
     print(f"exactprob: {printable(message)}", file=sys.stderr)
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -38,7 +39,9 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def whole(least: int | None = 0) -> Callable[[click.Context, click.Parameter, Any], int | None]:
+def whole(
+    least: int | None = 0,
+) -> Callable[[click.Context, click.Parameter, str | None], int | None]:
     """A callback that reads an option as the library reads whole numbers."""
     return lambda _, option, text: None if text is None else read_whole(text, option.opts[0], least)
 
@@ -95,10 +98,25 @@ output = together(
 )
 
 
+class Flags(TypedDict):
+    """What click passes to a command for the `output` options."""
+
+    format_: str
+    places: int | None
+    rounding: str
+    mod: str | None
+    full: bool
+    form: str
+    solve: str | None
+    plot: str | None
+    force: bool
+    encoding: str | None
+
+
 class Output:
     """The shared options, checked before any work is done."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, options: Flags) -> None:
         self.format, self.plot, self.force = options["format_"], options["plot"], options["force"]
         self.solve, self.encoding = options["solve"], options["encoding"]
         modulus = None if options["mod"] is None else read_modulus(options["mod"])
@@ -108,7 +126,7 @@ class Output:
         if self.plot is not None:
             require_drawable(self.plot, self.force)
 
-    def show(self, document: dict[str, Any], draw: Callable[..., object]) -> None:
+    def show(self, document: Record, draw: Callable[..., object]) -> None:
         """Print a document, whose first entry is the main answer; on an error, nothing."""
         main = next(iter(document.values()))
         if not isinstance(main, Formula) and (
@@ -116,17 +134,17 @@ class Output:
         ):
             flag = f"--format {self.format}" if self.solve is None else "--solve"
             raise InputError(f"{flag} needs a formula; give a symbol such as p for a chance")
-        if self.format in CODE_FORMATS:
+        if isinstance(main, Formula) and self.format in CODE_FORMATS:
             text = main.code(self.format)
         else:
             notes = self._notes(main) if isinstance(main, Formula) else {}
-            text = documents.render(document | notes, self.format, self.style)
+            text = documents.render({**document, **notes}, self.format, self.style)
         if self.plot is not None:
             draw(self.plot, overwrite=self.force)
         sys.stdout.write(text)
 
-    def _notes(self, formula: Formula) -> dict[str, Any]:
-        printer, notes = Printer(formula.symbols, self.style.form), dict[str, Any]()
+    def _notes(self, formula: Formula) -> dict[str, object]:
+        printer, notes = Printer(formula.symbols, self.style.form), dict[str, object]()
         if self.format in ("text", "latex"):
             notes["where"] = printer.legend() or None
         usual = {f"{name} >= 0" for name in formula.symbols} | {
@@ -140,10 +158,10 @@ class Output:
         return notes
 
 
-def _solved(spans: list[Span], symbol: str) -> dict[str, Any]:
+def _solved(spans: list[Span], symbol: str) -> dict[str, object]:
     intervals = [Printer(()).span(span, symbol) for span in spans if not span.is_point]
-    points: list[Any] = [span.sample() for span in spans if span.is_point]
+    points = [span.sample() for span in spans if span.is_point]
+    shown = [point if isinstance(point, Algebraic) else publish(point) for point in points]
     if not intervals:
-        return {"solutions": [publish(point) for point in points]}
-    found = {"equal_on_whole_interval": " and ".join(intervals)}
-    return found | {"solutions": [publish(point) for point in points] or None}
+        return {"solutions": shown}
+    return {"equal_on_whole_interval": " and ".join(intervals), "solutions": shown or None}

@@ -137,10 +137,11 @@ def _decode(
 
 
 def _code_page(sample: bytes, names: Sequence[str], number: int) -> str:
-    for page in _CODE_PAGES if names else ():
-        text = sample.decode(page, "ignore")
-        if all(name in text for name in names):
-            return page
+    if names:
+        for page in _CODE_PAGES:
+            text = sample.decode(page, "ignore")
+            if all(name in text for name in names):
+                return page
     if _OTHER_SCRIPT.search(sample):
         raise InputError(
             f"line {number} is not UTF-8, and its Windows code page cannot be told from its bytes; "

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from flint import fmpz
 
@@ -65,11 +65,11 @@ def latex(text: str) -> str:
 def text_table(rows: Sequence[Sequence[str]]) -> str:
     """Rows as aligned columns. No cell is wrapped or cut, so each can be copied."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    width = len
+    width: Callable[[str], int] = len
     if not all(cell.isascii() for row in cells for cell in row):
         from rich.cells import cell_len
 
-        width = cell_len  # type: ignore[assignment]
+        width = cell_len
     widths = [min(max(map(width, column)), 60) for column in zip(*cells, strict=True)]
     return "\n".join(
         "  ".join(c + " " * (w - width(c)) for c, w in zip(row, widths, strict=True)).rstrip()

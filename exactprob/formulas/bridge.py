@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+import math
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from exactprob.algebra.elements import Element
+from exactprob.algebra.elements import Element, polynomial
 from exactprob.algebra.rings import Ring, variable
 from exactprob.algebra.roots import Algebraic, Real
 from exactprob.errors import InputError, brief
 from exactprob.formulas import calculus
-from exactprob.formulas.conditions import Guard
+from exactprob.formulas.conditions import Condition, Guard
 from exactprob.formulas.names import Adopted
 from exactprob.formulas.parser import is_symbol_name
 from exactprob.formulas.piecewise import Piecewise, Value, plain
 from exactprob.formulas.printing import visible_cases
 from exactprob.numbers.reading import read_number
 
+if TYPE_CHECKING:
+    from sympy import Expr
 
-def to_sympy(function: Piecewise) -> Any:
+# A root whose polynomial would print longer than this is given a short repr.
+_LONGEST_ROOT = 2_000
+
+
+def to_sympy(function: Piecewise) -> Expr:
     import sympy
 
     cases = visible_cases(function)
@@ -33,13 +40,16 @@ def to_sympy(function: Piecewise) -> Any:
     return expression.xreplace({ours: own for ours, own in originals.items() if ours != own})
 
 
-def real_to_sympy(point: Real) -> Any:
+def real_to_sympy(point: Real) -> Expr:
     import sympy
 
     if not isinstance(point, Algebraic):
         return sympy.Rational.from_coprime_ints(int(point.p), int(point.q))
+    if point.polynomial.degree() > 2 and _characters(point) > _LONGEST_ROOT:
+        from exactprob.formulas.large_root import LargeRoot
+
+        return LargeRoot(point)
     coefficients = [int(c) for c in reversed(point.polynomial.coeffs())]
-    polynomial = sympy.Poly(coefficients, sympy.Symbol("x"))
     if len(coefficients) == 3 and point.polynomial.height_bits() > 64:
         # Left to itself, sympy would try to factor what stands under the square root.
         a, b, c = coefficients
@@ -47,10 +57,17 @@ def real_to_sympy(point: Real) -> Any:
         scale = sympy.Rational(point.side(fmpq(-b, 2 * a)), 2 * a)
         offset = sympy.Mul(scale, root, evaluate=False)
         return sympy.Add(sympy.Rational(-b, 2 * a), offset, evaluate=False)
-    return sympy.CRootOf(polynomial, point.index(), radicals=len(coefficients) == 3)
+    minimal = sympy.Poly(coefficients, sympy.Symbol("x"))
+    return sympy.CRootOf(minimal, point.index(), radicals=len(coefficients) == 3)
 
 
-def _value(value: Value) -> Any:
+def _characters(root: Algebraic) -> float:
+    """About how long the root's polynomial is in print."""
+    lengths = [c.bit_length() for c in root.polynomial.coeffs() if c]
+    return sum(lengths) * math.log10(2) + len(lengths) * len(" + *x**10")
+
+
+def _value(value: Value) -> Expr:
     import sympy
 
     if isinstance(value, float):
@@ -58,31 +75,32 @@ def _value(value: Value) -> Any:
     if isinstance(value, fmpq):
         return real_to_sympy(value)
     top, bottom = value.top, value.bottom
-    if bottom.coeffs()[-1 if len(value.ring.symbols) > 1 else 0] < 0:
+    if polynomial(bottom).coeffs()[-1 if len(value.ring.symbols) > 1 else 0] < 0:
         top, bottom = -top, -bottom
     return _polynomial(top, value.ring) / _polynomial(bottom, value.ring)
 
 
-def _polynomial(polynomial: Element, ring: Ring) -> Any:
+def _polynomial(element: Element, ring: Ring) -> Expr:
     import sympy
 
-    terms = {powers: int(c) for powers, c in ring.terms(polynomial).items()}
+    terms = {powers: int(c) for powers, c in ring.terms(element).items()}
     return sympy.Poly.from_dict(terms, *map(sympy.Symbol, ring.symbols)).as_expr()
 
 
-def _guard(guard: Guard) -> Any:
+def _guard(guard: Guard) -> Expr:
     import sympy
 
-    return sympy.And(
-        *(
-            sympy.Rel(_value(c.expression), real_to_sympy(c.bound), {"=": "=="}.get(r, r))
-            for c in guard
-            for r in [c.relation]
-        )
-    )
+    return sympy.And(*map(_condition, guard))
 
 
-def from_sympy(expression: Any, name: str) -> Piecewise:
+def _condition(condition: Condition) -> Expr:
+    import sympy
+
+    relation = "==" if condition.relation == "=" else condition.relation
+    return sympy.Rel(_value(condition.expression), real_to_sympy(condition.bound), relation)
+
+
+def from_sympy(expression: Expr, name: str) -> Piecewise:
     if expression.is_Symbol and is_symbol_name(expression.name):
         return plain(variable(expression.name))._replace(
             symbols=(Adopted(expression.name, expression),)

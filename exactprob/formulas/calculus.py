@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from flint import fmpq
 
 from exactprob.algebra import rings, roots
+from exactprob.algebra.elements import polynomial, univariate
 from exactprob.algebra.rings import RationalFunction, Scalar, require_product
 from exactprob.errors import UndefinedError
 from exactprob.formulas.conditions import Condition, Span, point_span, where
@@ -49,7 +50,8 @@ def _add(a: Value, b: Value) -> Outcomes:
     if isinstance(a, float) or isinstance(b, float):
         infinities = {value for value in (a, b) if isinstance(value, float)}
         return [((), infinities.pop())] if len(infinities) == 1 else []
-    if any(isinstance(v, RationalFunction) and not v.bottom.is_constant() for v in (a, b)):
+    bottoms = (polynomial(v.bottom) for v in (a, b) if isinstance(v, RationalFunction))
+    if not all(bottom.is_constant() for bottom in bottoms):
         require_product([(a, 1), (b, 1)], _JOB)
     return [((), a + b)]
 
@@ -83,7 +85,7 @@ def _slopes(f: Piecewise, symbol: str) -> Outcomes:
     def slope(value: Value) -> Value | None:
         return None if isinstance(value, float) else rings.derivative(value, symbol)
 
-    if f.axis() != symbol or len(f.cases) == 1:
+    if f.axis() != symbol or len(f.cases) == 1 or f.is_crowded():
         shared = f.shared_guard()
         for guard, value in f.cases:
             inner = tuple(
@@ -113,13 +115,12 @@ def _slopes(f: Piecewise, symbol: str) -> Outcomes:
 
 def solutions(f: Piecewise, target: fmpq) -> Iterator[Span]:
     """The points and intervals of [0, 1] where a function of one symbol equals the target."""
-    for whole, value in f.pieces():
-        span = whole.on_unit()
-        if span is None or isinstance(value, float):
+    for span, value in f.unit_pieces():
+        if isinstance(value, float):
             continue
         difference = value - target
         if isinstance(difference, RationalFunction):
-            zeros = roots.real_roots(difference.top, (fmpq(0), fmpq(1)))
+            zeros = roots.real_roots(univariate(difference.top), (fmpq(0), fmpq(1)))
             for zero in zeros:
                 if zero in span:
                     yield point_span(zero)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from flint import fmpq
 
 from exactprob.algebra import roots
+from exactprob.algebra.elements import Element, polynomial, univariate
 from exactprob.algebra.rings import RationalFunction, Scalar, substitute, variable
 from exactprob.algebra.roots import Algebraic, Real
 from exactprob.algebra.sums import homogeneous
@@ -37,6 +38,8 @@ class Condition(NamedTuple):
 
 # Conditions that must all hold. Where a guard is optional, None is one that never holds.
 Guard = tuple[Condition, ...]
+# A closed range of one symbol.
+Window = tuple[fmpq, fmpq]
 
 
 def where(expression: Scalar, relation: str, bound: Real | int = 0) -> Guard | None:
@@ -48,13 +51,19 @@ def _guard(expression: Scalar | None, bound: Real, signs: frozenset[int]) -> Gua
         return () if expression is not None and roots.compare(expression, bound) in signs else None
     if len(expression.ring.symbols) > 1 and isinstance(bound, fmpq):
         # Several symbols have no cells, so only conditions written alike are known to be alike.
-        expression, bound = cast(RationalFunction, expression - bound), fmpq(0)
-        if expression.top.leading_coefficient() < 0:
+        expression, bound = expression - bound, fmpq(0)
+        assert isinstance(expression, RationalFunction)
+        if polynomial(expression.top).leading_coefficient() < 0:
             expression, signs = -expression, frozenset(-sign for sign in signs)
     if bound == 0:  # Multiples of one chance are one condition.
-        top, bottom = (part // part.content() for part in (expression.top, expression.bottom))
+        top, bottom = _primitive(expression.top), _primitive(expression.bottom)
         expression = RationalFunction(expression.ring, top, bottom)
     return (Condition(expression, bound, signs),)
+
+
+def _primitive(element: Element) -> Element:
+    whole = polynomial(element)
+    return whole // whole.content()  # type: ignore[union-attr]  # FLINT's stubs lack one.
 
 
 def both(*guards: Guard | None) -> Guard | None:
@@ -94,7 +103,9 @@ class Span(NamedTuple):
     def __contains__(self, point: Real) -> bool:  # type: ignore[override]
         above = 1 if self.low is None else roots.compare(point, self.low)
         below = 1 if self.high is None else roots.compare(self.high, point)
-        return above + self.has_low > 0 and below + self.has_high > 0
+        past_low = above >= 0 if self.has_low else above > 0
+        before_high = below >= 0 if self.has_high else below > 0
+        return past_low and before_high
 
     def guard(self, symbol: str) -> Guard:
         x = variable(symbol)
@@ -119,14 +130,67 @@ class Span(NamedTuple):
         return Span(low, high, has_low, has_high)
 
 
+UNIT = Span(fmpq(0), fmpq(1), True, True)
+
+
 def point_span(point: Real) -> Span:
     return Span(point, point, True, True)
 
 
-def cells(conditions: Iterable[Condition]) -> Iterator[Span]:
-    """Open intervals and the points between them, ascending. No condition changes inside one."""
+def window(guards: Iterable[Guard]) -> Window | None:
+    """A range outside which none of these guards in one symbol holds, if they plainly show one.
+
+    Its ends are whole, so most functions share the window from 0 to 1, and the roots found in it.
+    """
+    lows, highs = [], []
+    for guard in guards:
+        starts, stops = _linear_ends(guard, 1), _linear_ends(guard, -1)
+        if not starts or not stops:
+            return None
+        lows.append(max((x.low if isinstance(x, Algebraic) else x).floor() for x in starts))
+        highs.append(min((x.high if isinstance(x, Algebraic) else x).ceil() for x in stops))
+    if not lows:
+        return None
+    low = min(lows)
+    return fmpq(low), fmpq(max(low + 1, *highs))
+
+
+def _linear_ends(guard: Guard, side: int) -> list[Real]:
+    """The points that a linear condition keeps the symbol above (side 1) or below (side -1)."""
+    ends: list[Real] = []
+    for expression, bound, signs in guard:
+        top, bottom = univariate(expression.top), univariate(expression.bottom)
+        if top.degree() != 1 or not bottom.is_constant() or -side * roots.sign(top[1]) in signs:
+            continue
+        if _is_symbol(expression):
+            ends.append(bound)
+        elif isinstance(bound, fmpq):
+            ends.append((bound * bottom[0] - top[0]) / top[1])
+    return ends
+
+
+def _is_symbol(expression: RationalFunction) -> bool:
+    return univariate(expression.top).is_gen() and univariate(expression.bottom).is_one()
+
+
+@functools.lru_cache(maxsize=256)
+def changes_often(condition: Condition) -> bool:
+    """Whether a condition in one symbol changes too often outside [0, 1] to list the places."""
+    expression, bound = condition.expression, condition.bound
+    near = roots.approximate(bound, 16)
+    meets = expression.top * int(near.q) - expression.bottom * int(near.p)
+    return any(roots.has_many_far_roots(univariate(part)) for part in (meets, expression.bottom))
+
+
+def cells(conditions: Iterable[Condition], within: Window | None = None) -> Iterator[Span]:
+    """Open intervals and the points between them, ascending. No condition changes inside one.
+
+    With the `window` of some guards among the conditions, changes outside it are not looked for.
+    They all fall in the two unbounded cells, where those guards are false throughout.
+    """
     low = None
-    for point in roots.ascending(x for c in set(conditions) for x in _critical(*c[:2])):
+    points = (x for c in set(conditions) for x in _critical(c.expression, c.bound, within))
+    for point in roots.ascending(points):
         yield Span(low, point, False, False)
         yield point_span(point)
         low = point
@@ -134,11 +198,14 @@ def cells(conditions: Iterable[Condition]) -> Iterator[Span]:
 
 
 @functools.lru_cache(maxsize=256)
-def _critical(expression: RationalFunction, bound: Real) -> list[Real]:
+def _critical(expression: RationalFunction, bound: Real, within: Window | None) -> list[Real]:
     """The poles of the expression, and the points where it meets the bound or a conjugate."""
+    if _is_symbol(expression):
+        return [bound] if within is None or bound in Span(*within, True, True) else []
     minimal = bound.polynomial.coeffs() if isinstance(bound, Algebraic) else [-bound.p, bound.q]
     meets = homogeneous(minimal, expression.top, expression.bottom)
-    return roots.real_roots(meets) + roots.real_roots(expression.bottom)
+    poles = roots.real_roots(univariate(expression.bottom), within)
+    return roots.real_roots(univariate(meets), within) + poles
 
 
 def holds(guard: Guard, point: Real) -> bool:
@@ -148,9 +215,9 @@ def holds(guard: Guard, point: Real) -> bool:
 
 def _side(expression: RationalFunction, bound: Real, point: Real) -> int | None:
     """The sign of expression(point) - bound; None at a pole."""
-    top, bottom = expression.top, expression.bottom
-    if top.is_gen() and bottom.is_one():
+    if _is_symbol(expression):
         return roots.compare(point, bound)
+    top, bottom = univariate(expression.top), univariate(expression.bottom)
     below = roots.sign_at(bottom, point)
     if not below:
         return None
@@ -160,7 +227,8 @@ def _side(expression: RationalFunction, bound: Real, point: Real) -> int | None:
 
     if not isinstance(bound, Algebraic):
         return against(bound)
-    conjugate = not roots.sign_at(homogeneous(bound.polynomial.coeffs(), top, bottom), point)
+    meets = univariate(homogeneous(bound.polynomial.coeffs(), top, bottom))
+    conjugate = roots.is_root(meets, point)
     while against(bound.low) > 0 > against(bound.high):
         if conjugate:
             return 0

@@ -17,13 +17,13 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flint import fmpq, fmpz_poly
+from flint import fmpq
 
 from exactprob.algebra import roots
+from exactprob.algebra.elements import polynomial, univariate
 from exactprob.algebra.rings import (
     RationalFunction,
     Scalar,
-    Terms,
     evaluate_terms,
     ring_in,
     substitute,
@@ -37,6 +37,8 @@ TOLERANCE = fmpq(1, 10**12)
 _ROUNDOFF = fmpq(101, 100 * 2**53)  # The extra 1% covers second-order terms and underflow.
 _WIDEST = fmpq(10) ** 280
 _DEEPEST = 16
+# Past this degree 2 delta alone is more than the tolerance.
+HIGHEST_DEGREE = int(((TOLERANCE / (2 * _ROUNDOFF) - 4) / 5).floor())
 
 
 class Segment(NamedTuple):
@@ -73,15 +75,17 @@ def _end_doubles(span: Span) -> tuple[float, float] | None:
         assert end is not None
         near = _double(roots.approximate(end, 1100))
         tries = (math.nextafter(near, 1 - inwards), near, math.nextafter(near, inwards))
-        ends += [x + 0.0 for x in tries if rational(x) in span][:1]
-    return (ends[0], ends[1]) if len(ends) == 2 else None
+        inner = next((x for x in tries if rational(x) in span), None)
+        if inner is None:
+            return None
+        ends.append(inner + 0.0)  # Adding 0.0 turns -0.0 into 0.0.
+    return ends[0], ends[1]
 
 
 def segments(function: Piecewise) -> Iterator[Segment]:
     """Ascending segments that cover every double of [0, 1] where the function has a value."""
-    for whole, value in function.pieces():
-        span = whole.on_unit()
-        if span is None or (ends := _end_doubles(span)) is None:
+    for span, value in function.unit_pieces():
+        if (ends := _end_doubles(span)) is None:
             continue
         first, last = ends
         if first == last and isinstance(value, RationalFunction):
@@ -100,12 +104,12 @@ def segments(function: Piecewise) -> Iterator[Segment]:
 
 
 def _split(value: RationalFunction, a: float, b: float, depth: int) -> Iterator[Segment]:
-    degree = max(value.top.degree(), value.bottom.degree())
+    (degree,) = value.ring.degrees(value.top, value.bottom)
     allowed = TOLERANCE / (2 * (5 * degree + 4) * _ROUNDOFF) - 1
-    if allowed < 0:
+    if degree > HIGHEST_DEGREE:
         raise refusal(f"its degree, {degree:,}, is too high")
     top, bottom = (
-        roots.bernstein(fmpz_poly(part), rational(a), rational(b), degree)
+        roots.bernstein(univariate(part), rational(a), rational(b), degree)
         for part in (value.top, value.bottom)
     )
     if min(bottom) < 0:
@@ -170,12 +174,15 @@ def _not_polynomial() -> ExactProbError:
     )
 
 
-def _tensor(value: Scalar, symbols: tuple[str, ...]) -> tuple[tuple[int, ...], Terms]:
+def _tensor(
+    value: Scalar, symbols: tuple[str, ...]
+) -> tuple[tuple[int, ...], dict[tuple[int, ...], fmpq]]:
     ring = ring_in(symbols)
     top, bottom = ring.split(value)
-    if not bottom.is_constant():
+    if not polynomial(bottom).is_constant():
         raise _not_polynomial()
     degrees = ring.degrees(top)
     pairs = [(x, x + 1) for x in map(ring.generator, symbols)]
     terms = ring.terms(ring.zero + evaluate_terms(ring.terms(top), degrees, pairs))
-    return degrees, {powers: fmpq(c, bottom.coeffs()[0]) for powers, c in terms.items()}
+    scale = polynomial(bottom).leading_coefficient()
+    return degrees, {powers: fmpq(c, scale) for powers, c in terms.items()}

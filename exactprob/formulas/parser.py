@@ -93,7 +93,8 @@ class _Parser:
     def charge(self, *factors: tuple[Piecewise, int]) -> None:
         """Count the size of the next result against the limits, before it is computed."""
         values = [(f.cases[0].value, exponent) for f, exponent in factors]
-        degree, digits = require_product(values, self.subject)  # type: ignore[arg-type]
+        finite = [(value, exponent) for value, exponent in values if not isinstance(value, float)]
+        degree, digits = require_product(finite, self.subject)
         self.digits = max(self.digits, digits) + digits / 20
         if degree > MAX_DEGREE:
             raise self.too_large(f"has a degree above {MAX_DEGREE:,}")

@@ -11,9 +11,21 @@ from flint import fmpq
 
 from exactprob import limits
 from exactprob.algebra import roots
-from exactprob.algebra.rings import RationalFunction, Scalar, substitute, symbols_of
+from exactprob.algebra.elements import univariate
+from exactprob.algebra.rings import RationalFunction, Scalar, ring_in, substitute, symbols_of
 from exactprob.algebra.roots import Algebraic, Real
-from exactprob.formulas.conditions import Guard, Span, both, cells, holds, restrict
+from exactprob.formulas.conditions import (
+    UNIT,
+    Guard,
+    Span,
+    Window,
+    both,
+    cells,
+    changes_often,
+    holds,
+    restrict,
+    window,
+)
 from exactprob.formulas.names import merge_symbols
 
 # The only floats are inf and -inf.
@@ -27,7 +39,9 @@ class Case(NamedTuple):
     value: Value
 
 
-class Piece(NamedTuple):
+class Branch(NamedTuple):
+    """A function's value on one interval."""
+
     span: Span
     value: Value
 
@@ -43,12 +57,13 @@ class Piecewise(NamedTuple):
         used = symbols_of(c.expression for case in self.cases for c in case.guard)
         return used[0] if len(used) == 1 else None
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[Branch]:
         """The longest intervals with one value each, for guards in at most one symbol."""
         axis = self.axis() or ""
-        pieces: list[Piece] = []
-        last: Piece | None = None
-        for cell in cells(c for case in self.cases for c in case.guard):
+        pieces: list[Branch] = []
+        last: Branch | None = None
+        conditions = (c for case in self.cases for c in case.guard)
+        for cell in cells(conditions, window(case.guard for case in self.cases)):
             value = self.value_near(cell.sample())
             if value is None:
                 last = None
@@ -56,18 +71,36 @@ class Piecewise(NamedTuple):
             if cell.is_point and isinstance(cell.low, fmpq) and not isinstance(value, float):
                 value = substitute(value, {axis: cell.low})
                 assert value is not None
-            piece = Piece(cell, value)
+            piece = Branch(cell, value)
             if last is not None and (merged := _merge(last, piece, axis)):
                 pieces.pop()
                 piece = merged
             pieces.append(last := piece)
         return pieces
 
+    def unit_pieces(self) -> list[Branch]:
+        """The pieces, cut down to [0, 1]."""
+        function = self
+        if self.is_crowded():
+            unit = UNIT.guard(self.axis() or "")
+            cut = ((both(guard, unit), value) for guard, value in self.cases)
+            cases = tuple(Case(guard, value) for guard, value in cut if guard is not None)
+            function = self._replace(cases=cases)
+        parts = ((span.on_unit(), value) for span, value in function.pieces())
+        return [Branch(span, value) for span, value in parts if span is not None]
+
+    def is_crowded(self) -> bool:
+        """Whether the guards are in one symbol, and cut the line into too many pieces to list."""
+        guards = [case.guard for case in self.cases]
+        if self.axis() is None or window(guards) is not None:
+            return False
+        return any(changes_often(condition) for guard in guards for condition in guard)
+
     def may_have_value(self) -> bool:
-        """False if no case can hold. In several symbols that is not always noticed."""
+        """False if no case can hold. That may go unnoticed in several symbols, or if crowded."""
         if self.axis() is None:
             return bool(self.cases)
-        return self.value_near(fmpq(1, 2)) is not None or bool(self.pieces())
+        return self.value_near(fmpq(1, 2)) is not None or self.is_crowded() or bool(self.pieces())
 
     def value_near(self, point: Real) -> Value | None:
         """The value of the case that holds at a point, for guards in at most one symbol."""
@@ -98,23 +131,23 @@ class Piecewise(NamedTuple):
         return (self.axis(), first.value, *changes) if rest else first.value
 
 
-def _fills_pole(pieces: list[Piece], i: int) -> bool:
+def _fills_pole(pieces: list[Branch], i: int) -> bool:
     span, value = pieces[i]
     return (span.is_point and isinstance(value, float)) and any(
         isinstance(other, RationalFunction)
         and len(other.ring.symbols) == 1
-        and not roots.sign_at(other.bottom, span.sample())
+        and roots.is_root(univariate(other.bottom), span.sample())
         for _, other in pieces[max(0, i - 1) : i + 2]
     )
 
 
-def _merge(left: Piece, right: Piece, axis: str) -> Piece | None:
+def _merge(left: Branch, right: Branch, axis: str) -> Branch | None:
     span = Span(left.span.low, right.span.high, left.span.has_low, right.span.has_high)
     if left.value == right.value:
-        return Piece(span, left.value)
+        return Branch(span, left.value)
     for point, interval in ((left, right), (right, left)):
         if point.span.is_point and agree(point.value, interval.value, axis, point.span.sample()):
-            return Piece(span, interval.value)
+            return Branch(span, interval.value)
     return None
 
 
@@ -127,10 +160,11 @@ def agree(a: Value, b: Value, symbol: str, point: Real) -> bool:
         return first is not None and first == second
     if symbols_of((a, b)) not in ((), (symbol,)):
         return False
-    if any(isinstance(v, RationalFunction) and not roots.sign_at(v.bottom, point) for v in (a, b)):
+    ring = ring_in((symbol,))
+    (a_top, a_bottom), (b_top, b_bottom) = ring.split(a), ring.split(b)
+    if any(roots.is_root(univariate(bottom), point) for bottom in (a_bottom, b_bottom)):
         return False
-    gap = a - b
-    return not roots.sign_at(gap.top, point) if isinstance(gap, RationalFunction) else not gap
+    return roots.is_root(univariate(a_top * b_bottom - b_top * a_bottom), point)
 
 
 def plain(value: Value) -> Piecewise:
@@ -139,14 +173,22 @@ def plain(value: Value) -> Piecewise:
 
 
 def assemble(symbols: Iterable[str], outcomes: Outcomes) -> Piecewise:
-    """The function with these cases; those in one symbol become merged, ascending intervals."""
+    """The function with these cases; those in one symbol become merged, ascending intervals.
+
+    A crowded function keeps its guards as they are, which say the same.
+    """
     cases = (Case(g, value) for g, value in outcomes if g is not None and value is not None)
     function = Piecewise(merge_symbols(symbols), tuple(cases))
     axis = function.axis() if len(function.cases) > 1 else None
-    if axis is None:
+    if axis is None or function.is_crowded():
         return function
     merged = (Case(span.guard(axis), value) for span, value in function.pieces())
     return Piecewise(function.symbols, tuple(merged))
+
+
+def _window_of_any(operands: Sequence[Piecewise]) -> Window | None:
+    windows = (window(case.guard for case in f.cases) for f in operands)
+    return next((found for found in windows if found is not None), None)
 
 
 def combinations(operands: Sequence[Piecewise]) -> Iterator[tuple[Guard, list[Value]]]:
@@ -155,8 +197,10 @@ def combinations(operands: Sequence[Piecewise]) -> Iterator[tuple[Guard, list[Va
     count = math.prod(len(f.cases) for f in operands)
     if count > 1:
         conditions = [c for f in operands for case in f.cases for c in case.guard]
-        if len(symbols_of(c.expression for c in conditions)) == 1:
-            points = (cell.sample() for cell in cells(conditions))
+        listable = len(symbols_of(c.expression for c in conditions)) == 1
+        within = _window_of_any(operands) if listable else None
+        if listable and (within is not None or not any(f.is_crowded() for f in operands)):
+            points = (cell.sample() for cell in cells(conditions, within))
             found = ([c for f in operands for c in f.cases if holds(c.guard, x)] for x in points)
             choices = dict.fromkeys(tuple(cases) for cases in found if len(cases) == len(operands))
         else:
@@ -182,7 +226,9 @@ def compose(function: Piecewise, point: Mapping[str, Piecewise]) -> Piecewise:
 
     def rule(*values: Value) -> Outcomes:
         images = {s: v for s, v in zip(point, values, strict=True) if not isinstance(v, float)}
-        for guard, value in function.cases if len(images) == len(point) else ():
+        if len(images) < len(point):
+            return
+        for guard, value in function.cases:
             if (rest := restrict(guard, images)) is not None:
                 yield rest, value if isinstance(value, float) else substitute(value, images)
 

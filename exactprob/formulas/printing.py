@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from flint import fmpq, fmpz
+from flint import fmpq, fmpz, fmpz_poly
 
-from exactprob.algebra.elements import Element
+from exactprob.algebra.elements import Element, multivariate, polynomial, univariate
 from exactprob.algebra.rings import RationalFunction, Ring, Terms, evaluate_terms, ring_in
 from exactprob.algebra.roots import Algebraic, Real
 from exactprob.errors import InputError, brief
@@ -160,12 +160,12 @@ class Printer:
             return self.value(point)
         if point.polynomial.degree() == 2:
             return self._surd(point)
-        polynomial = self._sum(ring_in(("x",)).terms(point.polynomial), ["x"])
+        minimal = self._sum(ring_in(("x",)).terms(point.polynomial), ["x"])
         if self.dialect == "sympy":
-            return f"CRootOf({polynomial}, {point.index()})"
+            return f"CRootOf({minimal}, {point.index()})"
         if self.latex:
             return digits_of(point) + r"\ldots"
-        return f"root of ({shorten_formula(polynomial)}) near {digits_of(point)}"
+        return f"root of ({shorten_formula(minimal)}) near {digits_of(point)}"
 
     def _surd(self, point: Algebraic) -> str:
         c, b, a = point.polynomial.coeffs()
@@ -235,10 +235,10 @@ def _positive_first(constant: fmpz, factors: list[tuple[Terms, int]]) -> Product
     return constant, turned
 
 
-def _expanded(polynomial: Element, ring: Ring) -> Product:
-    if polynomial.is_constant():
-        return polynomial.leading_coefficient(), []
-    return _positive_first(fmpz(1), [(ring.terms(polynomial), 1)])
+def _expanded(element: Element, ring: Ring) -> Product:
+    if polynomial(element).is_constant():
+        return polynomial(element).leading_coefficient(), []
+    return _positive_first(fmpz(1), [(ring.terms(element), 1)])
 
 
 def _spread_signs(top: Product, bottom: Product) -> tuple[Product, Product]:
@@ -248,8 +248,8 @@ def _spread_signs(top: Product, bottom: Product) -> tuple[Product, Product]:
     return (-top[0], [({k: -c for k, c in top[1][0][0].items()}, 1)]), bottom
 
 
-def _factored(polynomial: Element, ring: Ring) -> Product:
-    constant, factors = ring.factor(polynomial)
+def _factored(element: Element, ring: Ring) -> Product:
+    constant, factors = ring.factor(element)
     constant, terms = _positive_first(constant, [(ring.terms(f), int(n)) for f, n in factors])
 
     def simplicity(factor: tuple[Terms, int]) -> tuple[object, ...]:
@@ -258,23 +258,24 @@ def _factored(polynomial: Element, ring: Ring) -> Product:
     return constant, sorted(terms, key=simplicity)
 
 
-def _in_p_and_q(polynomial: Element, ring: Ring) -> Product:
+def _in_p_and_q(element: Element, ring: Ring) -> Product:
     """Powers of p and q, times a polynomial of one degree in each p and its q together."""
     count = len(ring.symbols)
     doubled = ring_in(tuple(f"{i:04}" for i in range(2 * count)))
     x = [doubled.generator(name) for name in doubled.symbols]
     if count == 1:  # One Taylor shift, which is far quicker than the general substitution.
-        n, p = polynomial.degree(), ring.generator(ring.symbols[0])
-        shifted = type(polynomial)(polynomial.coeffs()[::-1])(p + 1)
+        coefficients = univariate(element).coeffs()
+        n = len(coefficients) - 1
+        shifted = fmpz_poly(coefficients[::-1])(fmpz_poly([1, 1]))
         whole = doubled.from_terms({(n - i, i): c for i, c in enumerate(shifted.coeffs())})
     else:
         pairs = [(x[i], x[i] + x[count + i]) for i in range(count)]
-        terms = ring.terms(polynomial)
-        whole = doubled.zero + evaluate_terms(terms, ring.degrees(polynomial), pairs)
-    monomial = whole.term_content()
+        terms = ring.terms(element)
+        whole = doubled.zero + evaluate_terms(terms, ring.degrees(element), pairs)
+    monomial = multivariate(whole).term_content()
     powers = zip(x, doubled.degrees(monomial), strict=True)
     factors = [(doubled.terms(generator), n) for generator, n in powers if n]
-    constant, rest = _expanded(whole // monomial, doubled)
+    constant, rest = _expanded(multivariate(whole) // monomial, doubled)
     return constant * monomial.leading_coefficient(), factors + rest
 
 

@@ -33,7 +33,7 @@ def as_function(quantity: Quantity) -> Piecewise:
     return quantity if isinstance(quantity, Piecewise) else plain(quantity)
 
 
-def read_chance(value: object, name: str) -> Quantity:
+def read_chance_or_formula(value: object, name: str) -> Quantity:
     """A chance. A formula is cut down to where it lies from 0 to 1."""
     chance = read_quantity(value, name, "chance")
     if isinstance(chance, fmpq):

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from exactprob.algebra.elements import Element
+from flint import fmpq
+
+from exactprob.algebra.elements import Element, integer
 from exactprob.algebra.rings import INTEGERS, Ring, Scalar, ring_of
+from exactprob.costs import games as costs
 from exactprob.errors import InputError, brief
-from exactprob.formulas.reading import Quantity, read_chance
+from exactprob.formulas.reading import Quantity, read_chance_or_formula
 from exactprob.games import leads
-from exactprob.games.result import Cases, Result, evaluate
+from exactprob.games.result import Cases, Growth, Result, evaluate, number
 from exactprob.numbers.reading import read_number, read_whole
-from exactprob.output.charts import Chart, Series, spread
+from exactprob.output.charts import Chart, LineStyle, Series, spread
 from exactprob.questions.formula import Answer, publish
 
 # Rows are A's coins and columns B's: two heads, one, none. A cell is (A's points, B's points).
@@ -24,7 +28,8 @@ PAYOFFS = (
     ((0, 1), (0, 0), (1, 0)),
     ((-1, 2), (0, 0), (0, -1)),
 )
-_WHOLE_TABLE = 1_000
+
+Payoffs = Sequence[Sequence[Sequence[Fraction | int]]]
 
 
 class Round(NamedTuple):
@@ -35,7 +40,7 @@ class Round(NamedTuple):
 
 
 def four_coins(
-    rounds: object = 20, p: object = "1/2", p_b: object = None, payoffs: Any = None
+    rounds: object = 20, p: object = "1/2", p_b: object = None, payoffs: object = None
 ) -> FourCoins:
     """Each round A and B toss two coins each and score by a table. The higher total wins.
 
@@ -44,21 +49,35 @@ def four_coins(
     """
     return FourCoins(
         rounds=read_whole(rounds, "rounds"),
-        p=read_chance(p, "p"),
-        p_b=None if p_b is None else read_chance(p_b, "p_b"),
-        payoffs=None if payoffs is None else _read_payoffs(payoffs, "payoffs", (3, 3, 2)),
+        p=read_chance_or_formula(p, "p"),
+        p_b=None if p_b is None else read_chance_or_formula(p_b, "p_b"),
+        payoffs=None if payoffs is None else _read_payoffs(payoffs),
     )
 
 
-def _read_payoffs(value: Any, name: str, shape: tuple[int, ...]) -> Any:
-    if not shape:
-        return publish(read_number(value, name))
-    listed = isinstance(value, Sized) and not isinstance(value, (str, bytes, set, Mapping))
-    if not listed or len(value) != shape[0]:
+def _read_payoffs(table: object) -> Payoffs:
+    return tuple(_read_row(row, name) for row, name in _items(table, "payoffs", 3))
+
+
+def _read_row(row: object, name: str) -> tuple[tuple[Fraction, ...], ...]:
+    return tuple(_read_pair(pair, place) for pair, place in _items(row, name, 3))
+
+
+def _read_pair(pair: object, name: str) -> tuple[Fraction, ...]:
+    return tuple(publish(read_number(points, place)) for points, place in _items(pair, name, 2))
+
+
+def _items(value: object, name: str, count: int) -> list[tuple[object, str]]:
+    """The items of one level of the payoffs, each with its name for messages."""
+    if (
+        isinstance(value, (str, bytes, set, Mapping))
+        or not (isinstance(value, Sized) and isinstance(value, Iterable))
+        or len(value) != count
+    ):
         raise InputError(
             f"payoffs must be 3 rows of 3 pairs of points, but {name} is {brief(value)}"
         )
-    return tuple(_read_payoffs(item, f"{name}[{i}]", shape[1:]) for i, item in enumerate(value))
+    return [(item, f"{name}[{i}]") for i, item in enumerate(value)]
 
 
 class FourCoins(Result):
@@ -67,7 +86,7 @@ class FourCoins(Result):
     _rounds: int
     _p: Quantity
     _p_b: Quantity | None
-    _payoffs: Any
+    _payoffs: Payoffs | None
 
     @property
     def a_wins(self) -> Answer:
@@ -99,7 +118,7 @@ class FourCoins(Result):
         def rule(p: Scalar, p_b: Scalar) -> Cases:
             ring, chances = ring_of([p, p_b]), []
             for signs in method(ring, self._leads(ring, p, p_b)):
-                total = sum(signs)
+                total = sum(signs, ring.zero)
                 chances += [ring.quotient(weight, total) for weight in signs]
             return [((), chances)]
 
@@ -109,21 +128,27 @@ class FourCoins(Result):
         cells = itertools.chain(*(self._payoffs or PAYOFFS))
         whole, _ = INTEGERS.common(read_number(a - b, "a lead") for a, b in cells)
         tosses = itertools.product(_two_coins(ring, p), _two_coins(ring, p_b))
-        weights: defaultdict[int, Element] = defaultdict(int)
+        weights: defaultdict[int, Element] = defaultdict(lambda: ring.zero)
         for lead, (first, second) in zip(whole, tosses, strict=True):
-            weights[int(lead)] += first * second
+            weights[int(integer(lead))] += first * second
         return {lead: weight for lead, weight in weights.items() if weight}
 
+    def _growth(self) -> Growth:
+        """A polynomial, over the denominator of a fixed chance for each of that player's tosses."""
+        fixed = sum(p.q.bit_length() for p in (self._p, self._p_b) if isinstance(p, fmpq))
+        return Growth(degree=4 * self._rounds, measure_bits=2 * self._rounds * fixed)
+
     def _chart(self) -> Chart:
-        if self._rounds <= _WHOLE_TABLE:
+        if self._rounds <= costs.MOST_PLOTTED_ROUNDS:
             rows = self.table()
         else:
-            games = (FourCoins(**self._arguments | {"rounds": n}) for n in spread(self._rounds, 25))
+            games = (self._with(rounds=n) for n in spread(self._rounds, 25))
             rows = [Round(game._rounds, *game._last_round) for game in games if game._rounds]
-        style: Any = "dotted line" if len(rows) <= 60 else "line"
+        style: LineStyle = "dotted line" if len(rows) <= 60 else "line"
         curves = [
-            Series(name, [(row.round, row[i]) for row in rows], style)
-            for i, name in enumerate(("A wins", "B wins", "tie"), 1)
+            Series("A wins", [(row.round, number(row.a_wins)) for row in rows], style),
+            Series("B wins", [(row.round, number(row.b_wins)) for row in rows], style),
+            Series("tie", [(row.round, number(row.tie)) for row in rows], style),
         ]
         return Chart(self._call(), "round", "chance", curves, whole_x=True)
 

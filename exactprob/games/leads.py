@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from flint import fmpz_poly
 
 from exactprob import limits
-from exactprob.algebra.elements import Element
+from exactprob.algebra.elements import Element, integer
 from exactprob.algebra.rings import Ring
-from exactprob.costs.arithmetic import add_seconds
+from exactprob.costs import games as costs
 from exactprob.progress import track
 
 _JOB = "this game of four coins"
@@ -26,17 +26,23 @@ def _unit(leads: Leads) -> int:
     return math.gcd(*(lead - min(leads) for lead in leads)) or 1
 
 
+def _spread(leads: Leads) -> int:
+    return (max(leads) - min(leads)) // _unit(leads)
+
+
 def _bits(ring: Ring, leads: Leads, rounds: int) -> float:
-    return ring.require_power(_JOB, [*leads.values(), sum(leads.values())], limits.size(rounds))
+    total = sum(leads.values(), ring.zero)
+    return ring.require_power(_JOB, [*leads.values(), total], limits.size(rounds))
 
 
-def _table_seconds(ring: Ring, leads: Leads, rounds: int) -> tuple[float, float]:
-    """The time and the megabytes for going round by round."""
-    n, bits = limits.size(rounds), _bits(ring, leads, rounds)
-    spread = limits.size((max(leads) - min(leads)) // _unit(leads))
-    sums = min(n * spread + 1, limits.size(math.comb(int(n) + len(leads) - 1, len(leads) - 1)))
-    step = add_seconds(bits) * (6 if ring.symbols else 1)
-    return n * sums * len(leads) * step / 2, sums * (bits / 2e6 + 3e-4) + n * bits / 2e6
+def _table_cost(ring: Ring, leads: Leads, rounds: int) -> costs.Cost:
+    bits = _bits(ring, leads, rounds)
+    return costs.leads_by_rounds(rounds, len(leads), _spread(leads), len(ring.symbols), bits)
+
+
+def _require(cost: costs.Cost) -> None:
+    limits.require("work", cost.seconds, _JOB)
+    limits.require("memory", cost.megabytes, _JOB)
 
 
 def after(ring: Ring, leads: Leads, rounds: int) -> Signs:
@@ -46,14 +52,10 @@ def after(ring: Ring, leads: Leads, rounds: int) -> Signs:
         return ahead, behind, level
     bits, unit = _bits(ring, leads, rounds), _unit(leads)
     last, rest = divmod(-min(leads) * rounds, unit)
-    step = add_seconds(bits) * (6 if ring.symbols else 1)
-    seconds = limits.size(max(last, 0)) * len(leads) * step
-    if _table_seconds(ring, leads, rounds)[0] < seconds:
+    cost = costs.leads_by_power(last, len(leads), _spread(leads), len(ring.symbols), bits)
+    if _table_cost(ring, leads, rounds).seconds < cost.seconds:
         return deque(each_round(ring, leads, rounds), maxlen=1)[0]
-    limits.require("work", seconds, _JOB)
-    limits.require(
-        "memory", limits.size(min(last, (max(leads) - min(leads)) // unit)) * bits / 8e6, _JOB
-    )
+    _require(cost)
     behind = level = ring.zero
     powers = {(lead - min(leads)) // unit: weight for lead, weight in leads.items()}
     for k, weight in enumerate(_power_coefficients(powers, rounds, last + 1)):
@@ -61,7 +63,7 @@ def after(ring: Ring, leads: Leads, rounds: int) -> Signs:
             level = weight
         else:
             behind = behind + weight
-    return sum(leads.values()) ** rounds - behind - level, behind, level
+    return sum(leads.values(), ring.zero) ** rounds - behind - level, behind, level
 
 
 def _power_coefficients(a: Leads, n: int, count: int) -> Iterator[Element]:
@@ -81,10 +83,8 @@ def _power_coefficients(a: Leads, n: int, count: int) -> Iterator[Element]:
 
 def each_round(ring: Ring, leads: Leads, rounds: int) -> Iterator[Signs]:
     """The signs after each round from the first."""
-    seconds, megabytes = _table_seconds(ring, leads, rounds)
-    limits.require("work", seconds, _JOB)
-    limits.require("memory", megabytes, _JOB)
-    narrow = not ring.symbols and max(map(abs, leads)) < 32
+    _require(_table_cost(ring, leads, rounds))
+    narrow = not ring.symbols and max(map(abs, leads)) <= costs.WIDEST_DENSE_LEAD
     method = _by_polynomials(leads) if narrow else _by_sums(ring, leads)
     for _, signs in zip(track(range(rounds), "playing the rounds", rounds), method, strict=False):
         yield signs
@@ -93,7 +93,7 @@ def each_round(ring: Ring, leads: Leads, rounds: int) -> Iterator[Signs]:
 def _by_sums(ring: Ring, leads: Leads) -> Iterator[Signs]:
     sums = {0: ring.one}
     while True:
-        previous, sums = sums, defaultdict(int)
+        previous, sums = sums, defaultdict(lambda: ring.zero)
         for total, weight in previous.items():
             for lead, chance in leads.items():
                 sums[total + lead] += weight * chance
@@ -107,7 +107,8 @@ def _by_sums(ring: Ring, leads: Leads) -> Iterator[Signs]:
 def _by_polynomials(leads: Leads) -> Iterator[Signs]:
     """As `_by_sums`, with the inner loops in FLINT."""
     low = min(0, *leads)
-    step = fmpz_poly([leads.get(lead, 0) for lead in range(low, max(leads) + 1)])
+    weights = {lead: integer(weight) for lead, weight in leads.items()}
+    step = fmpz_poly([weights.get(lead, 0) for lead in range(low, max(leads) + 1)])
     sums, zero = fmpz_poly([1]), 0
     while True:
         sums, zero = sums * step, zero - low

@@ -15,10 +15,10 @@ from flint import fmpq, fmpz
 from exactprob import limits
 from exactprob.algebra.rings import Scalar, ring_of
 from exactprob.algebra.sums import homogeneous, nested_sum
-from exactprob.costs.arithmetic import add_seconds, multiply_seconds
+from exactprob.costs import games as costs
 from exactprob.formulas.conditions import where
-from exactprob.formulas.reading import Quantity, read_chance
-from exactprob.games.result import Cases, Result, evaluate
+from exactprob.formulas.reading import Quantity, read_chance_or_formula
+from exactprob.games.result import Cases, Growth, Result, evaluate, number
 from exactprob.numbers.reading import read_amount, read_whole
 from exactprob.output.charts import Chart, Series
 from exactprob.progress import track
@@ -35,7 +35,7 @@ def millionaire(rounds: object, p: object, money: object, goal: object = 1_000_0
     """
     return Millionaire(
         rounds=read_whole(rounds, "rounds"),
-        p=read_chance(p, "p"),
+        p=read_chance_or_formula(p, "p"),
         money=read_amount(money, "money"),
         goal=read_amount(goal, "goal"),
     )
@@ -55,7 +55,7 @@ class Millionaire(Result):
 
         def rule(p: Scalar) -> Cases:
             if not self._sequences(p):
-                yield (), [fmpq(int(self._money >= self._goal))]
+                yield (), [fmpq(1 if self._money >= self._goal else 0)]
                 return
             for relation, play in (("<=", self._bold), (">", self._likeliest)):
                 if (guard := where(p, relation, _HALF)) is not None:
@@ -83,7 +83,7 @@ class Millionaire(Result):
         heads, total = ring.split(p)
         weights = [heads, total - heads, total]
         bits = ring.require_power(_JOB, weights, limits.size(self._rounds))
-        limits.require("work", 100 * multiply_seconds(bits), _JOB)
+        limits.require("work", costs.millionaire_seconds(bits), _JOB)
         if self._money >= self._goal:
             return fmpz(0)
         return (self._money * fmpz(2) ** self._rounds / self._goal).floor()
@@ -99,8 +99,7 @@ class Millionaire(Result):
 
     def _covered(self) -> Iterator[tuple[fmpz, fmpz]]:
         """For 0, 1, ... losses: how many such sequences the money covers, and out of how many."""
-        n = limits.size(self._rounds)
-        limits.require("work", 10 * n * add_seconds(n), _JOB)
+        limits.require("work", costs.millionaire_counting_seconds(self._rounds), _JOB)
         left, count = self._sequences(_HALF), fmpz(1)
         for losses in track(range(self._rounds + 1), "counting sequences", self._rounds // 2):
             yield min(left, count), count
@@ -135,12 +134,16 @@ class Millionaire(Result):
         surplus = loss_first + win_first - (covered - win_first)
         return self._goal * surplus / fmpz(2) ** self._rounds
 
+    def _growth(self) -> Growth:
+        """Bold play gives a polynomial with whole coefficients."""
+        return Growth(degree=self._rounds, measure_bits=0)
+
     def _chart(self) -> Chart:
-        steps = 2 ** min(self._rounds, 10 if self._rounds <= 2_000 else 5)
+        steps = costs.millionaire_plotted_steps(self._rounds)
         amounts = [self._goal * k / steps for k in range(steps + 1)]
-        points = [(publish(x), Millionaire(**self._arguments | {"money": x}).wins) for x in amounts]
+        points = [(publish(x), number(self._with(money=x).wins)) for x in amounts]
         curves = [
             Series(self._label, points, "steps" if self._rounds <= 10 else "line"),
-            Series("this game", [(publish(self._money), self.wins)], "points"),
+            Series("this game", [(publish(self._money), number(self.wins))], "points"),
         ]
         return Chart(self._call(), "money", self._label, curves)

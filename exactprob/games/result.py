@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from flint import fmpq
 
@@ -13,12 +13,14 @@ from exactprob.formulas.conditions import Guard, both
 from exactprob.formulas.piecewise import Piecewise, Value, assemble, combinations
 from exactprob.formulas.printing import Printer, describe
 from exactprob.formulas.reading import Quantity, as_function
+from exactprob.numbers.exact import Exact
 from exactprob.output import charts
 from exactprob.output.showing import Style
 from exactprob.questions.formula import Answer, Formula, publish
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from typing_extensions import Self
 
 # From the values of the chances: lists of quantities, each under a guard. None drops a list.
 Cases = Iterable[tuple[Guard | None, Sequence[Value]]]
@@ -41,6 +43,20 @@ def evaluate(chances: Sequence[Quantity], rule: Callable[..., Cases]) -> list[An
     return [publish(assemble(symbols, zip(guards, column, strict=True))) for column in columns]
 
 
+def number(answer: Answer) -> Exact | float:
+    """An answer of a game whose chances are all numbers."""
+    assert not isinstance(answer, Formula)
+    return answer
+
+
+class Growth(NamedTuple):
+    """Upper bounds on a game's main formula in a plain symbol p, as it is for p below 1/2."""
+
+    degree: int
+    # The base-2 logarithm of the Mahler measure of its denominator.
+    measure_bits: int
+
+
 class Result:
     """An immutable game. Each quantity is computed when it is first used."""
 
@@ -48,9 +64,9 @@ class Result:
     # What a REPL shows. A formula is plotted for the first.
     _shown: ClassVar[tuple[str, ...]]
     _label: ClassVar[str]
-    _arguments: dict[str, Any]
+    _arguments: dict[str, object]
 
-    def __init__(self, **arguments: Any) -> None:
+    def __init__(self, **arguments: object) -> None:
         vars(self).update(_arguments=arguments, **{f"_{name}": v for name, v in arguments.items()})
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -65,11 +81,14 @@ class Result:
     def __hash__(self) -> int:
         return hash(tuple(self._arguments.values()))
 
+    def _with(self, **changes: object) -> Self:
+        return type(self)(**self._arguments | changes)
+
     def _call(self) -> str:
-        def text(value: Any) -> str:
+        def text(value: object) -> str:
             if isinstance(value, Piecewise):
                 return Printer(()).formula(value, short=True)
-            return str(value) if type(value) is tuple else describe(fmpq(value))
+            return describe(fmpq(value)) if isinstance(value, (int, fmpq)) else str(value)
 
         given = (f"{name}={text(v)}" for name, v in self._arguments.items() if v is not None)
         return f"{self._name}({', '.join(given)})"
@@ -93,6 +112,9 @@ class Result:
             formula: Formula = getattr(self, self._shown[0])
             return formula.plot(file, title=self._call(), label=self._label, overwrite=overwrite)
         return charts.draw(self._chart(), file, overwrite)
+
+    def _growth(self) -> Growth:
+        raise NotImplementedError
 
     def _chart(self) -> charts.Chart:
         raise NotImplementedError

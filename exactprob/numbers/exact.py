@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, cast
+from typing import cast
 
 from flint import fmpq, fmpz
 
@@ -47,7 +47,7 @@ class Exact(Fraction):
     def _sympystr(self, printer: object) -> str:
         return str(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _from_hex, (hex(self.numerator), hex(self.denominator))
 
     def __copy__(self) -> Exact:
@@ -57,10 +57,10 @@ class Exact(Fraction):
         return self
 
 
-def _keeping_type(name: str) -> Callable[..., Any]:
+def _keeping_type(name: str) -> Callable[..., object]:
     inherited = getattr(Fraction, name)
 
-    def method(*operands: Any) -> Any:
+    def method(*operands: object) -> object:
         result = inherited(*operands)
         return Exact(result) if type(result) is Fraction else result
 

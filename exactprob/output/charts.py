@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 File = str | os.PathLike[str] | None
 Coordinate = Fraction | float
+LineStyle = Literal["line", "dotted line", "steps", "points"]
 
 _STYLES = {
     "line": {},
@@ -31,7 +32,7 @@ _STYLES = {
 class Series(NamedTuple):
     name: str
     points: Sequence[tuple[Coordinate, Coordinate]]
-    style: Literal["line", "dotted line", "steps", "points"] = "line"
+    style: LineStyle = "line"
 
 
 class Chart(NamedTuple):

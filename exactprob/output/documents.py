@@ -9,7 +9,6 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
 
 from exactprob.files import escaping
 from exactprob.output.showing import Record, Style
@@ -29,8 +28,8 @@ def render(document: Record, format_: str, style: Style) -> str:
     return (_text if format_ == "text" else _latex)(document, style)
 
 
-def _split(document: Record) -> tuple[dict[str, Any], dict[str, list[Record]]]:
-    single: dict[str, Any] = {}
+def _split(document: Record) -> tuple[dict[str, object], dict[str, list[Record]]]:
+    single: dict[str, object] = {}
     tables: dict[str, list[Record]] = {}
     for name, value in document.items():
         if isinstance(value, Mapping):
@@ -54,11 +53,11 @@ def _rows(document: Record) -> list[Record]:
 
 def _text(document: Record, style: Style) -> str:
     single, tables = _split(document)
-    parts = [escaping.text_table(style.text_lines(single))] * bool(single)
+    parts = [escaping.text_table(style.text_lines(single))] if single else []
     for name, rows in tables.items():
         parts.append(escaping.text_table(style.text_grid(rows)) or f"{name}: none")
     text = "\n\n".join(parts) + "\n"
-    return text + _NOTICE * bool(_SHORTENED.search(text))
+    return text + _NOTICE if _SHORTENED.search(text) else text
 
 
 def _latex(document: Record, style: Style) -> str:
@@ -81,7 +80,7 @@ def _wrapped(line: str) -> str:
 
 
 def _tabular(rows: Iterable[Record], style: Style) -> Iterator[str]:
-    def cell(value: Any) -> str:
+    def cell(value: object) -> str:
         if value is None or isinstance(value, (str, list)):
             return escaping.latex(style.text(value or ""))
         return f"${style.latex(value)}$"
@@ -111,4 +110,5 @@ def stream(records: Iterable[Record], format_: str, style: Style) -> Iterator[st
         yield "[]\n" if opening == "[" else "\n]\n"
     else:
         for number, record in enumerate(records):
-            yield "\n" * bool(number) + render(record, "text", style)
+            text = render(record, "text", style)
+            yield "\n" + text if number else text

@@ -21,10 +21,8 @@ def chart(function: Piecewise, symbol: str, title: str, y_label: str) -> Chart:
     line: list[tuple[Coordinate, Coordinate]] = []
     dots: list[tuple[Coordinate, Coordinate]] = []
     breakpoints = {}
-    for whole, value in function.pieces():
-        span = whole.on_unit()
-        if span is None or span.low is None or span.high is None:
-            continue
+    for span, value in function.unit_pieces():
+        assert span.low is not None and span.high is not None
         for end in (span.low, span.high):
             if end not in (0, 1):
                 name = Printer(()).real(end)
@@ -38,6 +36,8 @@ def chart(function: Piecewise, symbol: str, title: str, y_label: str) -> Chart:
             if isinstance(y, fmpq):
                 (dots if span.is_point else line).append((from_flint(x), from_flint(y)))
         line.append((math.nan, math.inf))
-    series = [Series(y_label, line)] + [Series("at one point", dots, "points")] * bool(dots)
+    series = [Series(y_label, line)]
+    if dots:
+        series.append(Series("at one point", dots, "points"))
     marks = [(from_flint(roots.approximate(end)), name) for end, name in breakpoints.items()]
     return Chart(title, symbol, y_label, series, marks)

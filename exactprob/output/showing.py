@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq, fmpz
 
@@ -19,8 +19,7 @@ from exactprob.formulas.printing import Dialect, Printer, digits_of
 from exactprob.numbers.exact import exact_text, short
 from exactprob.numbers.rounding import decimal, readable, residue
 
-Answer = Any
-Record = Mapping[str, Any]
+Record = Mapping[str, object]
 
 # These may be None in a row, and are never fractions.
 _SINGLE_COLUMNS = ("floor_percent", "error")
@@ -47,7 +46,7 @@ class Style(NamedTuple):
             return readable(value, self.rounding)
         return decimal(value, self.places, self.rounding)
 
-    def fields(self, value: Answer) -> dict[str, str | None]:
+    def fields(self, value: object) -> dict[str, str | None]:
         """The exact value in full, its decimal if it is a number, and its residue if asked."""
         if isinstance(value, Symbolic):
             return {"exact": self._formula(value, "sympy")}
@@ -56,9 +55,10 @@ class Style(NamedTuple):
                 "exact": Printer((), dialect="sympy").real(value),
                 "decimal": self._decimal(value),
             }
+        assert isinstance(value, (Fraction, int, float))
         infinite = isinstance(value, float)
         fields: dict[str, str | None] = {
-            "exact": str(value) if infinite else exact_text(value),
+            "exact": str(value) if isinstance(value, float) else exact_text(value),
             "decimal": str(value)
             if type(value) is int
             else decimal(value, self.places, self.rounding),
@@ -67,7 +67,7 @@ class Style(NamedTuple):
             fields["residue"] = None if infinite else str(fmpz(residue(value, self.modulus)))
         return fields
 
-    def text(self, value: Answer) -> str:
+    def text(self, value: object) -> str:
         """For people: the fraction, shortened if it is huge, and the decimal."""
         if isinstance(value, (str, list)):
             return value if isinstance(value, str) else ", ".join(value)
@@ -77,6 +77,7 @@ class Style(NamedTuple):
             return str(value)
         if isinstance(value, Algebraic):
             return f"{self._decimal(value)}  = {Printer(()).real(value).partition(' near ')[0]}"
+        assert isinstance(value, Fraction)
         text, digits = exact_text(value) if self.full else short(value), self._decimal(value)
         if digits != text:
             text += f"  ({digits})"
@@ -84,13 +85,14 @@ class Style(NamedTuple):
             text += f"  = {fmpz(residue(value, self.modulus))} mod {fmpz(self.modulus)}"
         return text
 
-    def latex(self, value: Answer) -> str:
+    def latex(self, value: object) -> str:
         """Mathematics, without dollar signs."""
         printer = Printer((), dialect="latex")
         if isinstance(value, Symbolic):
             return self._formula(value, "latex")
         if isinstance(value, (int, float)):
             return printer.value(value if isinstance(value, float) else fmpq(value))
+        assert isinstance(value, (Fraction, Algebraic))
         exact = value if isinstance(value, Algebraic) else fmpq(value.numerator, value.denominator)
         text, digits = printer.real(exact), self._decimal(value)
         if digits != text:
@@ -101,14 +103,15 @@ class Style(NamedTuple):
             text += rf" \equiv {fmpz(residue(value, self.modulus))} \pmod{{{fmpz(self.modulus)}}}"
         return text
 
-    def checked(self, answers: dict[str, Answer]) -> dict[str, Answer]:
+    def checked(self, answers: dict[str, object]) -> dict[str, object]:
         """The answers, once it is sure that each has the residue asked for."""
-        for value in answers.values() if self.modulus is not None else ():
-            if value is not None:
-                self.fields(value)
+        if self.modulus is not None:
+            for value in answers.values():
+                if value is not None:
+                    self.fields(value)
         return answers
 
-    def json(self, value: Any) -> Any:
+    def json(self, value: object) -> object:
         if isinstance(value, Mapping):
             return {name: self.json(item) for name, item in value.items()}
         if isinstance(value, list):
@@ -125,8 +128,9 @@ class Style(NamedTuple):
                 continue
             fields = {} if value is None else self.fields(value)
             cells[name] = fields.get("exact") or ""
-            for kind in ("decimal", "residue")[: 1 + (self.modulus is not None)]:
-                cells[f"{name}_{kind}"] = fields.get(kind) or ""
+            cells[f"{name}_decimal"] = fields.get("decimal") or ""
+            if self.modulus is not None:
+                cells[f"{name}_residue"] = fields.get("residue") or ""
         return cells
 
     def csv_lines(self, records: Iterable[Record]) -> Iterator[str]:
@@ -146,12 +150,13 @@ class Style(NamedTuple):
     def text_grid(self, records: Iterable[Record]) -> list[list[str]]:
         """A header, and a line for each record."""
 
-        def cell(value: Answer) -> str:
+        def cell(value: object) -> str:
             text = self.text(value)
             return text.replace("\n", "; ") if isinstance(value, Symbolic) else text
 
         grid: list[list[str]] = []
         for record in records:
-            grid += [list(record)] * (not grid)
+            if not grid:
+                grid.append(list(record))
             grid.append([cell(value) for value in record.values()])
         return grid

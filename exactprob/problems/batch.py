@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.doubles import as_shown
 from exactprob.files.surveying import cell_name
 from exactprob.files.tables import Row, Table, settle_row
-from exactprob.formulas.reading import read_chance
+from exactprob.formulas.reading import read_chance_or_formula
+from exactprob.games.result import Result
 from exactprob.numbers.reading import read_amount, read_whole
 from exactprob.problems.catalogue import Entry
 from exactprob.progress import track
 
-_READERS = {"p": read_chance, "p_b": read_chance, "money": read_amount, "goal": read_amount}
+_READERS = {
+    "p": read_chance_or_formula,
+    "p_b": read_chance_or_formula,
+    "money": read_amount,
+    "goal": read_amount,
+}
 # In a file, a word such as n/a is a slip and not a formula.
 _SYMBOL = re.compile(r"[pq]([0-9]*|_?[ab])")
 
@@ -36,7 +42,7 @@ class Entered(NamedTuple):
     line: int
     cells: dict[str, str]
     texts: dict[str, str]
-    game: Any
+    game: Result | None
     error: str | None
 
 
@@ -47,7 +53,7 @@ class Batch:
         self,
         entry: Entry,
         table: Table,
-        defaults: Mapping[str, Any],
+        defaults: Mapping[str, object],
         outputs: Collection[str],
         extra: tuple[str, ...] = (),
     ) -> None:
@@ -79,7 +85,7 @@ class Batch:
             else:
                 yield Entered(row.line, cells, texts, game, None)
 
-    def _read(self, row: Row) -> tuple[dict[str, str], Any]:
+    def _read(self, row: Row) -> tuple[dict[str, str], Result]:
         cells = self.header.cells(row)
         try:
             texts = settle_row(

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactprob.games.four_coins import four_coins
 from exactprob.games.millionaire import millionaire
+from exactprob.games.result import Result
 from exactprob.games.ruin.game import ruin
 from exactprob.questions.formula import Formula
 
@@ -15,13 +16,16 @@ class Entry(NamedTuple):
     """`arguments` are the Python names. The first of the `quantities` is the main answer."""
 
     name: str
-    make: Callable[..., Any]
+    make: Callable[..., Result]
     arguments: tuple[str, ...]
     required: tuple[str, ...]
     quantities: tuple[str, ...]
 
-    def answers(self, game: Any, extra: tuple[str, ...] = ()) -> dict[str, Any]:
-        symbolic = isinstance(getattr(game, self.quantities[0]), Formula)
+    def main_answer(self, game: Result) -> object:
+        return getattr(game, self.quantities[0])
+
+    def answers(self, game: Result, extra: tuple[str, ...] = ()) -> dict[str, object]:
+        symbolic = isinstance(self.main_answer(game), Formula)
         return {
             name: None if symbolic and name == "floor_percent" else getattr(game, name)
             for name in self.quantities + extra

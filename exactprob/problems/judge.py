@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.tables import settle_row
 from exactprob.games.four_coins import four_coins
+from exactprob.games.millionaire import Millionaire
+from exactprob.games.result import Result
+from exactprob.games.ruin.game import Ruin
 from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
 from exactprob.problems.catalogue import GAMES
@@ -28,10 +30,11 @@ def four_coins_table(places: int | None = None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def answer(name: str, game: Any, places: int | None) -> str:
+def answer(game: Result, places: int | None) -> str:
     """What the judge expects for one game of ruin or Millionaire."""
-    if name == "ruin":
+    if isinstance(game, Ruin):
         return str(game.floor_percent) if places is None else decimal(game.a_wins, places)
+    assert isinstance(game, Millionaire)
     return decimal(game.wins, CHANCE_PLACES if places is None else places)
 
 
@@ -60,7 +63,7 @@ def answers(name: str, lines: Iterable[str], places: int | None = None) -> str:
             arguments = settle_row(dict(zip(entry.required, words, strict=True)))
             read_chance(arguments["p"], "p")
             label = "" if count is None else f"Case #{len(output) + 1}: "
-            output.append(f"{label}{answer(name, entry.make(**arguments), places)}\n")
+            output.append(f"{label}{answer(entry.make(**arguments), places)}\n")
         except ExactProbError as error:
             raise type(error)(f"line {number}: {error}") from None
     if count is None and not output:

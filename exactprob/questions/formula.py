@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, overload
 
 from flint import fmpq
 
@@ -62,7 +62,7 @@ class Formula(Symbolic):
         """Where the formula has a value, such as "0 <= p <= 1"; empty if everywhere."""
         function, printer = self._function, Printer(())
         axis = function.axis()
-        if axis is None:
+        if axis is None or function.is_crowded():
             return " or ".join(printer.guard(case.guard) for case in function.cases)
         spans: list[Span] = []
         for span, _ in function.pieces():
@@ -222,6 +222,12 @@ def symbol(name: str = "p") -> Formula:
     return Formula(plain(variable(name)))
 
 
+@overload
+def publish(value: fmpq) -> Exact: ...
+@overload
+def publish(value: Piecewise) -> Formula: ...
+@overload
+def publish(value: Value | Piecewise) -> Answer: ...
 def publish(value: Value | Piecewise) -> Answer:
     """A result as users get it. No FLINT value leaves the package."""
     if isinstance(value, Piecewise):

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactprob as ep
-from exactprob.games.ruin import cycle, recurrence
+from exactprob.costs import games as costs
+
+CYCLE, RECURRENCE = "ruin_by_cycle_seconds", "ruin_by_recurrence_seconds"
 
 chances = st.sampled_from([F(0), F(1), F(1, 2)]) | st.fractions(0, 1, max_denominator=30)
 
@@ -36,11 +38,11 @@ def test_known_ruin(case, percent, a_wins, mean):
     )
 
 
-@pytest.mark.parametrize("method", [cycle, recurrence])
+@pytest.mark.parametrize("method", [CYCLE, RECURRENCE])
 @given(st.integers(0, 9), st.integers(0, 9), st.integers(0, 9), st.integers(0, 9), chances)
 def test_each_ruin_method_agrees_with_a_dense_solve(method, a, b, c, d, p):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(method, "seconds", lambda *_: 0)
+        patch.setattr(costs, method, lambda *_: 0)
         game = ep.ruin(a, b, c, d, p)
         found = game.a_wins, game.mean_duration, game.duration_variance
     assert found == oracles.ruin(a, b, c, d, p)
@@ -51,9 +53,9 @@ def test_each_ruin_method_agrees_with_a_dense_solve(method, a, b, c, d, p):
 @pytest.mark.parametrize("stakes", [(9, 8), (1, 40), (23, 2)])
 def test_ruin_methods_agree_on_larger_games(stakes, monkeypatch):
     answers = []
-    for cheap, dear in [(cycle, recurrence), (recurrence, cycle)]:
-        monkeypatch.setattr(cheap, "seconds", lambda *_: 0)
-        monkeypatch.setattr(dear, "seconds", lambda *_: 1)
+    for cheap, dear in [(CYCLE, RECURRENCE), (RECURRENCE, CYCLE)]:
+        monkeypatch.setattr(costs, cheap, lambda *_: 0)
+        monkeypatch.setattr(costs, dear, lambda *_: 1)
         game = ep.ruin(170, 131, *stakes, "0.45")
         answers.append((game.a_wins, game.duration_variance))
     assert answers[0] == answers[1]

@@ -16,19 +16,8 @@ from flint import fmpz_mat, fmpz_poly
 from exactprob import limits
 from exactprob.algebra.elements import Element
 from exactprob.algebra.sums import Triple, homogeneous, nested_sum
-from exactprob.costs.arithmetic import add_seconds, multiply_seconds
 from exactprob.games.ruin.band import Band
 from exactprob.progress import track
-
-
-def seconds(band: Band, bits: float) -> float:
-    """The estimated time, given the bits of the answer."""
-    size, period = limits.size(band.size), limits.size(band.period)
-    m = size / period + 1
-    entry = bits / m ** (1 + len(band.ring.symbols))
-    paths = size * (3e-6 + 3 * add_seconds(entry) + m * period * 2e-11)
-    products = 3 * m * m * multiply_seconds(max(entry, size / 4))
-    return paths + m**3 * size * 1e-10 + products
 
 
 def solve(band: Band) -> tuple[Element, Element]:
@@ -39,7 +28,8 @@ def solve(band: Band) -> tuple[Element, Element]:
     unit = fmpz_mat(1, m, [int(j == start) for j in range(m)])
     row, sums = unit, []
     for coefficient in track(characteristic[1:], "solving ruin", m):
-        sums.append(sum(b * entry for b, entry in zip(scaled, row.entries(), strict=True)))
+        terms = (b * entry for b, entry in zip(scaled, row.entries(), strict=True))
+        sums.append(sum(terms, band.ring.zero))
         row = row * counts + unit * coefficient
     tau = band.heads**band.up * band.tails**band.down
     scale = band.tails**start * band.heads ** (m - 1 - start)
@@ -82,7 +72,9 @@ def solve_path(band: Band, length: int) -> tuple[Element, Element]:
         for step in track(range(length), "solving ruin", length):
             x = (band.start + step * band.up) % band.period
             lost, won = x < band.down, x + band.up >= band.size
-            leaving = band.heads * (lost * band.below) + band.tails * (won * band.above)
+            leaving = band.heads * band.below if lost else band.ring.zero
+            if won:
+                leaving = leaving + band.tails * band.above
             yield leaving, band.tails if lost else band.heads, band.total
 
     return nested_sum(steps()), band.total**length

@@ -8,17 +8,20 @@ from functools import cached_property
 from flint import fmpq
 
 from exactprob import limits
+from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Scalar, ring_of
+from exactprob.costs import games as costs
 from exactprob.errors import InputError
 from exactprob.formulas.conditions import where
 from exactprob.formulas.piecewise import Value
-from exactprob.formulas.reading import Quantity, read_chance
-from exactprob.games.result import Cases, Result, evaluate
+from exactprob.formulas.reading import Quantity, read_chance_or_formula
+from exactprob.games.result import Cases, Growth, Result, evaluate, number
 from exactprob.games.ruin import cycle, recurrence, series
 from exactprob.games.ruin.band import Band
+from exactprob.numbers.exact import Exact
 from exactprob.numbers.reading import read_whole
 from exactprob.output.charts import Chart, Series, spread
-from exactprob.questions.formula import Answer, Formula
+from exactprob.questions.formula import Answer
 
 _JOB = "this game of ruin"
 # How many terms of the series in `series.py` each quantity needs.
@@ -33,7 +36,7 @@ def ruin(a: object, b: object, c: object, d: object, p: object) -> Ruin:
     amounts = {
         name: read_whole(value, name) for name, value in zip("abcd", (a, b, c, d), strict=True)
     }
-    return Ruin(**amounts, p=read_chance(p, "p"))
+    return Ruin(**amounts, p=read_chance_or_formula(p, "p"))
 
 
 class Ruin(Result):
@@ -58,7 +61,9 @@ class Ruin(Result):
         """The chance that nobody ever loses, which takes a stake of 0."""
 
         def rule(p: Scalar) -> Cases:
-            moving = p * min(self._c, 1) + (1 - p) * min(self._d, 1)
+            a_pays = p if self._c else fmpq(0)
+            b_pays = 1 - p if self._d else fmpq(0)
+            moving = a_pays + b_pays
             return [(where(moving, "="), [fmpq(1)]), (where(moving, "!="), [fmpq(0)])]
 
         return evaluate([self._p], rule)[0]
@@ -75,7 +80,7 @@ class Ruin(Result):
     @cached_property
     def floor_percent(self) -> int:
         """floor(100 * a_wins), which is what the judges ask for."""
-        if isinstance(self.a_wins, Formula):
+        if not isinstance(self.a_wins, Exact):
             raise InputError("floor_percent needs a number for p, not a formula")
         return int(100 * self.a_wins.numerator // self.a_wins.denominator)
 
@@ -89,23 +94,34 @@ class Ruin(Result):
                 # Only one player pays, so the game waits for so many tosses of one kind.
                 count, chance = (self._a // self._c, p) if a_pays else (self._b // self._d, 1 - p)
                 mean = (count + 1) / chance
-                value = [fmpq(int(b_pays)), mean, mean * (1 - chance) / chance][order - 1]
-                yield where(chance, "!="), [value]
+                variance = mean * (1 - chance) / chance
+                values = {_CHANCE: fmpq(1 if b_pays else 0), _MEAN: mean, _VARIANCE: variance}
+                yield where(chance, "!="), [values[order]]
                 yield where(chance, "="), [never]
             else:
                 yield (), [never]
 
         return evaluate([self._p], rule)[0]
 
+    def _growth(self) -> Growth:
+        """The denominator divides the system's determinant, of degree `states` at most.
+
+        Where |p| = 1 a row's entries have sizes that sum to 1 + |p| + |1 - p| <= 4, so the
+        determinant is at most 4^states there, and so is its Mahler measure.
+        """
+        unit = math.gcd(self._c, self._d) or 1
+        states = self._a // unit + self._b // unit + 1
+        return Growth(degree=states, measure_bits=2 * states)
+
     def _chart(self) -> Chart:
         total = self._a + self._b
         points = [
-            (x, Ruin(**self._arguments | {"a": x, "b": total - x}).a_wins)
-            for x in sorted({self._a, *spread(total, 201 if total <= 20_000 else 41)})
+            (x, number(self._with(a=x, b=total - x).a_wins))
+            for x in sorted({self._a, *spread(total, costs.ruin_plotted_points(total))})
         ]
         curves = [
             Series(self._label, points, "dotted line" if total <= 60 else "line"),
-            Series("this game", [(self._a, self.a_wins)], "points"),
+            Series("this game", [(self._a, number(self.a_wins))], "points"),
         ]
         money = f"A's starting money, out of {total:,}"
         return Chart(self._call(), money, self._label, curves, whole_x=True)
@@ -115,8 +131,11 @@ def _two_sided(a: int, b: int, c: int, d: int, p: Scalar, order: int) -> Scalar:
     """A's chance, or the mean or the variance of the duration, when both players may pay."""
     ring, unit = ring_of([p]), math.gcd(c, d)
     heads, total = ring.split(p)
-    discounted = series.Series([total, total, ring.zero][:order]) if order > _CHANCE else total
-    size, start, below = a // unit + b // unit + 1, a // unit, int(order > _CHANCE)
+    if order == _CHANCE:
+        discounted, below = total, 0
+    else:
+        discounted, below = series.power_series([total, total, ring.zero][:order]), 1
+    size, start = a // unit + b // unit + 1, a // unit
     band = Band(
         ring, size, start, c // unit, d // unit, heads, total - heads, discounted, below, 1, order
     )
@@ -125,14 +144,7 @@ def _two_sided(a: int, b: int, c: int, d: int, p: Scalar, order: int) -> Scalar:
     if size < band.period:
         top, bottom = cycle.solve_path(band, states)
     else:
-        methods = [
-            (cycle.seconds(band, bits), cycle.solve),
-            (recurrence.seconds(band, bits), recurrence.solve),
-        ]
-        seconds, solve = min(methods, key=lambda method: method[0])
-        limits.require("work", seconds * order, _JOB)
-        limits.require("memory", min(band.period, size / band.period + 1) * bits / 2e6, _JOB)
-        top, bottom = solve(band)
+        top, bottom = _solve_cheaply(band, bits)
     n, m = ([series.term(part, i) for i in range(order)] for part in (top, bottom))
     if order == _CHANCE:
         return ring.quotient(n[0], m[0])
@@ -143,3 +155,12 @@ def _two_sided(a: int, b: int, c: int, d: int, p: Scalar, order: int) -> Scalar:
     above, under = ring.split(mean)
     triangular = ring.quotient((n[2] - m[2]) * under + above * m[1], m[0] * under)
     return 2 * triangular - mean - mean**2
+
+
+def _solve_cheaply(band: Band, bits: float) -> tuple[Element, Element]:
+    symbols, stake = len(band.ring.symbols), min(band.up, band.down)
+    by_cycle = costs.ruin_by_cycle_seconds(band.size, band.period, symbols, bits)
+    by_recurrence = costs.ruin_by_recurrence_seconds(stake, band.period, symbols, bits)
+    limits.require("work", min(by_cycle, by_recurrence) * band.order, _JOB)
+    limits.require("memory", costs.ruin_megabytes(band.size, band.period, bits), _JOB)
+    return cycle.solve(band) if by_cycle <= by_recurrence else recurrence.solve(band)

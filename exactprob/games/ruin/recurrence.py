@@ -7,23 +7,11 @@ modulo tails X^period - total X^down + heads. The first `down` of these values a
 
 from __future__ import annotations
 
-from exactprob import limits
 from exactprob.algebra.elements import Element
-from exactprob.costs.arithmetic import multiply_seconds
 from exactprob.games.ruin.band import Band
-from exactprob.games.ruin.series import Series, term
+from exactprob.games.ruin.series import power_series, term
 from exactprob.linear.blocks.dense import solve_matrix
 from exactprob.progress import Task
-
-
-def seconds(band: Band, bits: float) -> float:
-    """The estimated time, given the bits of the answer."""
-    period, up = limits.size(band.period), limits.size(min(band.up, band.down))
-    entry = bits / up ** (1 + len(band.ring.symbols))
-    powers = period**2 * (2 * multiply_seconds(entry) + 2e-6)
-    if band.ring.symbols:
-        return powers + up**3 * multiply_seconds(bits / 4)
-    return powers + up**3 * bits * 4e-11 + 10 * (up - 1) * multiply_seconds(bits)
 
 
 def solve(band: Band) -> tuple[Element, Element]:
@@ -96,4 +84,4 @@ def _solve_series(
         tops, factor = solve_matrix(band.ring, leading, rest)
         found = [*([x * factor for x in earlier] for earlier in found), tops]
         bottom = bottom * factor
-    return [Series(terms) for terms in zip(*found, strict=True)], bottom
+    return [power_series(terms) for terms in zip(*found, strict=True)], bottom
