@@ -27,6 +27,7 @@ _UNITS = {
     "memory": "MB of memory",
     "work": "seconds of arithmetic",
 }
+EXPLORING = "exploring this game"
 _chosen: dict[str, int] = {}
 
 
@@ -80,6 +81,18 @@ def refusal(name: str, job: str, need: float | None = None) -> LimitError:
 def require(name: str, need: float, job: str) -> None:
     if need > limit(name):
         raise refusal(name, job, need)
+
+
+def too_large_to_explore(name: str) -> LimitError:
+    return LimitError(
+        f"{refusal(name, EXPLORING)}. The game may be infinite; a question with within= "
+        "explores only that many steps"
+    )
+
+
+def require_states(states: float, job: str, transitions: float = 0) -> None:
+    require("states", states, job)
+    require("transitions", transitions, job)
 
 
 def size(count: int) -> float:

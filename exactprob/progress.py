@@ -6,6 +6,8 @@ reports its own steps.
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import os
 import sys
 import time
@@ -73,6 +75,21 @@ def track(items: Iterable[T], job: str, total: float | None = None) -> Iterator[
         for done, item in enumerate(items):
             yield item
             task.update(done)
+
+
+@contextlib.contextmanager
+def without_collections() -> Iterator[None]:
+    """Pause the garbage collector for a loop that makes many containers and keeps some a while.
+
+    It would walk every object of the process again and again, which can take most of the time.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _wanted() -> bool:

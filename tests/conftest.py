@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 
@@ -6,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 import exactprob as ep
 from exactprob import limits
+from exactprob.costs import engine as costs
+from exactprob.kernels import compiling
 
 settings.register_profile(
     "seeded",
@@ -42,3 +45,14 @@ def command(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(params=["plain", "compiled"])
+def engine(request, monkeypatch):
+    """Run the kernels both ways, and send even the smallest game through guessing and merging."""
+    monkeypatch.setenv("EXACTPROB_COMPILE", str(int(request.param == "compiled")))
+    monkeypatch.setattr(compiling, "is_on", False)
+    monkeypatch.setattr(costs, "FEW_EDGES", 0)
+    importlib.import_module("exactprob.questions.decision")
+    compiling.expect(0)
+    return request.param

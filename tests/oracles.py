@@ -84,3 +84,73 @@ def collected(matrix, amounts):
     states = range(len(matrix))
     live = [any(amounts[j] for j in reachable(matrix, i)) for i in states]
     return gauss([[(i == j) - matrix[i][j] * live[i] for j in states] for i in states], amounts)
+
+
+def reaching(successors, aims):
+    """The states from which an aim can be reached."""
+    found, pending = set(aims), list(aims)
+    entries = defaultdict(list)
+    for state, targets in successors.items():
+        for target in targets:
+            entries[target].append(state)
+    while pending:
+        fresh = set(entries[pending.pop()]) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def sparse_totals(rows, amounts):
+    """As `collected`, for rows given as {state: [(chance, next state), ...]}, by elimination."""
+    earning = [state for state in rows if amounts.get(state)]
+    live = reaching({s: [t for _, t in pairs] for s, pairs in rows.items()}, earning)
+    equations = {state: defaultdict(Fraction, {None: amounts.get(state, 0)}) for state in live}
+    for state in live:
+        for chance, target in rows[state]:
+            if target in live:
+                equations[state][target] += chance
+    order = [state for state in rows if state in live]
+    for at, state in enumerate(order):
+        stay = 1 - Fraction(equations[state].pop(state, 0))
+        own = equations[state] = {key: x / stay for key, x in equations[state].items()}
+        for other in order[at + 1 :]:
+            if weight := equations[other].pop(state, 0):
+                for key, x in own.items():
+                    equations[other][key] += weight * x
+    values = dict.fromkeys(rows, Fraction(0)) | {None: 1}
+    for state in reversed(order):
+        values[state] = sum(x * values[key] for key, x in equations[state].items())
+    del values[None]
+    return values
+
+
+def spread_after(rows, start, steps):
+    spread = {start: Fraction(1)}
+    for _ in range(steps):
+        earlier, spread = spread, defaultdict(Fraction)
+        for state, mass in earlier.items():
+            for chance, target in rows[state] or [(1, state)]:
+                spread[target] += mass * chance
+    return dict(spread)
+
+
+def policy_values(table, policy, payoffs, rewards):
+    """`table` is {state: {move: pairs}}. No loop of the policy may earn anything."""
+    rows = {state: moves[policy[state]] if moves else [] for state, moves in table.items()}
+    amounts = {s: rewards.get((s, policy[s]), 0) if rows[s] else payoffs.get(s, 0) for s in rows}
+    return sparse_totals(rows, amounts)
+
+
+def best_within(table, payoffs, rewards, rounds, pick):
+    values = {state: payoffs.get(state, 0) for state in table}
+    for _ in range(rounds):
+        values = {
+            state: pick(
+                rewards.get((state, move), 0) + sum(c * values[t] for c, t in pairs)
+                for move, pairs in moves.items()
+            )
+            if moves
+            else payoffs.get(state, 0)
+            for state, moves in table.items()
+        }
+    return values

@@ -1,6 +1,7 @@
 """Games as a user would write them, shared by the tests and the benchmark."""
 
 import itertools
+from collections import Counter
 from fractions import Fraction
 
 from oracles import PAYOFFS
@@ -75,3 +76,65 @@ def gambler(goal, p, start=None, least=1):
         return {stake: [(p, x + stake), (q, x - stake)] for stake in stakes}
 
     return ep.Decision(start or goal // 3, moves), lambda x: x == goal
+
+
+def slippery_floor(side):
+    ahead, aside = Fraction(4, 5), Fraction(1, 10)
+
+    def moves(square):
+        x, y = square
+
+        def to(dx, dy):
+            return min(max(x + dx, 0), side), min(max(y + dy, 0), side)
+
+        return {
+            (dx, dy): [(ahead, to(dx, dy)), (aside, to(dy, dx)), (aside, to(-dy, -dx))]
+            for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))
+            if square != (side, side)
+        }
+
+    return ep.Decision((0, 0), moves)
+
+
+def risk_losses(attackers, defenders):
+    """For so many dice on each side, the chance of each pair of losses."""
+    counts = Counter()
+    for dice in itertools.product(range(6), repeat=attackers + defenders):
+        pairs = zip(sorted(dice[:attackers])[::-1], sorted(dice[attackers:])[::-1], strict=False)
+        lost = sum(mine <= theirs for mine, theirs in pairs)
+        counts[lost, min(attackers, defenders) - lost] += 1
+    return [(Fraction(n, counts.total()), losses) for losses, n in counts.items()]
+
+
+def risk(armies):
+    losses = {(a, d): risk_losses(a, d) for a in (1, 2, 3) for d in (1, 2)}
+
+    def step(state):
+        a, d = state
+        return [(c, (a - i, d - j)) for c, (i, j) in losses.get((min(a, 3), min(d, 2)), ())]
+
+    starts = itertools.product(range(1, armies + 1), repeat=2)
+    return ep.Chain((armies, armies), step).each(starts), lambda state: state[1] == 0
+
+
+def ring(squares):
+    sixth = Fraction(1, 6)
+    return ep.Chain(0, lambda x: [(sixth, (x + k) % squares) for k in range(1, 7) if x != 1])
+
+
+def reflecting_walk(top):
+    up, down = Fraction(2, 5), Fraction(3, 5)
+    return ep.Chain(0, lambda x: [(up, min(x + 1, top)), (down, max(x - 1, 0))])
+
+
+def quit_or_climb(top):
+    def moves(x):
+        if x in ("quit", top):
+            return {}
+        return {"quit": [(1, "quit")], "climb": [("9/10", x + 1), ("1/10", max(x - 1, 0))]}
+
+    return ep.Decision(0, moves), lambda x: 2 if x == top else 1
+
+
+def two_heads(p=Fraction(1, 2)):
+    return ep.Chain(0, lambda run: [(p, run + 1), (1 - p, 0)] if run < 2 else [])

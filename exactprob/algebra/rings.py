@@ -140,11 +140,14 @@ class Ring:
 
     def align(self, pairs: Sequence[tuple[Element, Element]]) -> tuple[list[Element], Element]:
         """Pairs of a numerator and a denominator, brought over one denominator."""
-        total = pairs[0][1] if pairs else self.one
+        total, are_alike = pairs[0][1] if pairs else self.one, True
         for _, bottom in pairs:
             if bottom is not total and bottom != total:
+                are_alike = False
                 missing = bottom // bottom.gcd(total)
                 total = total if missing == self.one else total * missing
+        if are_alike:
+            return [top for top, _ in pairs], total
         return [top if low is total else top * (total // low) for top, low in pairs], total
 
     def quotient(self, top: Element | int, bottom: Element | int) -> Scalar:

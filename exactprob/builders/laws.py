@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import Any
 
 from flint import fmpq
 
-from exactprob.algebra.elements import Element
-from exactprob.algebra.rings import Ring, Scalar
 from exactprob.errors import InputError
+from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, Symbolic, bind, function_of
 from exactprob.formulas.printing import Printer, describe
 from exactprob.formulas.reading import Quantity, as_function, read_quantity
@@ -19,13 +18,15 @@ from exactprob.numbers.reading import Kind
 # The number of a list of chances, and which of the chances as given are not zero, unless all.
 Law = tuple[int, Sequence[bool] | None]
 
-_REMEMBERED = 256
+_REMEMBERED = 4096
 
 
-def _key(value: Any) -> Any:
+def _key(value: object) -> Hashable:
     """Equal keys mean equal readings. The type keeps True from 1, and 0.1 from its binary value."""
     if type(value) is Fraction:
         return value.as_integer_ratio()
+    if type(value) is fmpq:
+        return int(value.p), int(value.q)
     return function_of(value) if isinstance(value, Symbolic) else (type(value), value)
 
 
@@ -69,42 +70,64 @@ def require_distribution(chances: Sequence[Quantity], advice: str = "") -> None:
         raise InputError(f"the chances sum to {describe_quantity(total)}, not 1{advice}")
 
 
+def normalised(weights: Sequence[Quantity]) -> list[Quantity]:
+    """Relative weights as chances. Weights that are all 0 stay so."""
+    for weight in weights:
+        if isinstance(weight, fmpq) and weight < 0:
+            raise InputError(f"the weight {describe(weight)} is negative")
+    total = total_of(weights)
+    if total == 0 and any(weight != 0 for weight in weights):
+        raise InputError("the weights sum to 0, so one is negative")
+    return [weight if total in (0, 1) else quotient(weight, total) for weight in weights]
+
+
+def quotient(value: Quantity, total: Quantity) -> Quantity:
+    if isinstance(value, fmpq) and isinstance(total, fmpq):
+        return value / total
+    share = calculus.divide(as_function(value), as_function(total))
+    constant = share.cases[0].value
+    return constant if not share.symbols and isinstance(constant, fmpq) else share
+
+
 class Laws:
-    """The distinct lists of chances of a game, each as numbers into `chances`."""
+    """The distinct lists of chances of a game, each as numbers into `chances`. Law 0 is empty."""
 
-    def __init__(self) -> None:
+    def __init__(self, normalise: bool) -> None:
         self.chances = Quantities()
-        self.laws: list[tuple[int, ...]] = []
+        self.laws: list[tuple[int, ...]] = [()]
+        # The numbers of laws that drop nothing, by the ids of their chances as given.
+        self.by_identity: dict[tuple[int, ...], int] = {(): 0}
+        self.normalise, self._weights = normalise, Quantities()
         self._by_value: dict[Hashable, Law] = {}
-        # The chances are held with their law, so that their ids cannot pass to other objects.
-        self._by_identity: dict[tuple[int, ...], tuple[Law, Sequence[object]]] = {}
+        # Holding the chances keeps their ids from passing to other objects.
+        self._held: list[Sequence[object]] = []
 
-    def read(self, given: Sequence[Any]) -> Law:
-        identities = tuple(map(id, given))
-        if known := self._by_identity.get(identities):
-            return known[0]
+    def read(self, given: Sequence[object]) -> tuple[Law, bool]:
+        """The law, and whether it is new."""
         try:
-            key: Hashable = tuple(map(Fraction.as_integer_ratio, given))
+            key: Hashable = tuple(map(Fraction.as_integer_ratio, given))  # type: ignore[arg-type]
         except AttributeError:  # Not all of them are fractions.
             key = tuple(map(_key, given))
         try:
-            law = self._by_value[key]
+            law, is_new = self._by_value[key], False
         except (KeyError, TypeError):
-            law = self._add(given)
+            law, is_new = self._add(given), True
             self._by_value[key] = law
-        if len(self._by_identity) < _REMEMBERED:
-            self._by_identity[identities] = law, given
-        return law
+        if law[1] is None and len(self._held) < _REMEMBERED:
+            self.by_identity[tuple(map(id, given))] = law[0]
+            self._held.append(given)
+        return law, is_new
 
     def _add(self, given: Sequence[object]) -> Law:
+        if self.normalise:
+            weights = [self._weights.add(weight, "a weight") for weight in given]
+            shares = normalised([self._weights.values[number] for number in weights])
+            given = [share if isinstance(share, fmpq) else Symbolic(share) for share in shares]
         numbers = [self.chances.add(chance, "a chance", "chance") for chance in given]
         values = [self.chances.values[number] for number in numbers]
-        require_distribution(values)
         kept = [(v.sole_value() if isinstance(v, Piecewise) else v) != 0 for v in values]
-        self.laws.append(tuple(number for number, keep in zip(numbers, kept, strict=True) if keep))
+        if self.normalise and not any(kept):
+            return 0, kept
+        require_distribution(values)
+        self.laws.append(tuple(itertools.compress(numbers, kept)))
         return len(self.laws) - 1, None if all(kept) else kept
-
-    def weigh(self, ring: Ring, chances: Sequence[Scalar]) -> list[tuple[list[Element], Element]]:
-        """Each law as weights over a total, when the chances have these values."""
-        parts = [ring.split(chance) for chance in chances]
-        return [ring.align([parts[number] for number in law]) for law in self.laws]

@@ -9,7 +9,7 @@ import numbers
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TypeAlias, TypeVar
 
-from exactprob.errors import InputError, brief
+from exactprob.errors import ExactProbError, InputError, LimitError, brief
 
 State: TypeAlias = Hashable
 T = TypeVar("T")
@@ -24,10 +24,26 @@ def require_hashable(state: object, name: str) -> None:
         ) from None
 
 
+def located(error: Exception, function: str, place: str) -> ExactProbError:
+    """An error in a user's function, or in what it gave, with the place named."""
+    if isinstance(error, MemoryError):
+        return LimitError(f"{place}: this machine ran out of memory")
+    if isinstance(error, LimitError):
+        return LimitError(f"{place}: {error}")
+    cause = error if isinstance(error, InputError) else f"{function} raised {brief(error)}"
+    return InputError(f"{place}: {cause}")
+
+
+def at(state: object) -> str:
+    return f"at state {brief(state)}"
+
+
 def is_frozen(state: object) -> bool:
     """Whether the state is surely immutable, through and through."""
     if isinstance(state, (tuple, frozenset)):
         return all(map(is_frozen, state))
+    if getattr(getattr(state, "__dataclass_params__", None), "frozen", False):
+        return all(is_frozen(getattr(state, name)) for name in getattr(state, "__match_args__", ()))
     return state is None or isinstance(state, (numbers.Number, str, bytes, enum.Enum))
 
 
@@ -60,8 +76,8 @@ def _copied(value: object) -> object:
 class Watch:
     """Mutable states as they were when the rules were given them, or gave them."""
 
-    def __init__(self, *states: object) -> None:
-        self._seen = [(state, snapshot(state)) for state in states]
+    def __init__(self, state: object) -> None:
+        self._seen, self.place = [(state, snapshot(state))], at(state)
 
     def pairs(self, given: Iterable[T]) -> Iterator[T]:
         """The pairs, each noted as it comes: a generator may change a state and change it back."""
@@ -71,8 +87,6 @@ class Watch:
                     self._seen.append((pair[-1], snapshot(pair[-1])))
             yield pair
 
-    def require_unchanged(self, name: str) -> None:
+    def require_unchanged(self) -> None:
         if any(snapshot(state) != before for state, before in self._seen):
-            raise InputError(
-                f"the rules changed {name} or a next state in place; make new states instead"
-            )
+            raise InputError("the rules changed a state in place; make new states instead")

@@ -58,6 +58,8 @@ def solve(
     from exactprob.builders.tables import read_file
     from exactprob.questions.chain import Chain
     from exactprob.questions.decision import Decision
+    from exactprob.questions.game import from_listing
+    from exactprob.questions.strategy import records
 
     output = options.Output(shared)
     listing = read_file(
@@ -73,16 +75,16 @@ def solve(
     if listing.has_moves:
         if not goals or duration:
             raise InputError("a file with a move column needs --goal, and takes no --duration")
-        game = Decision._listed(listing, start)
+        game = from_listing(Decision, listing, start)
         best = (game.minimize if minimize else game.maximize)(goal, within=within)
-        document = {"probability": best.value, "policy": list(best._records())}
+        document = {"probability": best.value, "policy": records(best)}
         document |= {"value": best.value} if output.format == "json" else {}
         if output.plot and not isinstance(best.value, Formula):
             draw = functools.partial(best.chain().plot, goal=goal, steps=within)
     elif minimize:
         raise InputError("--minimize needs a file with a move column")
     else:
-        chain = Chain._listed(listing, start)
+        chain = from_listing(Chain, listing, start)
         document = {"probability": chain.probability(goal, within)} if goals else {}
         if duration or (not goals and within is None):
             timed = chain.until(goal) if goals else chain

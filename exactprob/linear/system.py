@@ -1,112 +1,113 @@
-"""Solve a sparse system one strongly connected block at a time, and only for what is asked."""
+"""Sparse matrices of exact values, and the linear systems made of them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from operator import mul
 from typing import NamedTuple
 
-from exactprob import limits
-from exactprob.algebra.elements import Element
-from exactprob.algebra.rings import Ring
-from exactprob.costs.arithmetic import add_seconds
-from exactprob.linear.blocks.block import Block
-from exactprob.linear.blocks.choice import solve_block
-from exactprob.linear.components import components
-from exactprob.progress import Task
+import numpy as np
 
-# A numerator and a denominator, not always in lowest terms.
-Quotient = tuple[Element, Element]
+from exactprob.algebra.rings import Ring, ring_in
+from exactprob.kernels.arrays import NONE, Flags, Ints, counting, ints, offsets, positions, where
+from exactprob.linear.graph import Graph, spans
+from exactprob.linear.table import Amounts, Table
+
+
+class Matrix(NamedTuple):
+    """A graph with a value on each edge. Values on repeated edges add up."""
+
+    graph: Graph
+    chances: Ints
+    table: Table
+
+    @property
+    def size(self) -> int:
+        return self.graph.size
+
+    @property
+    def values(self) -> Amounts:
+        return Amounts(self.chances, self.table)
+
+    def take(self, rows: Ints) -> Matrix:
+        first, picks = spans(self.graph.first, rows)
+        graph = Graph(first, self.graph.targets[picks], self.graph.width)
+        return Matrix(graph, self.chances[picks], self.table)
+
+    def renumbered(self, numbers: Ints, width: int) -> Matrix:
+        return self._replace(graph=Graph(self.graph.first, numbers[self.graph.targets], width))
+
+    def keeping(self, edges: Flags) -> Matrix:
+        graph = Graph(offsets(edges)[self.graph.first], self.graph.targets[edges], self.graph.width)
+        return Matrix(graph, self.chances[edges], self.table)
+
+    def emptied(self, rows: Flags) -> Matrix:
+        if not (rows & ~self.graph.is_empty).any():
+            return self
+        return self.keeping(np.repeat(~rows, self.graph.lengths))
+
+    def among(self, members: Ints) -> Matrix:
+        """The square matrix of these nodes alone."""
+        inner = self.take(members).renumbered(positions(members, self.graph.width), len(members))
+        return inner.keeping(inner.graph.targets != NONE)
+
+    def transposed(self) -> Matrix:
+        graph, picks = self.graph.reversed
+        return Matrix(graph, self.chances[picks], self.table)
+
+    def above(self, lower: Matrix) -> Matrix:
+        """These rows, and then those."""
+        first = np.concatenate([self.graph.first[:-1], lower.graph.first + len(self.chances)])
+        targets = np.concatenate([self.graph.targets, lower.graph.targets])
+        graph = Graph(first, targets, max(self.graph.width, lower.graph.width))
+        return Matrix(graph, *self.values.followed_by(lower.values))
+
+    def with_edges(self, rows: Ints, targets: Ints, values: Amounts, width: int) -> Matrix:
+        """One more edge at the end of each of some ascending rows."""
+        ends = self.graph.first[rows + 1]
+        lengths = self.graph.lengths
+        lengths[rows] += 1
+        numbers, table = self.values.followed_by(values)
+        count = len(self.chances)
+        graph = Graph(offsets(lengths), np.insert(self.graph.targets, ends, targets), width)
+        return Matrix(graph, np.insert(numbers[:count], ends, numbers[count:]), table)
+
+    def padded(self, count: int) -> Matrix:
+        """With so many more empty rows."""
+        first = np.concatenate([self.graph.first, np.full(count, len(self.chances), np.int32)])
+        return self._replace(graph=Graph(first, self.graph.targets, self.graph.width))
+
+    def without_zeros(self) -> Matrix:
+        is_zero = self.table.signs() == 0
+        return self.keeping(~is_zero[self.chances]) if is_zero.any() else self
 
 
 class System(NamedTuple):
-    """The equations diagonal[i] x[i] = constants[i] + the sum of weights[i][k] x[columns[i][k]].
+    """The equations x = constants + matrix x.
 
-    A row may name a column twice, or its own. Each block is either as `Block` requires, or
-    closed with constants of zero; then its unknowns are zero, the least solution.
+    The matrix has no negative value, and its powers tend to 0; with symbols that holds for some
+    value of them. Each block is dominant by rows or by columns. So the solution is unique, and no
+    pivot is 0, in any order. In a `stochastic` system every row is empty or sums to 1.
     """
 
-    ring: Ring
-    diagonal: Sequence[Element]
-    columns: Sequence[Sequence[int]]
-    weights: Sequence[Sequence[Element]]
-    constants: Sequence[Element]
+    matrix: Matrix
+    constants: Amounts
+    stochastic: bool
+
+    @property
+    def ring(self) -> Ring:
+        tables = self.matrix.table, self.constants.table
+        return ring_in(tuple(sorted({name for table in tables for name in table.ring.symbols})))
+
+    def needed_for(self, wanted: Ints) -> tuple[System, Ints]:
+        """The equations that the wanted unknowns depend on, and their numbers there."""
+        size = self.matrix.size
+        members = where(self.matrix.graph.search(wanted).levels != NONE)
+        if len(members) == size:
+            return self, wanted
+        numbers = positions(members, size)
+        matrix = self.matrix.take(members).renumbered(numbers, len(members))
+        return System(matrix, self.constants.take(members), self.stochastic), numbers[wanted]
 
 
-def solve(
-    system: System, wanted: Sequence[int], blocks: Sequence[Sequence[int]] | None = None
-) -> list[Quotient]:
-    """The wanted unknowns. `blocks` are the system's components, if the caller has them."""
-    ring, diagonal, columns, weights, constants = system
-    if blocks is None:
-        blocks = components(columns, wanted)
-    # A value is dropped after the last block that reads it, so memory follows the front.
-    last_use = [-1] * len(diagonal)
-    for position, members in enumerate(blocks):
-        for i in members:
-            for j in columns[i]:
-                last_use[j] = position
-    for i in wanted:
-        last_use[i] = len(blocks)
-    tops: list[Element] = [None] * len(diagonal)
-    bottoms: list[Element] = [None] * len(diagonal)
-    with Task("solving", len(blocks)) as task:
-        for position, members in enumerate(blocks):
-            i = members[0]
-            row = columns[i]
-            if len(members) > 1 or i in row:
-                asked = [k for k, j in enumerate(members) if last_use[j] > position]
-                _solve_cycle(system, members, asked, tops, bottoms)
-                row = [j for i in members for j in columns[i]]
-            elif row:
-                above, below = [tops[j] for j in row], [bottoms[j] for j in row]
-                low = below[0]
-                if below.count(low) < len(below):
-                    above, low = ring.align(list(zip(above, below, strict=True)))
-                start = constants[i] * low if constants[i] else ring.zero
-                tops[i], bottoms[i] = sum(map(mul, weights[i], above), start), low * diagonal[i]
-            else:
-                tops[i], bottoms[i] = constants[i], diagonal[i]
-            if position % 16 == 15 and bottoms[i] is not None:
-                bits = ring.bits(tops[i]) + ring.bits(bottoms[i])
-                limits.require_size("this answer", bits / 2)
-                task.update(position, 16 * len(row) * add_seconds(bits))
-            for j in row:
-                if last_use[j] == position:
-                    tops[j] = bottoms[j] = None
-    return [(tops[i], bottoms[i]) for i in wanted]
-
-
-def _solve_cycle(
-    system: System,
-    members: Sequence[int],
-    asked: list[int],
-    tops: list[Element],
-    bottoms: list[Element],
-) -> None:
-    if not asked:
-        return
-    ring, local = system.ring, {i: k for k, i in enumerate(members)}
-    outside = list({j for i in members for j in system.columns[i] if j not in local})
-    aligned, scale = ring.align([(tops[j], bottoms[j]) for j in outside])
-    known = dict(zip(outside, aligned, strict=True))
-    block = Block(ring, [], [], [])
-    for k, i in enumerate(members):
-        row: dict[int, Element] = {}
-        constant = system.constants[i] * scale
-        for j, weight in zip(system.columns[i], system.weights[i], strict=True):
-            column = local.get(j)
-            if column is None:
-                constant = constant + weight * known[j]
-            else:
-                row[column] = row[column] + weight if column in row else weight
-        block.diagonal.append(system.diagonal[i] - row.pop(k, 0))
-        block.rows.append(row)
-        block.constants.append(constant)
-    numerators, denominator = solve_block(block, asked)
-    denominator = denominator * scale
-    if len(asked) <= 2:  # Unreduced, a long row of small blocks would outgrow its answer.
-        shared = denominator.gcd(numerators[0]).gcd(numerators[-1])
-        numerators, denominator = [top // shared for top in numerators], denominator // shared
-    for k, top in zip(asked, numerators, strict=True):
-        tops[members[k]], bottoms[members[k]] = top, denominator
+def one_each(size: int) -> Ints:
+    """The offsets of runs of one item: a system is a game with one option in each state."""
+    return ints(counting(size + 1))

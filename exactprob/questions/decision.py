@@ -2,43 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
-
-from exactprob.builders import exploring, tables
-from exactprob.builders.exploring import Goal, State
+from exactprob.builders import tables
+from exactprob.builders.source import Function
+from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
-from exactprob.files.decoding import Source
+from exactprob.files import decoding
 from exactprob.numbers.reading import read_whole
-from exactprob.questions.strategy import Strategy, best_play
-from exactprob.solvers.play.arena import Arena, Objective
+from exactprob.questions.board import Objective, lay_out
+from exactprob.questions.game import Game, Goal, from_listing, require_functions_if_given
+from exactprob.questions.pieces import PiecewiseStrategy
+from exactprob.questions.strategy import Strategy, defined
+from exactprob.solvers.play import best
 
-Moves = Callable[[State], Mapping[Any, Iterable[tuple[Any, State]]] | None]
-Payoff = Callable[[State], Any] | None
-Reward = Callable[[State, Any], Any] | None
 
-
-class Decision:
+class Decision(Game):
     """A game in which the player chooses.
 
     `moves(state)` returns {move: (chance, next state) pairs}, empty when the game is over.
     """
 
-    def __init__(self, start: State, moves: Moves) -> None:
-        exploring.require_rules(start, "moves", moves)
-        self._start, self._moves = start, moves
-        self._symbols: Iterable[str] = ()
-        self._find: Callable[[State, str], State] | None = None
+    def __init__(self, start: State, moves: Function) -> None:
+        self._use_rules(start, "moves", moves)
 
     @classmethod
     def from_edges(cls, rows: object, start: State, *, normalise: bool = False) -> Decision:
         """A game from (from, move, to, chance) rows, or a DataFrame of them."""
-        return cls._listed(tables.read_edges(rows, has_moves=True, normalise=normalise), start)
+        listing = tables.read_edges(rows, has_moves=True, normalise=normalise)
+        return from_listing(cls, listing, start)
 
     @classmethod
     def from_file(
         cls,
-        path: Source,
+        path: decoding.Source,
         start: State,
         *,
         normalise: bool = False,
@@ -51,13 +46,7 @@ class Decision:
         )
         if not listing.has_moves:
             raise InputError("the file has no move column; read it with Chain.from_file")
-        return cls._listed(listing, start)
-
-    @classmethod
-    def _listed(cls, listing: tables.Listing, start: State) -> Decision:
-        game = cls(listing.find(start, "the start"), listing.table.__getitem__)
-        game._symbols, game._find = listing.symbols, listing.find
-        return game
+        return from_listing(cls, listing, start)
 
     def __repr__(self) -> str:
         return f"<Decision from {brief(self._start)}>"
@@ -66,8 +55,8 @@ class Decision:
         self,
         goal: Goal | None = None,
         *,
-        payoff: Payoff = None,
-        reward: Reward = None,
+        payoff: Function | None = None,
+        reward: Function | None = None,
         within: object = None,
     ) -> Strategy:
         """The play with the best chance of a goal, or the greatest expected total.
@@ -75,33 +64,43 @@ class Decision:
         The total is payoff(last state) plus reward(state, move) for each move. A deadline
         `within` ends the game wherever it is. Endless play gets its rewards, and no payoff.
         """
-        return self._optimise(True, goal, payoff, reward, within)
+        return self._play(self._start, self._objective(1, goal, payoff, reward, within))
 
     def minimize(
         self,
         goal: Goal | None = None,
         *,
-        payoff: Payoff = None,
-        reward: Reward = None,
+        payoff: Function | None = None,
+        reward: Function | None = None,
         within: object = None,
     ) -> Strategy:
         """As `maximize`, but rewards are costs: play that may never end counts as infinite."""
-        return self._optimise(False, goal, payoff, reward, within)
+        return self._play(self._start, self._objective(-1, goal, payoff, reward, within))
 
-    def _optimise(
-        self, maximize: bool, goal: Goal | None, payoff: Payoff, reward: Reward, within: object
-    ) -> Strategy:
-        exploring.require_callable(payoff=payoff, reward=reward)
+    def _objective(
+        self,
+        side: int,
+        goal: Goal | None,
+        payoff: Function | None,
+        reward: Function | None,
+        within: object,
+    ) -> Objective:
+        require_functions_if_given(payoff=payoff, reward=reward)
         if (goal is None) == (payoff is None and reward is None):
             raise InputError("give either goal=, or one or both of payoff= and reward=")
-        objective = Objective(
-            maximize,
-            None if goal is None else exploring.read_goal(goal, "goal", self._find),
-            payoff,
-            reward,
-            None if within is None else read_whole(within, "within"),
-        )
-        arena = Arena(self._start, self._moves, self._symbols, objective)
-        if self._find is None:
-            exploring.warn_of_near_miss(goal, arena.graph.states)
-        return best_play(arena)
+        test = None if goal is None else self._test(goal, "goal")
+        steps = None if within is None else read_whole(within, "within")
+        return Objective(side, test, payoff, reward, steps)
+
+    def _play(self, start: State, objective: Objective) -> Strategy:
+        tests = [] if objective.goal is None else [objective.goal]
+        board = lay_out(self._reach([start], tests, objective.within), objective)
+        self._require_numbers(board.symbols)
+
+        def restart(state: State, rounds_left: int) -> Strategy:
+            return self._play(state, objective._replace(within=rounds_left))
+
+        if board.symbols:
+            return PiecewiseStrategy(board, restart)
+        play = best.solve(board.contest, self._mode, board.contest.sample())
+        return defined(Strategy(board, play, restart, self._mode))

@@ -8,9 +8,8 @@ import pytest
 from flint import fmpz, fmpz_poly
 
 from exactprob.algebra.rings import INTEGERS, ring_in
-from exactprob.linear.blocks import choice, dense, elimination, modular, refinement
+from exactprob.linear.blocks import choice, dense, elimination, modular, refinement, shooting
 from exactprob.linear.blocks.block import Block
-from exactprob.linear.components import components
 
 
 def scattered(seed, size=14, weight=9, constant=9, transposed=False):
@@ -68,6 +67,7 @@ METHODS = {
     "dense": over_integers(dense.solve),
     "elimination": over_integers(elimination.solve),
     "refinement": over_integers(refinement.solve),
+    "shooting": over_integers(shooting.solve),
     "chosen": over_integers(choice.solve_block),
     "dense in p": over_polynomials(dense.solve),
     "elimination in p": over_polynomials(elimination.solve),
@@ -100,17 +100,3 @@ def test_refinement_is_not_fooled_by_a_value_next_to_a_simple_one():
     system = converted(([10] * size, rows, [0] * (size - 1) + [1]), fmpz)
     (top,), bottom = refinement.solve(Block(INTEGERS, *system), [0])
     assert F(int(top), int(bottom)) == F(8, 9 ** (size + 1) - 1)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_components_are_the_classes_of_mutual_reach(seed):
-    rng = random.Random(seed)
-    matrix = [[rng.random() < 0.12 for _ in range(15)] for _ in range(15)]
-    reach = [oracles.reachable(matrix, i) for i in range(15)]
-    found = components([[j for j in range(15) if row[j]] for row in matrix], range(15))
-    seen = set()
-    for members in found:
-        assert set(members) == {j for j in reach[members[0]] if members[0] in reach[j]}
-        seen.update(members)
-        assert reach[members[0]] <= seen
-    assert sum(map(len, found)) == 15

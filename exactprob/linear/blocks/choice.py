@@ -3,69 +3,99 @@
 | block                        | method      | why                                               |
 |------------------------------|-------------|---------------------------------------------------|
 | every unknown is the same    | none        | a sure outcome needs no arithmetic                |
-| thin: a band, a tree, a ring | elimination | no fill, and nearly linear time in the answer     |
+| integers: a band or a ring   | shooting    | a few unknowns determine all the others           |
+| tiny, or thin like a tree    | elimination | no fill, and nearly linear time in the answer     |
 | integers, small              | dense       | done before SciPy would be imported               |
 | integers, large              | refinement  | one factorisation in doubles, then linear steps   |
-| ... too ill-conditioned      | dense, or elimination past its size                             |
 | one symbol, wide             | modular     | elimination's degrees grow far past the answer's  |
 | several symbols              | elimination | the only method for them                          |
+
+A method that gives up, or that would pass a limit, hands over to the next that fits.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from exactprob import limits
 from exactprob.algebra.elements import Element
-from exactprob.linear.blocks import dense, elimination
+from exactprob.costs import engine as costs
+from exactprob.errors import LimitError
+from exactprob.linear.blocks import dense, elimination, modular, shooting
 from exactprob.linear.blocks.block import Block, Solution, pivots
 
-_TINY = 12
-_SMALL = 120
-_SMALL_IN_A_SYMBOL = 50
-_DENSE_FALLBACK = 700
+Method = Callable[[Block, Sequence[int]], Solution | None]
 
 
 def solve_block(block: Block, wanted: Sequence[int]) -> Solution:
-    size, symbols = len(block.rows), len(block.ring.symbols)
     if uniform := _uniform(block):
         return [uniform[0]] * len(wanted), uniform[1]
-    if not symbols:
-        bits = sum(entry.bit_length() - 1 for entry in block.diagonal)
-        limits.require_size(f"a system of {size:,} unknowns", bits)
-    if size <= (_SMALL_IN_A_SYMBOL if symbols else _TINY) or symbols > 1 or _is_thin(block):
-        return elimination.solve(block, wanted)
-    if symbols:
-        from exactprob.linear.blocks import modular
+    if not block.ring.symbols:
+        limits.require_size(_job(block), _determinant_bits(block))
+    refusal = None
+    for method in _methods(block):
+        if refusal is not None and method is elimination.solve and not _is_thin(block):
+            break  # It would find out only after all the work that the limit allows.
+        try:
+            if solution := method(block, wanted):
+                return solution
+        except LimitError as error:
+            refusal = refusal or error
+    assert refusal is not None, "elimination never gives up"
+    raise refusal
 
-        return modular.solve(block, wanted)
-    if size > _SMALL:
-        from exactprob.linear.blocks import refinement
 
-        if solution := refinement.solve(block, wanted):
-            return solution
-    if size > _DENSE_FALLBACK:
-        return elimination.solve(block, wanted)
-    limits.require("work", 1e-12 * (size * bits) ** 1.5, f"a system of {size:,} unknowns")
+def _methods(block: Block) -> Iterator[Method]:
+    size, symbols = len(block.rows), len(block.ring.symbols)
+    if not symbols and size > costs.TINY_BLOCK:
+        if size <= costs.SMALL_BLOCK and not _is_thin(block):
+            yield _dense
+        yield shooting.solve
+        if not _is_thin(block):
+            yield _refinement
+            if size <= costs.DENSE_BLOCK:
+                yield _dense
+    if symbols == 1 and size > costs.SMALL_BLOCK_IN_A_SYMBOL and not _is_thin(block):
+        yield modular.solve
+    yield elimination.solve
+
+
+def _job(block: Block) -> str:
+    return f"a system of {len(block.rows):,} unknowns"
+
+
+def _determinant_bits(block: Block) -> int:
+    return sum(map(block.ring.bits, block.diagonal)) - len(block.diagonal)
+
+
+def _dense(block: Block, wanted: Sequence[int]) -> Solution:
+    seconds = costs.dense_seconds(len(block.rows), _determinant_bits(block))
+    limits.require("work", seconds, _job(block))
     return dense.solve(block, wanted)
+
+
+def _refinement(block: Block, wanted: Sequence[int]) -> Solution | None:
+    from exactprob.linear.blocks import refinement  # SciPy is slow to import.
+
+    return refinement.solve(block, wanted)
 
 
 def _uniform(block: Block) -> tuple[Element, Element] | None:
     """The value of every unknown, if it is one and the same."""
-    top, bottom = None, None
+    ring = block.ring
+    top, bottom = ring.zero, ring.zero
     for pivot, row, constant in zip(block.diagonal, block.rows, block.constants, strict=True):
-        excess = pivot - sum(row.values())
-        if excess and bottom is None:
+        excess = pivot - sum(row.values(), ring.zero)
+        if excess and not bottom:
             top, bottom = constant, excess
         if (constant * bottom != top * excess) if excess else constant:
             return None
-    if bottom is None:
-        return block.ring.zero, block.ring.one
+    if not bottom:
+        return ring.zero, ring.one
     shared = bottom.gcd(top)
     return top // shared, bottom // shared
 
 
 def _is_thin(block: Block) -> bool:
-    """Refinement is quadratic in the size, so a larger block may be wider and still count."""
-    widest = min(64, max(12, len(block.rows) // 100))
+    widest = costs.thin_pivot(len(block.rows))
     return all(len(pivot.users) * len(pivot.columns) <= widest for pivot in pivots(block))

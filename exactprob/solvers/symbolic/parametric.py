@@ -8,37 +8,69 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from flint import fmpq, fmpz_poly
+from flint import fmpq, fmpz
 
 from exactprob.algebra import roots
-from exactprob.algebra.rings import RationalFunction, Scalar, substitute
+from exactprob.algebra.elements import Element, univariate
+from exactprob.algebra.rings import RationalFunction
 from exactprob.algebra.roots import Algebraic, Real
 from exactprob.errors import InputError, UndefinedError
 from exactprob.formulas.conditions import Span, cells, point_span
-from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.printing import describe
+from exactprob.kernels.arrays import counting
 from exactprob.progress import Task
-from exactprob.solvers.play.arena import Arena, Solved
+from exactprob.solvers.modes import Exactly
+from exactprob.solvers.play import best
+from exactprob.solvers.play.best import Contest, Play
+from exactprob.solvers.symbolic.regions import Choice, at_point, chosen, formulas_in
 
 _UNIT = fmpq(0), fmpq(1)
 _TRIES_WHERE_UNDEFINED = 3
 
 
 class Stretch(NamedTuple):
-    """An open interval or a point, and the solution there."""
+    """An open interval from `low` to `high`, or a point where they are equal; and the play there."""
 
-    span: Span
-    solved: Solved
+    low: Real
+    high: Real
+    play: Play
+
+    @property
+    def span(self) -> Span:
+        return (
+            point_span(self.low)
+            if self.low == self.high
+            else Span(self.low, self.high, False, False)
+        )
+
+
+def with_values(contest: Contest, choice: Choice) -> Contest:
+    model = contest.model.with_chances(chosen(contest.model.matrix.table, choice))
+    rewards = contest.rewards._replace(table=chosen(contest.rewards.table, choice))
+    return contest._replace(model=model, rewards=rewards)
+
+
+def solve_at(contest: Contest, choice: Choice) -> Play:
+    there = with_values(contest, choice)
+    return best.solve(there, Exactly(), there.sample())
 
 
 class Partition:
-    def __init__(self, arena: Arena) -> None:
-        self.arena, self.symbol = arena, arena.symbols[0]
-        self._roots: dict[tuple[Any, ...], list[Real]] = {}
+    """Empty until `cut` is called."""
+
+    def __init__(self, contest: Contest, symbol: str) -> None:
+        self.contest, self.symbol = contest, symbol
         self.intervals: list[Stretch] = []
+        self.points: list[Stretch] = []
         # Where the graph or the sign of a loop's earnings changes, the value may jump.
+        self.jumps: set[Real] = set()
+        self._chances = formulas_in(contest.model.matrix.table)
+        self._formulas = formulas_in(contest.model.matrix.table, contest.rewards.table)
+        self._roots: dict[tuple[fmpz, ...], list[Real]] = {}
+
+    def cut(self) -> Partition:
         self.jumps = self._graph_changes()
         pending = list(itertools.pairwise(roots.ascending(self.jumps)))
         with Task("finding the pieces") as task:
@@ -46,80 +78,78 @@ class Partition:
                 low, high = pending.pop()
                 if stretch := self._stretch(low, high):
                     self.intervals.append(stretch)
-                    rest = ((low, stretch.span.low), (stretch.span.high, high))
-                    pending += [(a, b) for a, b in rest if a != b]  # type: ignore[misc]
+                    pending += [
+                        (a, b) for a, b in ((low, stretch.low), (stretch.high, high)) if a != b
+                    ]
                 task.update(len(self.intervals))
         if not self.intervals:
             raise InputError(f"for every {self.symbol} from 0 to 1, a chance is negative")
-        order = roots.ascending(s.span.low for s in self.intervals if s.span.low is not None)
-        self.intervals.sort(key=lambda stretch: order.index(stretch.span.low))  # type: ignore[arg-type]
+        order = roots.ascending(stretch.low for stretch in self.intervals)
+        self.intervals.sort(key=lambda stretch: order.index(stretch.low))
         self.points = list(self._points())
+        return self
 
     def _graph_changes(self) -> set[Real]:
-        functions = [q for q in self.arena.quantities if isinstance(q, Piecewise)]
-        conditions = (c for f in functions for case in f.cases for c in case.guard)
+        conditions = (c for f in self._formulas for case in f.cases for c in case.guard)
         points = {cell.sample() for cell in cells(conditions) if cell.is_point and cell.on_unit()}
-        chances = (q for q in self.arena.graph.laws.chances.values if isinstance(q, Piecewise))
-        tops = (v.top for f in chances for _, v in f.cases if isinstance(v, RationalFunction))
+        tops = (v.top for f in self._chances for _, v in f.cases if isinstance(v, RationalFunction))
         return points | set(_UNIT) | set(self._zeros(tops))
 
-    def _zeros(self, polynomials: Iterable[fmpz_poly]) -> Iterator[Real]:
-        for polynomial in polynomials:
+    def _zeros(self, elements: Iterable[Element]) -> Iterator[Real]:
+        for polynomial in map(univariate, elements):
             key = tuple((polynomial // polynomial.content()).coeffs())
             if key not in self._roots:
                 self._roots[key] = roots.real_roots(polynomial, _UNIT)
             yield from self._roots[key]
 
-    def values_near(self, point: fmpq) -> tuple[list[Scalar], list[Scalar]] | None:
-        """The quantities as formulas around a point, and at it; None if the game is not valid."""
-        near: list[Any] = [
-            q.value_near(point) if isinstance(q, Piecewise) else q for q in self.arena.quantities
-        ]
-        if any(value is None or isinstance(value, float) for value in near):
+    def values_near(self, point: fmpq) -> tuple[Choice, Choice] | None:
+        """The formulas' values around a point, and at it; None if the game is not valid there."""
+        values = {formula: formula.value_near(point) for formula in self._formulas}
+        near = {f: x for f, x in values.items() if x is not None and not isinstance(x, float)}
+        there = at_point(near, {self.symbol: point})
+        if len(there) < len(values):
             return None
-        there: list[Any] = [substitute(value, {self.symbol: point}) for value in near]
-        count = len(self.arena.graph.laws.chances.values)
-        return None if any(chance < 0 for chance in there[:count]) else (near, there)
+        is_negative = any(isinstance(x := there[f], fmpq) and x < 0 for f in self._chances)
+        return None if is_negative else (near, there)
 
     def _stretch(self, low: Real, high: Real) -> Stretch | None:
-        undefined = 0
-        for sample in _samples(low, high):
-            if (values := self.values_near(sample)) is None:
+        undefined, start = 0, self.contest.start
+        for point in _samples(low, high):
+            if (values := self.values_near(point)) is None:
                 return None
-            try:
-                hint = self.arena.solve(values[1]).optimum.policy
-            except UndefinedError as error:
+            suggested = solve_at(self.contest, values[1])
+            if objection := suggested.objection(start):
                 if (undefined := undefined + 1) < _TRIES_WHERE_UNDEFINED:
                     continue
-                raise UndefinedError(f"at {self.symbol} = {describe(sample)}, {error}") from None
-            solved = self.arena.solve(values[0], sample, hint)
-            jumps = set(self._zeros(solved.optimum.loop_witnesses))
-            ends = {low, high} | jumps | set(self._zeros(solved.optimum.witnesses))
-            if sample not in ends:
+                raise UndefinedError(f"at {self.symbol} = {describe(point)}, {objection.reason}")
+            near = with_values(self.contest, values[0])
+            sample, hint = near.sample(point), suggested.moves(counting(near.model.size))[0].copy()
+            play = best.solve(near, Exactly(), sample, hint)
+            jumps = set(self._zeros(sample.jumps))
+            ends = {low, high} | jumps | set(self._zeros(sample.witnesses))
+            if point not in ends:
                 self.jumps |= jumps
-                line = roots.ascending([*ends, sample])
-                at = line.index(sample)
-                return Stretch(Span(line[at - 1], line[at + 1], False, False), solved)
+                line = roots.ascending([*ends, point])
+                return Stretch(line[line.index(point) - 1], line[line.index(point) + 1], play)
         raise AssertionError("the samples never run out")
 
     def _is_smooth(self, point: Real) -> bool:
         """Without cycles, and with chances in one piece, the value is continuous everywhere."""
-        functions = [q for q in self.arena.quantities if isinstance(q, Piecewise)]
-        whole = all(len(f.cases) == 1 and f.value_near(point) is not None for f in functions)
-        return isinstance(point, Algebraic) and whole and not self.arena.has_loops
+        whole = all(len(f.cases) == 1 and f.value_near(point) is not None for f in self._formulas)
+        return (
+            isinstance(point, Algebraic) and whole and self.contest.model.choices.states.is_acyclic
+        )
 
     def _points(self) -> Iterator[Stretch]:
         """The ends of the intervals. Away from a jump the value is continuous."""
-        ends = {end: s.solved for s in self.intervals for end in (s.span.low, s.span.high)}
+        ends = {end: stretch.play for stretch in self.intervals for end in stretch[:2]}
         for end, beside in ends.items():
-            if end is not None and (end not in self.jumps or self._is_smooth(end)):
-                yield Stretch(point_span(end), beside)
-            elif end is not None and not isinstance(end, Algebraic):
-                try:
-                    if values := self.values_near(end):
-                        yield Stretch(point_span(end), self.arena.solve(values[1]))
-                except UndefinedError:
-                    continue
+            if end not in self.jumps or self._is_smooth(end):
+                yield Stretch(end, end, beside)
+            elif not isinstance(end, Algebraic) and (values := self.values_near(end)):
+                play = solve_at(self.contest, values[1])
+                if not play.objection(self.contest.start):
+                    yield Stretch(end, end, play)
 
 
 def _samples(low: Real, high: Real) -> Iterator[fmpq]:

@@ -6,14 +6,14 @@ the graph changes, and the answer may jump: with one symbol those points are sol
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
 
 from flint import fmpq
 
+from exactprob.algebra.elements import univariate
 from exactprob.algebra.rings import (
-    INTEGERS,
     RationalFunction,
     Scalar,
     ring_of,
@@ -21,75 +21,98 @@ from exactprob.algebra.rings import (
     symbols_of,
     variable,
 )
-from exactprob.builders.exploring import Graph
 from exactprob.builders.laws import describe_quantity
-from exactprob.errors import InputError, UndefinedError, brief
+from exactprob.errors import InputError, brief
 from exactprob.formulas.conditions import Guard, both, restrict, where
 from exactprob.formulas.piecewise import Case, Piecewise, Value, assemble, combinations, plain
-from exactprob.formulas.reading import Quantity
+from exactprob.kernels.arrays import Ints
+from exactprob.linear.table import Amounts, Table
+from exactprob.model.model import Model
 from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.modes import Exactly, Result, Undefined
 
-# From a walk and the values of some amounts, named results. A missing name means 0.
-Question = Callable[[Walk, Sequence[Scalar]], Mapping[Any, Value | Piecewise]]
+Key = TypeVar("Key", bound=Hashable)
+# The value that each formula of a game has in some region.
+Choice = Mapping[Piecewise, Scalar]
 
 
 class Region(NamedTuple):
     guard: Guard
-    values: list[Scalar]
+    choice: Choice
     is_edge: bool
 
 
+def formulas_in(*tables: Table) -> list[Piecewise]:
+    return list(dict.fromkeys(x for t in tables for x in t.listed if isinstance(x, Piecewise)))
+
+
+def chosen(table: Table, choice: Choice) -> Table:
+    return table.relisted(choice[x] if isinstance(x, Piecewise) else x for x in table.listed)
+
+
+def as_value(result: Result) -> Value | Piecewise:
+    """An exact result, in the types that formulas are made of."""
+    if isinstance(result, Fraction):
+        return fmpq(result.numerator, result.denominator)
+    assert isinstance(result, (fmpq, RationalFunction, float, Piecewise))
+    return result
+
+
 def ask(
-    graph: Graph, question: Question, amounts: Sequence[Quantity] = (), continuous: bool = False
-) -> dict[Any, Value | Piecewise]:
-    """A `continuous` answer is a polynomial in the chances, and holds where they are zero too."""
-    count = len(graph.laws.chances.values)
+    model: Model,
+    starts: Ints,
+    amounts: Amounts,
+    symbols: Sequence[str],
+    question: Callable[[Walk, Amounts], Mapping[Key, Result]],
+    continuous: bool,
+) -> dict[Key, Result]:
+    """A key that a region's results lack is 0 there.
 
-    def answer(values: Sequence[Any]) -> Mapping[Any, Value | Piecewise]:
-        ring = ring_of(values) if symbols else INTEGERS
-        return question(Walk(ring, graph.weigh(ring, values[:count])), values[count:])
-
-    quantities, symbols = [*graph.laws.chances.values, *amounts], graph.symbols(amounts)
-    if not symbols:
-        return dict(answer(quantities))
+    A `continuous` answer is a polynomial in the chances, and holds where they are zero too.
+    """
     results = []
-    for guard, values, is_edge in _regions(graph, quantities, count, continuous):
+    for guard, choice, _ in _regions(model, amounts.table, continuous):
+        there = model.with_chances(chosen(model.matrix.table, choice))
+        walk = Walk(there, starts, Exactly(), ring_of(choice.values()))
         try:
-            with contextlib.suppress(*[UndefinedError] * is_edge):
-                results.append((guard, answer(values)))
+            results.append(
+                (guard, question(walk, amounts._replace(table=chosen(amounts.table, choice))))
+            )
         except ZeroDivisionError:
-            raise _impossible(graph) from None
-    names = dict.fromkeys(name for _, result in results for name in result)
-    return {name: assemble(symbols, _cases(results, name)) for name in names}
+            raise _impossible(model) from None
+    keys = dict.fromkeys(key for _, found in results for key in found)
+    return {
+        key: _joined(symbols, [(g, found.get(key, fmpq(0))) for g, found in results])
+        for key in keys
+    }
 
 
-def _cases(
-    results: Sequence[tuple[Guard, Mapping[Any, Value | Piecewise]]], name: object
-) -> Iterator[tuple[Guard | None, Value]]:
+def _joined(symbols: Sequence[str], results: Sequence[tuple[Guard, Result]]) -> Result:
+    cases: list[tuple[Guard | None, Value]] = []
     for guard, result in results:
-        value = result.get(name, fmpq(0))
-        for inner, part in (value if isinstance(value, Piecewise) else plain(value)).cases:
-            yield both(guard, inner), part
+        if not isinstance(result, Undefined):
+            value = as_value(result)
+            function = value if isinstance(value, Piecewise) else plain(value)
+            cases += [(both(guard, inner), part) for inner, part in function.cases]
+    return assemble(symbols, cases) if cases else results[0][1]
 
 
-def _regions(
-    graph: Graph, quantities: Sequence[Quantity], count: int, continuous: bool
-) -> list[Region]:
+def _regions(model: Model, amounts: Table, continuous: bool) -> list[Region]:
     regions: list[Region] = []
-    for guard, chosen in combinations([q for q in quantities if isinstance(q, Piecewise)]):
-        if any(isinstance(value, float) for value in chosen):
+    formulas, varying = formulas_in(model.matrix.table, amounts), formulas_in(model.matrix.table)
+    for guard, values in combinations(formulas):
+        choice = {f: x for f, x in zip(formulas, values, strict=True) if not isinstance(x, float)}
+        if len(choice) < len(formulas):
             continue
-        rest = iter(chosen)
-        values: list[Any] = [next(rest) if isinstance(q, Piecewise) else q for q in quantities]
-        chances = [c for c in values[:count] if c]
+        chances = [choice[f] for f in varying if choice[f]]
         positive, allowed = (both(guard, *(where(c, r) for c in chances)) for r in (">", ">="))
         if positive is not None and allowed is not None and _is_possible(positive):
-            regions.append(Region(allowed if continuous else positive, values, False))
+            regions.append(Region(allowed if continuous else positive, choice, False))
             if continuous:
                 continue
-        regions += _edges(allowed, values, chances)
+        regions += _edges(allowed, choice, chances)
     if all(region.is_edge for region in regions):
-        raise _impossible(graph)
+        raise _impossible(model)
     return regions
 
 
@@ -97,40 +120,44 @@ def _is_possible(guard: Guard) -> bool:
     return Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
 
 
-def _edges(
-    allowed: Guard | None, values: Sequence[Scalar], chances: Sequence[Scalar]
-) -> Iterator[Region]:
+def at_point(choice: Choice, point: Mapping[str, Scalar]) -> Choice:
+    values = {formula: substitute(value, point) for formula, value in choice.items()}
+    return {formula: value for formula, value in values.items() if value is not None}
+
+
+def _edges(allowed: Guard | None, choice: Choice, chances: Sequence[Scalar]) -> Iterator[Region]:
     """The rational points where a chance in one symbol is zero, and none is negative."""
     if len(symbols := symbols_of(chances)) != 1:
         return
     varying = [c for c in chances if isinstance(c, RationalFunction)]
     for zero in {x for c in varying for x in _rational_roots(c)}:
-        point: dict[str, Any] = {symbols[0]: zero}
+        point: dict[str, Scalar] = {symbols[0]: zero}
         rest = None if allowed is None else restrict(allowed, point)
         if (inner := both(rest, where(variable(symbols[0]), "=", zero))) is not None:
-            there: list[Any] = [substitute(value, point) for value in values]
-            yield Region(inner, there, True)
+            yield Region(inner, at_point(choice, point), True)
 
 
 def _rational_roots(chance: RationalFunction) -> list[fmpq]:
-    return [fmpq(-f[0], f[1]) for f, _ in chance.top.factor()[1] if f.degree() == 1]
+    return [fmpq(-f[0], f[1]) for f, _ in univariate(chance.top).factor()[1] if f.degree() == 1]
 
 
-def _impossible(graph: Graph) -> InputError:
+def _impossible(model: Model) -> InputError:
     """Name a state whose chances cannot all be positive; else the last one with a symbol."""
-    values, suspect = graph.laws.chances.values, (0, "")
-    for number, law in enumerate(graph.laws.laws):
-        functions = [f for i in law if isinstance(f := values[i], Piecewise)]
-        if functions:
-            suspect = number, ", ".join(map(describe_quantity, functions))
+    first, table, suspect = model.matrix.graph.first, model.matrix.table, (0, "")
+    seen = set()
+    for state in range(model.size):
+        law = tuple(model.matrix.chances[first[state] : first[state + 1]].tolist())
+        functions = [f for number in law if isinstance(f := table.entry(number), Piecewise)]
+        if functions and law not in seen:
+            seen.add(law)
+            suspect = state, ", ".join(map(describe_quantity, functions))
             guards = (
                 both(guard, *(where(x, ">") for x in xs if not isinstance(x, float)))
                 for guard, xs in combinations(functions)
             )
             if not any(guard is not None and _is_possible(guard) for guard in guards):
                 break
-    state = graph.states[graph.law_of.index(suspect[0])]
     return InputError(
-        f"at state {brief(state)}: no value of the symbols makes the chances {suspect[1]} "
-        "positive together with the game's others, so one is negative"
+        f"at state {brief(model.state(suspect[0]))}: no value of the symbols makes the chances "
+        f"{suspect[1]} positive together with the game's others, so one is negative"
     )

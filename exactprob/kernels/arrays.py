@@ -1,0 +1,76 @@
+"""The arrays that kernels take. A kernel's annotations, by these names, are its signature."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints: TypeAlias = NDArray[np.int32]
+Longs: TypeAlias = NDArray[np.int64]
+Signs: TypeAlias = NDArray[np.int8]
+Flags: TypeAlias = NDArray[np.bool_]
+IntGrid: TypeAlias = NDArray[np.int32]
+LongGrid: TypeAlias = NDArray[np.int64]
+SingleGrid: TypeAlias = NDArray[np.float32]
+# Doubles when compiled. Uncompiled, the same code runs on arrays of decimals of any precision.
+Floats: TypeAlias = NDArray[np.float64]
+# Floats with no modulus, or residues with one.
+Numbers: TypeAlias = NDArray[np.float64 | np.int64]
+Modulus: TypeAlias = int | None
+
+# A kernel that may run for long returns after about this many steps, so that Ctrl-C, progress and
+# the limits get their turn. Its cursor says where to go on.
+SLICE = 5_000_000
+NONE = -1
+
+
+def ints(values: ArrayLike) -> Ints:
+    return np.ascontiguousarray(values, np.int32)
+
+
+def zeros(count: int) -> Ints:
+    return np.zeros(count, np.int32)
+
+
+def blank(count: int) -> Ints:
+    return np.full(count, NONE, np.int32)
+
+
+def counting(count: int) -> Ints:
+    return np.arange(count, dtype=np.int32)
+
+
+def where(flags: Flags) -> Ints:
+    return ints(np.flatnonzero(flags))
+
+
+def flagged(count: int, members: ArrayLike = ()) -> Flags:
+    flags = np.zeros(count, np.bool_)
+    flags[ints(members)] = True
+    return flags
+
+
+def offsets(lengths: ArrayLike) -> Ints:
+    """Where each of some runs begins, and where the last one ends."""
+    counts = ints(lengths)
+    first = zeros(len(counts) + 1)
+    np.cumsum(counts, out=first[1:])
+    return first
+
+
+def owners(first: Ints) -> Ints:
+    """For each item of some runs, the number of its run."""
+    return np.repeat(counting(len(first) - 1), first[1:] - first[:-1])
+
+
+def joined(*parts: ArrayLike) -> Ints:
+    return np.concatenate([ints(part) for part in parts])
+
+
+def positions(members: Ints, count: int) -> Ints:
+    """For each of `count` numbers, its position among the members, or NONE."""
+    found = blank(count)
+    found[members] = counting(len(members))
+    return found

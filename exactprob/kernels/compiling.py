@@ -1,0 +1,174 @@
+"""Run a kernel as plain Python, or compiled by numba once a large job has come along.
+
+Importing numba and loading the kernels takes longer than a small job does, so until then a kernel
+runs as it is written, on memoryviews. A kernel allocates nothing and checks no bounds.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import types
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Generic, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+from exactprob.progress import track
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# A model of this many transitions takes about as long uncompiled as numba takes to load.
+LARGE = 15_000
+_LARGEST_WORD = 2**63 - 1
+
+# What is compiled for each helper: its own source, or a twin that uses machine words.
+_helpers: dict[object, Callable[..., object]] = {}
+_compiled_helpers: dict[object, object] = {}
+_loaders: list[Callable[[], None]] = []
+_lock = threading.RLock()
+is_on = False
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call this function."""
+    _helpers[function] = function
+    return function
+
+
+def compiled_as(twin: Callable[..., object]) -> Callable[[Function], Function]:
+    """A helper that needs Python's unbounded integers, with a twin that wraps round instead."""
+
+    def register(function: Function) -> Function:
+        _helpers[function] = twin
+        return function
+
+    return register
+
+
+def expect(size: float) -> None:
+    """Announce a job of so many steps. EXACTPROB_COMPILE=0 or 1 overrides the choice."""
+    global is_on
+    choice = os.environ.get("EXACTPROB_COMPILE")
+    if is_on or choice == "0" or (size < LARGE and choice != "1"):
+        return
+    with _lock:
+        for load in track(list(_loaders), "compiling, once after installing", len(_loaders)):
+            load()
+        is_on = True
+
+
+class Kernel(Generic[P, R]):
+    """A decorator. One with a `Modulus` is compiled twice: for doubles, and for residues."""
+
+    def __init__(self, source: Callable[P, R]) -> None:
+        self._source = source
+        kinds = [kind for name, kind in source.__annotations__.items() if name != "return"]
+        self._kinds: list[str] = kinds
+        self._modulus_at = kinds.index("Modulus") if "Modulus" in kinds else None
+        self._numbers_at = next(
+            (i for i, k in enumerate(kinds) if k in ("Floats", "Numbers")), None
+        )
+        self._variants: dict[bool, Callable[..., R]] = {}
+        _loaders.append(self._load)
+
+    def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
+        modulus = None if self._modulus_at is None else arguments[self._modulus_at]
+        numbers = None if self._numbers_at is None else arguments[self._numbers_at]
+        are_objects = isinstance(numbers, np.ndarray) and numbers.dtype == object
+        if is_on and not are_objects and not (isinstance(modulus, int) and modulus > _LARGEST_WORD):
+            return self._variant(modulus is not None)(*arguments)
+        source: Callable[..., R] = self._source
+        return source(*map(_plain, arguments))
+
+    def _load(self) -> None:
+        self._variant(False)
+        if self._modulus_at is not None:
+            self._variant(True)
+
+    def _variant(self, modular: bool) -> Callable[..., R]:
+        if modular not in self._variants:
+            with _lock:
+                self._variants[modular] = self._compile(modular)
+        return self._variants[modular]
+
+    def _compile(self, modular: bool) -> Callable[..., R]:
+        import numba
+
+        function = _with_compiled_helpers(self._source)
+        # numba would notice a change to the kernel's own file only. A cache file for each variant
+        # also keeps two processes that start at once from mixing their entries up.
+        version = zlib.crc32(repr(list(_fingerprint(self._source))).encode())
+        function.__qualname__ += f"_{int(modular)}_{version:x}"
+        signature = tuple(_numba_type(k, modular, function.__globals__) for k in self._kinds)
+        options = {"nogil": True, "error_model": "numpy", "_nrt": False}
+        try:
+            compiled = numba.njit([signature], cache=True, **options)(function)
+        except Exception:  # No folder can be written to, or the cache is damaged.
+            compiled = numba.njit([signature], **options)(function)
+        return cast(Callable[..., R], compiled)
+
+
+def _plain(argument: object) -> object:
+    """A memoryview gives Python's numbers, which are quicker than NumPy's and never overflow."""
+    if isinstance(argument, np.ndarray):
+        return argument if argument.dtype == object else argument.data
+    if isinstance(argument, tuple):
+        return type(argument)(*map(_plain, argument))
+    return argument.item() if isinstance(argument, np.generic) else argument
+
+
+def _called_helpers(function: Callable[..., object]) -> Iterator[tuple[str, object]]:
+    for name in function.__code__.co_names:
+        value = function.__globals__.get(name)
+        if isinstance(value, types.FunctionType) and value in _helpers:
+            yield name, value
+
+
+def _fingerprint(function: Callable[..., object]) -> Iterator[object]:
+    code = function.__code__
+    constants = (function.__globals__.get(name) for name in code.co_names)
+    yield code.co_code, code.co_consts, [c for c in constants if isinstance(c, (int, float))]
+    for _, called in _called_helpers(function):
+        yield from _fingerprint(_helpers[called])
+
+
+def _with_compiled_helpers(function: Callable[..., object]) -> types.FunctionType:
+    import numba
+
+    scope = dict(function.__globals__)
+    for name, called in _called_helpers(function):
+        if called not in _compiled_helpers:
+            options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True}
+            source = _with_compiled_helpers(_helpers[called])
+            _compiled_helpers[called] = numba.njit(no_cfunc_wrapper=True, **options)(source)
+        scope[name] = _compiled_helpers[called]
+    return types.FunctionType(function.__code__, scope)
+
+
+def _numba_type(kind: str, modular: bool, scope: dict[str, object]) -> object:
+    from numba import types as numba
+
+    known = {
+        "int": numba.int64,
+        "float": numba.float64,
+        "bool": numba.boolean,
+        "Ints": numba.int32[::1],
+        "Longs": numba.int64[::1],
+        "Signs": numba.int8[::1],
+        "Flags": numba.boolean[::1],
+        "Floats": numba.float64[::1],
+        "IntGrid": numba.int32[:, ::1],
+        "LongGrid": numba.int64[:, ::1],
+        "SingleGrid": numba.float32[:, ::1],
+        "Numbers": numba.int64[::1] if modular else numba.float64[::1],
+        "Modulus": numba.int64 if modular else numba.none,
+    }
+    if kind in known:
+        return known[kind]
+    record = cast(type, scope[kind])  # A named tuple of arrays.
+    fields = [getattr(field, "__forward_arg__", field) for field in record.__annotations__.values()]
+    return numba.BaseTuple.from_types([known[field] for field in fields], record)

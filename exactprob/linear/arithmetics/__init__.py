@@ -1,0 +1,33 @@
+"""The arithmetics that a question can be answered in. A solver is written once, over any of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+from exactprob.algebra.rings import Scalar
+from exactprob.kernels.arrays import Ints
+from exactprob.linear.stepping import Flow
+from exactprob.linear.system import System
+
+N = TypeVar("N", bound="Number")
+
+
+class Number(Protocol):
+    """It has no order and no test for 0: the graph of the exact chances settles those."""
+
+    def __add__(self: N, other: N, /) -> N: ...
+    def __sub__(self: N, other: N, /) -> N: ...
+    def __mul__(self: N, other: N, /) -> N: ...
+    def __truediv__(self: N, other: N, /) -> N: ...
+
+
+class Arithmetic(Protocol[N]):
+    def number(self, value: Scalar) -> N: ...
+
+    def solve(self, system: System, wanted: Ints) -> list[N]: ...
+
+    def flow(self, flow: Flow) -> list[N]: ...
+
+    def share(self, whole: N, weights: Sequence[N]) -> list[N]:
+        """The whole, split in proportion to some positive weights."""

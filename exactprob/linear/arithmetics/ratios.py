@@ -1,0 +1,73 @@
+"""Exact arithmetic: in the rationals, or in the rational functions of some symbols."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from exactprob import limits
+from exactprob.algebra.ratios import Ratio
+from exactprob.algebra.rings import Ring, Scalar
+from exactprob.costs import engine as costs
+from exactprob.kernels.arrays import Ints, where
+from exactprob.linear import exact, powers, stepping
+from exactprob.linear.stepping import Flow
+from exactprob.linear.system import System
+from exactprob.linear.weights import Rows
+
+_SAMPLE = 50
+
+
+class Ratios:
+    def __init__(self, ring: Ring) -> None:
+        self.ring = ring
+
+    def number(self, value: Scalar) -> Ratio:
+        return Ratio(self.ring, *self.ring.split(value))
+
+    def solve(self, system: System, wanted: Ints) -> list[Ratio]:
+        return exact.solve(system, wanted, self.ring).listed()
+
+    def share(self, whole: Ratio, weights: Sequence[Ratio]) -> list[Ratio]:
+        ring = self.ring
+        tops, _ = ring.align([(weight.top, weight.bottom) for weight in weights])
+        above, below = ring.split(whole.reduced())
+        bottom = sum(tops, ring.zero) * below
+        return [Ratio(ring, top * above, bottom) for top in tops]
+
+    def flow(self, flow: Flow) -> list[Ratio]:
+        ring, wanted = self.ring, flow.wanted.tolist()
+        if self._prefers_powers(flow):
+            tops, bottom = powers.exact(flow, ring)
+            return [Ratio(ring, top, bottom) for top in tops]
+        vectors = stepping.exact_vectors(flow, ring)
+        kept = vectors if flow.trail else deque(vectors, maxlen=1)
+        return [
+            Ratio(ring, mass.get(i, ring.zero), bottom) for mass, bottom in kept for i in wanted
+        ]
+
+    def _prefers_powers(self, flow: Flow) -> bool:
+        """Refuses a flow that is too long for either. Numbers grow with each step in a cycle."""
+        graph, ring, steps = flow.matrix.graph, self.ring, limits.size(flow.steps)
+        looping = where(graph.blocks.inner[graph.blocks.labels] > 0)
+        rows = Rows(flow.matrix, ring)
+        laws = (rows[i][1] for i in looping[:: 1 + len(looping) // _SAMPLE].tolist())
+        sample = [x for weights, total in laws for x in (total, *weights)] or [ring.one]
+        growth = math.log2(int(max(map(ring.norm, sample))))
+        terms = math.prod(1 + degree * steps for degree in ring.degrees(*sample))
+        bits = limits.size(int(min(growth * steps * terms, 1e30)))
+        by_steps = costs.stepping_seconds(steps, int(graph.lengths[looping].sum()), bits)
+        by_powers = costs.powering_seconds(flow.steps, graph.size, bits, not ring.symbols)
+        # Powers may stay short, so they are tried even where long ones would be refused.
+        is_small = costs.powering_seconds(flow.steps, graph.size, costs.GROWING_BITS, True) < 2
+        too_long = by_steps > limits.limit("work")
+        if not flow.trail and (by_powers < by_steps or (is_small and too_long)):
+            if not is_small:
+                limits.require("work", by_powers, flow.job)
+                limits.require("memory", costs.powering_megabytes(graph.size, bits), flow.job)
+            return True
+        if growth:
+            ring.require_power(flow.job, sample, steps)
+        limits.require("work", by_steps, flow.job)
+        return False

@@ -1,0 +1,152 @@
+"""Proved bounds on the solution of a system, from a guess in floats.
+
+Let x be any guess at the solution y of y = c + P y, and let `need` be at least the size of its gap
+c + P x - x in every row. Suppose that r >= need + P r. The error d = y - x satisfies
+|d| <= need + P |d|, so r - |d| >= P (r - |d|) >= P^n (r - |d|), which tends to 0. Hence |d| <= r.
+
+Nothing is assumed about how x and r were found, or about how fast the game ends. Only two gaps are
+computed, each with a bound on its own rounding: a sum of n products of rounded values is wrong by
+at most n + 2 roundings of the sum of its terms' sizes (Higham, Accuracy and Stability of Numerical
+Algorithms, 3.1), and by `tiny` for each term or factor that underflows.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.kernels.arrays import Floats
+from exactprob.kernels.compiling import Kernel
+from exactprob.kernels.words import exact_product, exact_sum
+from exactprob.linear.floats import (
+    DOUBLES,
+    Imprecise,
+    Precision,
+    approximate,
+    as_options,
+    to_fraction,
+)
+from exactprob.linear.sweeps import Options
+from exactprob.linear.system import System
+from exactprob.linear.table import Amounts, Table
+
+_TRIES = 3
+
+
+class Gaps(NamedTuple):
+    """By how much each option beats its state's value, and by how much that may be wrong."""
+
+    gaps: Floats
+    errors: Floats
+
+
+class Bounds(NamedTuple):
+    """Each unknown lies within its radius of the exact sum of its parts."""
+
+    parts: list[Floats]
+    radii: Floats
+
+    def of(self, i: int) -> tuple[fmpq, fmpq]:
+        centre = sum((to_fraction(part[i]) for part in self.parts), fmpq(0))
+        radius = to_fraction(self.radii[i])
+        return centre - radius, centre + radius
+
+
+def gaps(
+    options: Options, table: Floats, rewards: Floats, values: Floats, precision: Precision
+) -> Gaps:
+    found = Gaps(precision.zeros(len(rewards)), precision.zeros(len(rewards)))
+    _gaps(table, rewards, values, found.gaps, found.errors, options, precision.unit, precision.tiny)
+    return found
+
+
+def precise_gaps(options: Options, table: Table, rewards: Amounts, values: Floats) -> Gaps:
+    """As `gaps`, with what each operation on doubles loses carried along."""
+    high, low = rewards.table.doubles[rewards.numbers], rewards.table.remainders[rewards.numbers]
+    _precise_gaps(
+        table.doubles, table.remainders, high, low, values, options, DOUBLES.unit, DOUBLES.tiny
+    )
+    return Gaps(high, low)
+
+
+def enclose(system: System, precision: Precision) -> Bounds:
+    """Raises Imprecise if the proof fails. Call it with the precision in use."""
+    matrix, options = system.matrix, as_options(system.matrix)
+    table, constants = precision.table(matrix.table), precision.amounts(system.constants)
+    parts, doubt = [approximate(matrix, table, constants, precision)], None
+    if precision.doubled:  # The error solves the same system, with the gaps as its constants.
+        constants, doubt = precise_gaps(options, matrix.table, system.constants, parts[0])
+        parts.append(approximate(matrix, table, constants, precision))
+    left, need = gaps(options, table, constants, parts[-1], precision)
+    need += np.abs(left, out=left)
+    if doubt is not None:
+        need += doubt
+    slack = need + need / 2
+    for _ in range(_TRIES):
+        radii = approximate(matrix, table, slack, precision)
+        excess, errors = gaps(options, table, need, radii, precision)
+        # The rounding of `need` itself, three units at most, is within a second helping of errors.
+        excess += 2 * errors
+        if (excess <= 0).all():
+            return Bounds(parts, radii)
+        slack = 2 * (slack + abs(excess))
+    raise Imprecise
+
+
+@Kernel
+def _gaps(
+    table: Floats,
+    rewards: Floats,
+    values: Floats,
+    gaps: Floats,
+    errors: Floats,
+    options: Options,
+    unit: float,
+    tiny: float,
+) -> None:
+    for state in range(len(values)):
+        for option in range(options.moves[state], options.moves[state + 1]):
+            total = rewards[option]
+            size, factors = abs(total), abs(total)
+            for edge in range(options.first[option], options.first[option + 1]):
+                value = values[options.targets[edge]]
+                term = table[options.chances[edge]] * value
+                total, size, factors = total + term, size + abs(term), factors + abs(value)
+            gaps[option] = total - values[state]
+            roundings = options.first[option + 1] - options.first[option] + 3
+            errors[option] = roundings * (unit * (size + abs(gaps[option])) + tiny * (1 + factors))
+
+
+@Kernel
+def _precise_gaps(
+    table: Floats,
+    remainders: Floats,
+    high: Floats,
+    low: Floats,
+    values: Floats,
+    options: Options,
+    unit: float,
+    tiny: float,
+) -> None:
+    """Turns the two parts of each reward into its gap and the gap's error.
+
+    The 3n + 2 small parts of a row of n terms are each within a unit of `size`, and are summed
+    with as many roundings, or three more for the remainders.
+    """
+    for state in range(len(values)):
+        for option in range(options.moves[state], options.moves[state + 1]):
+            size, factors = abs(high[option]) + abs(values[state]), 1.0
+            total, lost = exact_sum(high[option], -values[state])
+            lost += low[option]
+            for edge in range(options.first[option], options.first[option + 1]):
+                value, chance = values[options.targets[edge]], options.chances[edge]
+                term, of_product = exact_product(table[chance], value)
+                total, of_sum = exact_sum(total, term)
+                lost += of_product + of_sum + remainders[chance] * value
+                size, factors = size + abs(term), factors + abs(value)
+            high[option] = total + lost
+            roundings = 3.0 * (options.first[option + 1] - options.first[option]) + 6
+            second_order = (roundings * unit) ** 2 * size
+            low[option] = 2 * unit * abs(high[option]) + second_order + roundings * tiny * factors

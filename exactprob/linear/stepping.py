@@ -1,0 +1,134 @@
+"""Push a vector through a matrix one step at a time, touching only what is not 0."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactprob import limits
+from exactprob.algebra.elements import Element
+from exactprob.algebra.rings import Ring
+from exactprob.costs.arithmetic import add_seconds
+from exactprob.kernels.arrays import SLICE, Ints, Longs, Modulus, Numbers, where, zeros
+from exactprob.kernels.compiling import Kernel
+from exactprob.kernels.words import multiply_add
+from exactprob.linear.floats import as_options
+from exactprob.linear.sweeps import Options
+from exactprob.linear.system import Matrix
+from exactprob.linear.table import Amounts
+from exactprob.linear.weights import Rows
+from exactprob.progress import Task
+
+T = TypeVar("T", np.float64, np.int64)
+
+_STEP, _ACTIVE, _ROUNDINGS = range(3)
+
+
+class Flow(NamedTuple):
+    """The wanted entries of start * matrix^steps; or with a `trail`, of every power up to that.
+
+    The matrix has rows that sum to at most 1, but for one column whose node leads only to itself;
+    or it is the transpose of such a matrix. A trail follows one entry.
+    """
+
+    matrix: Matrix
+    start: Amounts
+    steps: int
+    wanted: Ints
+    trail: bool = False
+
+    @property
+    def job(self) -> str:
+        return f"taking {limits.count_text(self.steps)} steps"
+
+
+def exact_vectors(flow: Flow, ring: Ring) -> Iterator[tuple[dict[int, Element], Element]]:
+    """The vector after 0, 1, ... steps, as numerators over one denominator."""
+    sources = where(flow.start.signs() != 0).tolist()
+    tops, bottom = ring.common(flow.start.table[flow.start.numbers[i]] for i in sources)
+    mass, rows = dict(zip(sources, tops, strict=True)), Rows(flow.matrix, ring)
+    yield mass, bottom
+    with Task("taking steps", limits.size(flow.steps)) as task:
+        active: dict[int, tuple[list[int], tuple[list[Element], Element]]] = {}
+        for step in range(flow.steps):
+            active = {i: active.get(i) or rows[i] for i in mass}
+            totals = {id(total): total for _, (_, total) in active.values()}
+            factors, scale = ring.align([(ring.one, total) for total in totals.values()])
+            factor = {key: x for key, x in zip(totals, factors, strict=True) if x != ring.one}
+            moved: defaultdict[int, Element] = defaultdict(lambda: ring.zero)
+            for amount, (targets, (weights, total)) in zip(
+                mass.values(), active.values(), strict=True
+            ):
+                share = amount * factor[id(total)] if id(total) in factor else amount
+                for j, weight in zip(targets, weights, strict=True):
+                    moved[j] += share * weight
+            mass, bottom = moved, bottom * scale
+            bits = max(ring.bits(bottom), ring.bits(next(iter(mass.values()), ring.zero)))
+            task.update(step, 4 * len(mass) * add_seconds(bits))
+            yield mass, bottom
+
+
+def fixed(
+    flow: Flow, table: NDArray[T], start: NDArray[T], modulus: Modulus = None
+) -> tuple[NDArray[T], int]:
+    """In floats or residues. Also gives the most roundings that any term went through."""
+    size = flow.matrix.size
+    mass, moved = start.copy(), np.zeros(size, start.dtype)
+    sources, active = where(start != 0), zeros(size)
+    active[: len(sources)] = sources
+    trail = np.zeros(flow.steps + 1 if flow.trail else 0, start.dtype)
+    watched = int(flow.wanted[0]) if flow.trail else 0
+    trail[:1] = mass[watched]
+    cursor = np.array([0, len(sources), 1], np.int64)
+    rows, arriving, terms = as_options(flow.matrix), zeros(size), zeros(size)
+    with Task("taking steps", flow.steps) as task:
+        while cursor[_STEP] < flow.steps:
+            _step(
+                table, mass, moved, trail, rows, active, arriving, terms,
+                cursor, flow.steps, watched, modulus,
+            )  # fmt: skip
+            task.update(int(cursor[_STEP]))
+    return trail if flow.trail else mass[flow.wanted], int(cursor[_ROUNDINGS])
+
+
+@Kernel
+def _step(
+    table: Numbers,
+    mass: Numbers,
+    moved: Numbers,
+    trail: Numbers,
+    rows: Options,
+    active: Ints,
+    arriving: Ints,
+    terms: Ints,
+    cursor: Longs,
+    steps: int,
+    watched: int,
+    modulus: Modulus,
+) -> None:
+    work = 0
+    while cursor[_STEP] < steps and work < SLICE:
+        count, most = 0, 0
+        for at in range(cursor[_ACTIVE]):
+            i = active[at]
+            for edge in range(rows.first[i], rows.first[i + 1]):
+                j = rows.targets[edge]
+                if not terms[j]:
+                    moved[j], arriving[count] = 0, j
+                    count += 1
+                terms[j] += 1
+                moved[j] = multiply_add(moved[j], mass[i], table[rows.chances[edge]], modulus)
+            mass[i] = 0
+        for at in range(count):
+            j = arriving[at]
+            work, most = work + terms[j], max(most, terms[j])
+            active[at], mass[j], terms[j] = j, moved[j], 0
+        work += 1
+        cursor[_STEP], cursor[_ACTIVE] = cursor[_STEP] + 1, count
+        cursor[_ROUNDINGS] += most + 2
+        if len(trail):
+            trail[cursor[_STEP]] = mass[watched]

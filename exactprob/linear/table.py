@@ -1,0 +1,205 @@
+"""The distinct exact values of a game. Arrays refer to them by number."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.algebra.rings import RationalFunction, Ring, Scalar, ring_of
+from exactprob.formulas import calculus
+from exactprob.formulas.piecewise import Piecewise, plain
+from exactprob.kernels.arrays import Floats, Ints, Longs, Signs, flagged, ints, joined, where, zeros
+from exactprob.kernels.compiling import Kernel
+from exactprob.kernels.words import exact_product, inverse, product
+
+# A formula has pieces until a region of its symbols is chosen, and is a scalar there.
+Entry: TypeAlias = Scalar | Piecewise
+Sign: TypeAlias = Callable[[Scalar], int]
+
+# Doubles hold every integer below this.
+WORD = 2**53
+# No value but 0 becomes a double smaller than this.
+TINY = 1e-300
+NO_RESIDUE = -1
+
+_NO_WORDS: Longs = np.zeros(0, np.int64)
+# Any point will do for telling formulas apart.
+_POINT = 718_281_828_459
+
+
+class Table:
+    """First the fractions tops/bottoms, which may be millions, and then the `listed` values."""
+
+    def __init__(
+        self, listed: Iterable[Entry] = (), tops: Longs = _NO_WORDS, bottoms: Longs = _NO_WORDS
+    ) -> None:
+        self.listed, self.tops, self.bottoms = tuple(listed), tops, bottoms
+
+    def __len__(self) -> int:
+        return len(self.tops) + len(self.listed)
+
+    def entry(self, number: int) -> Entry:
+        if number < len(self.tops):
+            return fmpq(int(self.tops[number]), int(self.bottoms[number]))
+        return self.listed[number - len(self.tops)]
+
+    def __getitem__(self, number: int) -> Scalar:
+        value = self.entry(number)
+        assert not isinstance(value, Piecewise), "a region has to be chosen first"
+        return value
+
+    def _scalars(self) -> list[Scalar]:
+        return [self[number] for number in range(len(self.tops), len(self))]
+
+    @cached_property
+    def ring(self) -> Ring:
+        return ring_of(self.listed)
+
+    def relisted(self, listed: Iterable[Entry]) -> Table:
+        return Table(listed, self.tops, self.bottoms)
+
+    def extended(self, more: Iterable[Entry]) -> Table:
+        return self.relisted([*self.listed, *more])
+
+    def scaled(self, factor: fmpq | Piecewise) -> Table:
+        if isinstance(factor, fmpq):
+            tops, bottoms = (int(abs(part).max(initial=1)) for part in (self.tops, self.bottoms))
+            if tops * abs(factor.p) < WORD and bottoms * factor.q < WORD:
+                listed = (_times(value, factor) for value in self.listed)
+                return Table(listed, self.tops * int(factor.p), self.bottoms * int(factor.q))
+        return Table(_times(self.entry(number), factor) for number in range(len(self)))
+
+    def signs(self, sign: Sign | None = None) -> Signs:
+        """Without a way to take a formula's sign, it counts as positive."""
+
+        def of(value: Scalar) -> int:
+            if isinstance(value, fmpq):
+                return int(value > 0) - int(value < 0)
+            return 1 if sign is None else sign(value)
+
+        listed = np.array([of(value) for value in self._scalars()], np.int8)
+        return np.concatenate([np.sign(self.tops).astype(np.int8), listed])
+
+    @cached_property
+    def doubles(self) -> Floats:
+        """Each value, rounded to the nearest double or else raised to TINY."""
+        listed = np.array([to_double(value) for value in self._scalars()], np.float64)
+        return np.concatenate([self.tops / self.bottoms, listed])
+
+    @cached_property
+    def remainders(self) -> Floats:
+        """What `doubles` lacks, to within three roundings."""
+        count = len(self.tops)
+        whole, lost = exact_product(self.doubles[:count], self.bottoms.astype(np.float64))
+        listed = [
+            to_double(value - fmpq(*near.as_integer_ratio())) if math.isfinite(near) else near
+            for value, near in zip(self._scalars(), self.doubles[count:].tolist(), strict=True)
+        ]
+        words = (self.tops - whole - lost) / self.bottoms
+        return np.concatenate([words, np.array(listed, np.float64)])
+
+    def residues(self, modulus: int) -> Longs:
+        """NO_RESIDUE where a denominator has no inverse. Formulas are taken at a fixed point."""
+        found = np.zeros(len(self), np.int64)
+        if modulus < 2**63:
+            _word_residues(self.tops, self.bottoms, modulus, found)
+        for number in range(len(self.tops) if modulus < 2**63 else 0, len(self)):
+            found[number] = _residue(self[number], modulus)
+        return found
+
+
+class Amounts(NamedTuple):
+    """An exact value for each row of something, by its number in a table."""
+
+    numbers: Ints
+    table: Table
+
+    @staticmethod
+    def indicator(members: Ints, count: int) -> Amounts:
+        return Amounts(ints(flagged(count, members)), Table([fmpq(0), fmpq(1)]))
+
+    @staticmethod
+    def zero(count: int) -> Amounts:
+        return Amounts(zeros(count), Table([fmpq(0)]))
+
+    def take(self, rows: Ints) -> Amounts:
+        return Amounts(self.numbers[rows], self.table)
+
+    def signs(self, sign: Sign | None = None) -> Signs:
+        return self.table.signs(sign)[self.numbers]
+
+    def replaced(self, rows: Ints, others: Amounts) -> Amounts:
+        both = self.followed_by(others)
+        numbers = both.numbers[: len(self.numbers)]
+        numbers[rows] = both.numbers[len(self.numbers) :]
+        return Amounts(numbers, both.table)
+
+    def cleared(self, rows: Ints) -> Amounts:
+        return self.replaced(rows, Amounts.zero(len(rows))) if len(rows) else self
+
+    def followed_by(self, others: Amounts) -> Amounts:
+        mine, theirs = self.table, others.table
+        if mine is theirs:
+            return Amounts(joined(self.numbers, others.numbers), mine)
+        table = Table(
+            [*mine.listed, *theirs.listed],
+            np.concatenate([mine.tops, theirs.tops]),
+            np.concatenate([mine.bottoms, theirs.bottoms]),
+        )
+        first = _shifted(self.numbers, len(mine.tops), 0, len(theirs.tops))
+        second = _shifted(others.numbers, len(theirs.tops), len(mine.tops), len(mine))
+        return Amounts(joined(first, second), table)
+
+    def used(self) -> Sequence[int]:
+        numbers: list[int] = where(flagged(len(self.table), self.numbers)).tolist()
+        return numbers
+
+
+def _shifted(numbers: Ints, words: int, by_for_words: int, by_for_listed: int) -> Ints:
+    if not words or by_for_words == by_for_listed:
+        return numbers + by_for_listed
+    return ints(numbers + np.where(numbers < words, by_for_words, by_for_listed))
+
+
+def _times(value: Entry, factor: fmpq | Piecewise) -> Entry:
+    if not isinstance(value, Piecewise) and not isinstance(factor, Piecewise):
+        return value * factor
+    first, second = (x if isinstance(x, Piecewise) else plain(x) for x in (value, factor))
+    return calculus.multiply(first, second)
+
+
+def to_double(value: Scalar) -> float:
+    assert isinstance(value, fmpq)
+    if not value:
+        return 0.0
+    try:
+        size = max(abs(int(value.p)) / int(value.q), TINY)
+    except OverflowError:
+        size = math.inf
+    return size if value > 0 else -size
+
+
+def _residue(value: Scalar, modulus: int) -> int:
+    if isinstance(value, RationalFunction):
+        ring = value.ring
+        top, bottom = (ring.residue(part, _POINT, modulus) for part in (value.top, value.bottom))
+    else:
+        top, bottom = int(value.p % modulus), int(value.q % modulus)
+    return (
+        top * pow(bottom, -1, modulus) % modulus if math.gcd(bottom, modulus) == 1 else NO_RESIDUE
+    )
+
+
+@Kernel
+def _word_residues(tops: Longs, bottoms: Longs, modulus: int, found: Longs) -> None:
+    last, below = 0, 0
+    for number in range(len(tops)):
+        if bottoms[number] != last:
+            last = bottoms[number]
+            below = inverse(last % modulus, modulus)
+        found[number] = product(tops[number] % modulus, below, modulus) if below else NO_RESIDUE

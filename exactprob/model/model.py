@@ -1,0 +1,100 @@
+"""A game as arrays: states, their options, and the options' transitions."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.errors import brief
+from exactprob.formulas import calculus
+from exactprob.formulas.piecewise import Piecewise, plain
+from exactprob.kernels.arrays import NONE, Flags, Ints, joined, positions, where, zeros
+from exactprob.linear.graph import spans
+from exactprob.linear.system import Matrix
+from exactprob.linear.table import Amounts, Table
+from exactprob.model.choices import Choices
+
+_NAMED_IN_A_LOOP = 5
+
+
+class Names(Protocol):
+    """What the user calls the states and the moves that a builder has numbered."""
+
+    def state(self, number: int) -> Hashable: ...
+
+    def move(self, number: int) -> Hashable: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """State i has the options from moves[i] up to moves[i + 1], which are the matrix's rows.
+
+    Every state has an option. A final state has just one, which is empty, and a chain's states
+    have one each. `origins` and `labels` are the builder's numbers of the states and the moves.
+    Nothing changes a model, or an array of it, once it is made.
+    """
+
+    moves: Ints
+    matrix: Matrix
+    origins: Ints
+    labels: Ints
+    names: Names
+
+    @property
+    def size(self) -> int:
+        return len(self.origins)
+
+    @cached_property
+    def choices(self) -> Choices:
+        return Choices(self.moves, self.matrix.graph)
+
+    @cached_property
+    def is_final(self) -> Flags:
+        is_empty = self.matrix.graph.is_empty
+        return is_empty if len(is_empty) == self.size else is_empty[self.moves[:-1]]
+
+    def state(self, i: int) -> Hashable:
+        return self.names.state(int(self.origins[i]))
+
+    def move(self, option: int) -> Hashable:
+        return self.names.move(int(self.labels[option]))
+
+    def name_loop(self, members: Sequence[int] | Ints) -> str:
+        shown = ", ".join(brief(self.state(i)) for i in sorted(members)[:_NAMED_IN_A_LOOP])
+        more = len(members) - _NAMED_IN_A_LOOP
+        return f"the loop through {shown}" + (f" and {more:,} more" if more > 0 else "")
+
+    def among(self, members: Ints, ended: Flags) -> Model:
+        """These states alone, where the ended ones are final and the others lead only to members."""
+        moves, options = spans(
+            joined(self.moves, [self.matrix.size + 1]),
+            np.where(ended, np.int32(self.size), members),
+        )
+        matrix = self.matrix.padded(1).take(options)
+        matrix = matrix.renumbered(positions(members, self.size), len(members))
+        labels = joined(self.labels, [NONE])[options]
+        return Model(moves, matrix, self.origins[members], labels, self.names)
+
+    def with_chances(self, table: Table) -> Model:
+        """The game with other values for its chances, less the transitions that become 0."""
+        return replace(self, matrix=self.matrix._replace(table=table).without_zeros())
+
+    def discounted(self, discount: fmpq | Piecewise) -> Model:
+        """A step counts `discount` times the one before if each may lead to one more final state."""
+        rest: fmpq | Piecewise
+        if isinstance(discount, fmpq):
+            rest = 1 - discount
+        else:
+            rest = calculus.subtract(plain(fmpq(1)), discount)
+        rows, sink = where(~self.matrix.graph.is_empty), self.size
+        matrix = self.matrix._replace(table=self.matrix.table.scaled(discount)).with_edges(
+            rows, zeros(len(rows)) + sink, Amounts(zeros(len(rows)), Table([rest])), sink + 1
+        )
+        moves = joined(self.moves, [self.matrix.size + 1])
+        origins, labels = joined(self.origins, [NONE]), joined(self.labels, [NONE])
+        return Model(moves, matrix.padded(1), origins, labels, self.names)

@@ -1,0 +1,85 @@
+"""An explored game and an objective, laid out as the solver takes them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob.builders.source import Function, Reach, Test, symbols_in
+from exactprob.builders.states import State
+from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, positions, where
+from exactprob.linear.table import Amounts
+from exactprob.model.deadlines import Unrolled, unroll
+from exactprob.model.model import Model
+from exactprob.solvers.play.best import Contest
+
+
+class Objective(NamedTuple):
+    """`side` is 1 to maximise and -1 to minimise."""
+
+    side: int
+    goal: Test | None
+    payoff: Function | None
+    reward: Function | None
+    within: int | None
+
+
+class Board:
+    """Its nodes are the states; or with a deadline, the states with their rounds left."""
+
+    def __init__(self, reach: Reach, timed: Unrolled | None, contest: Contest) -> None:
+        self.reach, self.timed, self.contest = reach, timed, contest
+        self.model: Model = reach.model if timed is None else timed.model
+        self.symbols = symbols_in(contest.rewards.table.listed, reach.symbols)
+
+    @cached_property
+    def _positions(self) -> Ints:
+        origins = self.reach.model.origins
+        return positions(origins, int(origins.max()) + 1)
+
+    def position(self, state: State) -> int | None:
+        """The state's number in the explored game."""
+        number = self.reach.source.find(state)
+        is_known = number is not None and number < len(self._positions)
+        return (
+            int(self._positions[number]) if is_known and self._positions[number] != NONE else None
+        )
+
+    def rounds_left(self, node: int) -> int | None:
+        return None if self.timed is None else self.timed.rounds_left(node)
+
+
+def lay_out(reach: Reach, objective: Objective) -> Board:
+    model, start = reach.model, int(reach.starts[0])
+    rewards, timed = _rewards(reach, objective.reward), None
+    if objective.within is not None:
+        timed = unroll(model, start, objective.within)
+        model, start, rewards = timed.model, 0, rewards.take(timed.options)
+    finals = where(model.is_final)
+    states = finals if timed is None else timed.states[finals]
+    payoffs = _payoffs(reach, objective, flagged(reach.model.size, states))
+    rewards = rewards.replaced(model.moves[finals], payoffs.take(states))
+    must_end = objective.side < 0 and objective.reward is not None
+    opposed = flagged(model.size)
+    contest = Contest(model, rewards, opposed, objective.side, must_end, start, timed is not None)
+    return Board(reach, timed, contest)
+
+
+def _rewards(reach: Reach, reward: Function | None) -> Amounts:
+    model = reach.model
+    zero = Amounts.zero(model.matrix.size)
+    if reward is None:
+        return zero
+    options = where(np.logical_not(model.matrix.graph.is_empty))
+    states = model.origins[model.choices.owners[options]]
+    return zero.replaced(
+        options, reach.source.amounts(reward, "reward", states, model.labels[options])
+    )
+
+
+def _payoffs(reach: Reach, objective: Objective, paid: Flags) -> Amounts:
+    if objective.goal is not None:
+        return Amounts.indicator(where(reach.goals), len(paid))
+    return reach.amounts(objective.payoff, "payoff", paid)

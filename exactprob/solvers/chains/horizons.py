@@ -1,0 +1,101 @@
+"""Questions about a chain after a number of steps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.kernels.arrays import Flags, Ints, flagged, ints, joined, where, zeros
+from exactprob.linear.arithmetics import Arithmetic, N
+from exactprob.linear.powers import support
+from exactprob.linear.stepping import Flow
+from exactprob.linear.system import Matrix
+from exactprob.linear.table import Amounts, Table
+from exactprob.model.model import Model
+from exactprob.solvers.chains import limiting, totals
+from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.modes import Finite, Result
+
+
+def at_deadline(model: Model, starts: Ints, steps: int) -> Flags:
+    """The states in which the deadline may find a game that is not over."""
+    there = support(model.matrix.graph, np.unique(starts), steps)
+    return flagged(model.size, there) & ~model.is_final
+
+
+def _ones(count: int) -> Amounts:
+    return Amounts(zeros(count), Table([fmpq(1)]))
+
+
+def _with_bank(walk: Walk, amounts: Amounts, keeps: bool) -> Matrix:
+    """One more node, to which each state sends its amount; and which `keeps` what it has got."""
+    bank, paying = walk.model.size, where(amounts.signs() != 0)
+    rows, sent = paying, amounts.take(paying)
+    if keeps:
+        rows, sent = joined(paying, [bank]), sent.followed_by(_ones(1))
+    return walk.model.matrix.padded(1).with_edges(rows, zeros(len(rows)) + bank, sent, bank + 1)
+
+
+def total(walk: Walk, amounts: Amounts, steps: int) -> Sequence[Result]:
+    """The mean of what is collected within the steps.
+
+    The amounts are each state's for a visit before the deadline, and then each one's at it.
+    """
+    size = walk.model.size
+    before, last = (Amounts(half, amounts.table) for half in np.split(amounts.numbers, 2))
+    if not at_deadline(walk.model, walk.starts, steps).any():
+        return totals.collected(walk, before)
+    matrix, worth = _with_bank(walk, before, True), last.followed_by(_ones(1))
+
+    def backwards(arithmetic: Arithmetic[N]) -> list[N]:
+        return arithmetic.flow(Flow(matrix.transposed(), worth, steps, walk.starts))
+
+    def forwards(arithmetic: Arithmetic[N]) -> list[N]:
+        ends = support(matrix.graph, walk.starts, steps)
+        ends = ends[worth.signs()[ends] != 0]
+        masses = arithmetic.flow(
+            Flow(matrix, Amounts.indicator(walk.starts, size + 1), steps, ends)
+        )
+        values = (arithmetic.number(worth.table[number]) for number in worth.numbers[ends].tolist())
+        terms = (mass * value for mass, value in zip(masses, values, strict=True))
+        return [sum(terms, arithmetic.number(fmpq(0)))]
+
+    # From one start the walk may be in few states at a time, and only those are touched.
+    return walk.ask(forwards if len(walk.starts) == 1 else backwards)
+
+
+def chance(walk: Walk, goals: Flags, steps: int) -> Sequence[Result]:
+    paid = Amounts.indicator(where(goals), len(goals))
+    return total(walk, paid.followed_by(paid), steps) if goals.any() else totals.chance(walk, goals)
+
+
+def after(walk: Walk, steps: int) -> limiting.Spread:
+    if not at_deadline(walk.model, walk.starts, steps).any():
+        return limiting.outcomes(walk)
+    size, finals = walk.model.size, where(walk.model.is_final)
+    matrix = walk.model.matrix.with_edges(finals, finals, _ones(len(finals)), size)
+    starts = [ints([start]) for start in walk.starts]
+    flows = [
+        Flow(matrix, Amounts.indicator(start, size), steps, support(matrix.graph, start, steps))
+        for start in starts
+    ]
+
+    def question(arithmetic: Arithmetic[N]) -> list[N]:
+        return [value for flow in flows for value in arithmetic.flow(flow)]
+
+    keys = [(position, i) for position, flow in enumerate(flows) for i in flow.wanted.tolist()]
+    return dict(zip(keys, walk.ask(question), strict=True))
+
+
+def arrived_by_step(walk: Walk, ends: Flags, steps: int) -> Sequence[Finite]:
+    """From the first start, the chance to have come to one of some final states by each step."""
+    size = walk.model.size
+    matrix = _with_bank(walk, Amounts.indicator(where(ends), size), True)
+    flow = Flow(matrix, Amounts.indicator(walk.starts[:1], size + 1), steps + 1, ints([size]), True)
+
+    def question(arithmetic: Arithmetic[N]) -> list[N]:
+        return arithmetic.flow(flow)[1:]
+
+    return walk.ask(question)

@@ -1,0 +1,123 @@
+"""How a question is answered: exactly, modulo a number, or within proved bounds."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeAlias
+
+from flint import fmpq
+
+from exactprob import limits
+from exactprob.algebra.ratios import Ratio, fractions
+from exactprob.algebra.rings import INTEGERS, Ring, Scalar
+from exactprob.errors import LimitError
+from exactprob.formulas.piecewise import Piecewise
+from exactprob.linear.arithmetics import Arithmetic, N
+from exactprob.linear.arithmetics.intervals import Intervals
+from exactprob.linear.arithmetics.ratios import Ratios
+from exactprob.linear.arithmetics.residues import NotInvertible, Residues
+from exactprob.linear.floats import DOUBLES, Imprecise, Precision
+from exactprob.numbers.enclosure import Enclosure
+from exactprob.numbers.exact import Exact
+from exactprob.numbers.rounding import residue
+
+
+class Undefined(NamedTuple):
+    """In place of one value among many, where there is none."""
+
+    reason: str
+
+
+# A finite value as a mode gives it. The only floats are inf and -inf.
+Finite: TypeAlias = Exact | Scalar | int | Enclosure
+Result: TypeAlias = Finite | float | Piecewise | Undefined
+
+_DOUBLE_DIGITS, _DOUBLED_DIGITS, _SPARE_DIGITS = 14, 28, 20
+_DOUBLINGS = 6
+
+
+class Question(Protocol):
+    def __call__(self, arithmetic: Arithmetic[N], /) -> Sequence[N]: ...
+
+
+class Mode(Protocol):
+    def values(self, question: Question, ring: Ring) -> Sequence[Finite]: ...
+
+
+@dataclass(frozen=True)
+class Exactly:
+    def values(self, question: Question, ring: Ring) -> Sequence[Finite]:
+        return finished(question(Ratios(ring)), ring)
+
+
+def finished(ratios: Sequence[Ratio], ring: Ring) -> Sequence[Finite]:
+    return [ratio.reduced() for ratio in ratios] if ring.symbols else fractions(ratios)
+
+
+@dataclass(frozen=True)
+class Modulo:
+    """Where the work meets a factor of the modulus, the exact answer says if there is a residue."""
+
+    modulus: int
+
+    def values(self, question: Question, ring: Ring) -> Sequence[Finite]:
+        try:
+            return [number.value for number in question(Residues(self.modulus))]
+        except NotInvertible as error:
+            cause = str(error)
+        try:
+            return [residue(value, self.modulus) for value in fractions(question(Ratios(INTEGERS)))]
+        except LimitError as error:
+            raise LimitError(
+                f"{cause} shares a factor with the modulus {self.modulus}, so the residue has to "
+                f"come from the exact answer; but {error}"
+            ) from None
+
+
+@dataclass(frozen=True)
+class Enclosed:
+    """The precision rises until every enclosure is narrow. The exact answer is the last resort."""
+
+    digits: int
+
+    def precisions(self) -> Iterator[Precision]:
+        if self.digits <= _DOUBLE_DIGITS:
+            yield DOUBLES
+        if self.digits <= _DOUBLED_DIGITS:
+            yield Precision(doubled=True)
+        for doubling in range(_DOUBLINGS + 1):
+            length = (self.digits + _SPARE_DIGITS) << doubling
+            limits.require("digits", length, f"an enclosure of {self.digits:,} digits")
+            yield Precision(length)
+
+    def values(self, question: Question, ring: Ring) -> Sequence[Finite]:
+        tried_exactly = False
+        for precision in self.precisions():
+            arithmetic = Intervals(precision, self.digits)
+            try:
+                with precision.in_use():
+                    found = question(arithmetic)
+            except Imprecise:
+                continue
+            wide = [x for x in found if not x.is_narrow(arithmetic.scale)]
+            if not wide:
+                return [interval.enclosure for interval in found]
+            # No precision narrows an enclosure of exactly 0 enough.
+            if precision.digits and not tried_exactly and not any(x.size for x in wide):
+                tried_exactly = True
+                with contextlib.suppress(LimitError):
+                    return self._exactly(question)
+        return self._exactly(question)
+
+    def _exactly(self, question: Question) -> list[Enclosure]:
+        values = (ratio.reduced() for ratio in question(Ratios(INTEGERS)))
+        return [Enclosure(value, value, self.digits) for value in values]
+
+
+def constant(mode: Mode, value: int) -> Finite:
+    def question(arithmetic: Arithmetic[N]) -> list[N]:
+        return [arithmetic.number(fmpq(value))]
+
+    return mode.values(question, INTEGERS)[0]

@@ -1,0 +1,165 @@
+"""The best play of any game with choices: its infinite states, and the solution of the rest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.algebra.rings import ring_in
+from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, where
+from exactprob.linear.table import Amounts
+from exactprob.model.model import Model
+from exactprob.solvers.modes import Mode, Result, Undefined
+from exactprob.solvers.play import endless
+from exactprob.solvers.play.arena import Arena, carried
+from exactprob.solvers.play.optimum import Proved, Solution, optimise
+from exactprob.solvers.play.proving import value_signs
+from exactprob.solvers.play.signs import Sample
+
+
+class Contest(NamedTuple):
+    """A model with a reward for each option. `side` is 1 to maximise and -1 to minimise."""
+
+    model: Model
+    rewards: Amounts
+    opposed: Flags
+    side: int
+    must_end: bool
+    start: int
+    is_timed: bool = False
+
+    def sample(self, point: fmpq | None = None) -> Sample:
+        symbols = {*self.model.matrix.table.ring.symbols, *self.rewards.table.ring.symbols}
+        return Sample(ring_in(tuple(sorted(symbols))), point)
+
+
+class Play(Protocol):
+    def values(self, states: Ints) -> Sequence[Result]: ...
+
+    def moves(self, states: Ints) -> tuple[Ints, Flags]:
+        """A policy and the best options, good for these states at least."""
+
+    def objection(self, state: int) -> Undefined | None: ...
+
+
+def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None = None) -> Play:
+    model = contest.model
+    rewards = contest.rewards._replace(table=contest.rewards.table.scaled(fmpq(contest.side)))
+    arena = Arena(model.choices, model.matrix, rewards, contest.opposed, contest.must_end)
+    loops = endless.loops_that_matter(arena)
+    if loops is None:
+        return _FinitePlay(_solve_finite(contest, arena, mode, sample, hint))
+    found = endless.analyse(arena, loops, sample)
+    hint = None if hint is None else carried(hint, found.origins, found.finite)
+    solution = _solve_finite(contest, found.finite, mode, sample, hint)
+    return _EndlessPlay(contest, arena, found, solution, sample)
+
+
+def _solve_finite(
+    contest: Contest, arena: Arena, mode: Mode, sample: Sample, hint: Ints | None
+) -> Solution:
+    found = optimise(arena, sample, ints([contest.start]), hint, contest.is_timed)
+    return Proved(arena, sample, mode, contest.side, found)
+
+
+class _FinitePlay:
+    def __init__(self, solution: Solution) -> None:
+        self.values, self.moves = solution.values, solution.moves
+
+    def objection(self, state: int) -> None:
+        return None
+
+
+class _EndlessPlay:
+    def __init__(
+        self,
+        contest: Contest,
+        arena: Arena,
+        found: endless.Endless,
+        solution: Solution,
+        sample: Sample,
+    ) -> None:
+        self._contest, self._choices, self._found, self._solution = (
+            contest,
+            arena.choices,
+            found,
+            solution,
+        )
+        self._latest: tuple[Ints, tuple[Ints, Flags]] | None = None
+        marks, owners = found.marks, arena.choices.owners
+        up, down = (arena.matrix.graph.leads_to(marks == sign) for sign in (1, -1))
+        open_ = (marks <= 0)[owners]
+        self._mixed = up & down & open_
+        self._ties = ((marks > 0)[owners] & up & ~down) | (marks < 0)[owners]
+        self._causes = arena.choices.having(self._mixed) | self._harmful_swings(arena, sample)
+        # A state that may lead to an undefined one is undefined, unless it can surely gain.
+        self._undefined = self._causes
+        if self._causes.any():
+            self._undefined = arena.choices.attract(self._causes, open_).reached
+
+    def _harmful_swings(self, arena: Arena, sample: Sample) -> Flags:
+        """Circling for ever collects value(start) - value(now), which never settles.
+
+        That can beat the best exit if some value on the loop is negative.
+        """
+        marks, finite = self._found.marks, self._found.finite
+        swinging = (self._found.swinging != NONE) & (not arena.must_end)
+        harmful, states = swinging & (marks < 0), where(swinging & (marks == 0))
+        if len(states):
+            witnesses, sample.witnesses = sample.witnesses, []
+            system = finite.follow(self._solution.moves(states)[0])
+            harmful[states[value_signs(system, states, sample) < 0]] = True
+            sample.may_jump()
+            sample.witnesses = witnesses
+        return harmful
+
+    def values(self, states: Ints) -> Sequence[Result]:
+        marks = self._found.marks[states] * self._contest.side
+        finite = iter(self._solution.values(states[(marks == 0) & ~self._undefined[states]]))
+        return [
+            self.objection(state) or (mark * math.inf if mark else next(finite))
+            for state, mark in zip(states.tolist(), marks.tolist(), strict=True)
+        ]
+
+    def moves(self, states: Ints) -> tuple[Ints, Flags]:
+        found = self._found
+        policy, ties = self._solution.moves(states)
+        if self._latest is None or self._latest[0] is not policy:
+            whole = ints(np.where(found.marks == 0, found.origins[policy], found.policy))
+            tied = flagged(len(self._ties), found.origins[ties & (found.origins != NONE)])
+            self._latest = policy, (whole, tied | self._ties)
+        return self._latest[1]
+
+    def objection(self, state: int) -> Undefined | None:
+        if not self._undefined[state]:
+            return None
+        cause = self._nearest(state, self._causes, self._found.marks > 0)
+        own = self._mixed & (self._choices.owners == cause)
+        if not own.any():
+            loop = self._name(self._found.swinging, cause)
+            return Undefined(
+                f"the value is undefined: {loop} has rewards that cancel on average, so the total "
+                "of staying in it never settles"
+            )
+        targets = self._choices.options.row(int(where(own)[0]))
+        gaining, losing = (self._name_source(targets, sign) for sign in (1, -1))
+        return Undefined(
+            f"the value is undefined: one move may lead to {gaining} and to {losing}, whose totals "
+            "are infinite with opposite signs"
+        )
+
+    def _nearest(self, state: int, aims: Flags, stops: Flags) -> int:
+        order = self._choices.states.search(ints([state]), stops).order
+        return int(order[aims[order]][0])
+
+    def _name_source(self, targets: Ints, sign: int) -> str:
+        alike, loops = self._found.marks == sign, self._found.loops
+        state = int(targets[alike[targets]][0])
+        return self._name(loops, self._nearest(state, alike & (loops != NONE), ~alike))
+
+    def _name(self, labels: Ints, member: int) -> str:
+        return self._contest.model.name_loop(where(labels == labels[member]))
