@@ -1,5 +1,6 @@
 """Games as a user would write them, shared by the tests and the benchmark."""
 
+import functools
 import itertools
 from collections import Counter
 from fractions import Fraction
@@ -96,6 +97,7 @@ def slippery_floor(side):
     return ep.Decision((0, 0), moves)
 
 
+@functools.cache
 def risk_losses(attackers, defenders):
     """For so many dice on each side, the chance of each pair of losses."""
     counts = Counter()

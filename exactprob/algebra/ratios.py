@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from exactprob.algebra.elements import Element
+from exactprob.algebra.elements import Element, integer
 from exactprob.algebra.rings import Ring, Scalar
 from exactprob.numbers.exact import Exact, coprime
 
@@ -73,4 +73,4 @@ def _over_one_bottom(ratios: list[Ratio]) -> list[Exact]:
 
 
 def _whole(element: Element) -> int:
-    return int(element)  # type: ignore[call-overload, no-any-return]
+    return int(integer(element))

@@ -19,11 +19,11 @@ from exactprob.kernels import compiling
 from exactprob.kernels.arrays import Flags, Ints, counting, ints, joined, offsets
 from exactprob.linear.graph import Graph, spans
 from exactprob.linear.system import Matrix, one_each
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 from exactprob.model.model import Model
 from exactprob.progress import Task, without_collections
 
-Pairs = Sequence[tuple[object, State]]
+_Pairs = Sequence[tuple[object, State]]
 
 _LOOK_EVERY, _SAMPLE = 64, 32
 
@@ -89,7 +89,7 @@ class Rules(Source):
                 found.append(values.add(int(bool(value)) if is_flag else value, f"the {name}"))
             except Exception as error:
                 raise located(error, name, at(arguments[0])) from error
-        return Amounts(ints(found), Table(values.values))
+        return Amounts(ints(found), ValueTable(values.values))
 
     def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
         states, row_of, row_ends, targets = (
@@ -149,7 +149,7 @@ class Rules(Source):
                 row_ends.append(len(self._law_of))
 
     def _forecast(self, done: int, stops: Stops) -> None:
-        """Refuse early if the states that wait would pass the limit, judging by a sample of them."""
+        """Refuse early if the states that wait would pass the limit, judging by a sample."""
         waiting, room = len(self) - done, limits.limit("transitions") - len(self._targets)
         if 4 * waiting * len(self._targets) < room * (done + 1):
             return
@@ -185,14 +185,14 @@ class Rules(Source):
             raise
         self._law_of.append(law)
 
-    def _read_law(self, pairs: Pairs) -> tuple[int, Pairs]:
+    def _read_law(self, pairs: _Pairs) -> tuple[int, _Pairs]:
         """The law, and the pairs whose chance is not 0."""
         (law, kept), is_new = self._laws.read([chance for chance, _ in pairs])
         if is_new and not all(isinstance(pair, (tuple, list)) for pair in pairs):
             raise _malformed(pairs)
         return law, pairs if kept is None else list(itertools.compress(pairs, kept))
 
-    def _listed(self, given: object) -> Pairs:
+    def _listed(self, given: object) -> _Pairs:
         if given is None or type(given) is tuple:
             return given or ()
         if not hasattr(given, "__next__") and (
@@ -237,7 +237,7 @@ class Rules(Source):
             first, picks = spans(offsets(list(map(len, laws))), np.array(self._law_of, np.int32))
             chances = ints(list(itertools.chain.from_iterable(laws)))[picks]
             graph = Graph(first, np.array(self._targets, np.int32), len(self))
-            matrix = Matrix(graph, chances, Table(self._laws.chances.values))
+            matrix = Matrix(graph, chances, ValueTable(self._laws.chances.values))
             rows = len(self._row_ends)
             moves = joined([0], self._row_ends) if self._has_moves else one_each(rows)
             model = Model(moves, matrix, counting(rows), counting(matrix.size), self)

@@ -120,7 +120,7 @@ class Reach(NamedTuple):
 
 
 class Explorer:
-    """Views of a game share one of these. A failure leaves a source half grown, so it is dropped."""
+    """Views of a game share one. A failure leaves a source half grown, so it is dropped."""
 
     def __init__(self, make: Callable[[], Source]) -> None:
         self._make, self._lock = make, threading.RLock()

@@ -39,7 +39,7 @@ _batch = options.together(
 )
 
 
-class _GameFlags(options.Flags):
+class _GameFlags(options.OutputOptions):
     input_: str | None
     sheet: str | None
 

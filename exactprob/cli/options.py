@@ -98,7 +98,7 @@ output = together(
 )
 
 
-class Flags(TypedDict):
+class OutputOptions(TypedDict):
     """What click passes to a command for the `output` options."""
 
     format_: str
@@ -116,7 +116,7 @@ class Flags(TypedDict):
 class Output:
     """The shared options, checked before any work is done."""
 
-    def __init__(self, options: Flags) -> None:
+    def __init__(self, options: OutputOptions) -> None:
         self.format, self.plot, self.force = options["format_"], options["plot"], options["force"]
         self.solve, self.encoding = options["solve"], options["encoding"]
         modulus = None if options["mod"] is None else read_modulus(options["mod"])

@@ -1,4 +1,4 @@
-"""What the engine's methods cost. The figures were measured, and steer only the choice of method."""
+"""What the engine's methods cost. The figures steer choices and refusals, never an answer."""
 
 from __future__ import annotations
 

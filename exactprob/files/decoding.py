@@ -14,7 +14,7 @@ from typing import BinaryIO
 from exactprob.errors import InputError, brief
 from exactprob.files.surveying import MAX_BYTES
 
-Source = str | os.PathLike[str]
+Location = str | os.PathLike[str]
 
 MAX_LINE = 10_000_000
 
@@ -32,7 +32,7 @@ _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}|(?<![A-Za-z])[\x80-\xff]{2,}(?![A-Z
 
 
 def read_lines(
-    source: Source, encoding: str | None = None, names: Sequence[str] = ()
+    source: Location, encoding: str | None = None, names: Sequence[str] = ()
 ) -> Iterator[str]:
     """The lines of a file, or of standard input for "-", each ending in at most one \\n.
 
@@ -45,7 +45,7 @@ def read_lines(
 
 
 def read_content(
-    source: Source, encoding: str | None = None, names: Sequence[str] = ()
+    source: Location, encoding: str | None = None, names: Sequence[str] = ()
 ) -> Iterator[str | bytes]:
     """The lines of a text file, or else the bytes of an archive in one piece."""
     if encoding is not None and (not isinstance(encoding, str) or "\0" in encoding):
@@ -62,7 +62,7 @@ def read_content(
         raise InputError(f"cannot read {brief(os.fspath(source))}: {error.strerror}") from None
 
 
-def _open(source: Source) -> contextlib.AbstractContextManager[BinaryIO]:
+def _open(source: Location) -> contextlib.AbstractContextManager[BinaryIO]:
     if not isinstance(source, (str, os.PathLike)):
         raise InputError(f"the path must be text or a Path, not {brief(source)}")
     if "\0" in os.fsdecode(source):

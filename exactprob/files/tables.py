@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from exactprob.errors import InputError, brief
-from exactprob.files.decoding import Source, read_content
+from exactprob.files.decoding import Location, read_content
 from exactprob.files.escaping import unguard
 from exactprob.files.printouts import is_printout, printed_rows
 from exactprob.files.surveying import cell_name
@@ -67,7 +67,7 @@ class Table:
 
     def __init__(
         self,
-        source: Source,
+        source: Location,
         encoding: str | None = None,
         names: Sequence[str] = (),
         *,

@@ -113,7 +113,7 @@ class FourCoins(Result):
         return self._chances(lambda ring, weights: leads.each_round(ring, weights, self._rounds))
 
     def _chances(
-        self, method: Callable[[Ring, leads.Leads], Iterable[leads.Signs]]
+        self, method: Callable[[Ring, leads.Leads], Iterable[leads.Standings]]
     ) -> list[Answer]:
         def rule(p: Scalar, p_b: Scalar) -> Cases:
             ring, chances = ring_of([p, p_b]), []

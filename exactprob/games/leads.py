@@ -19,7 +19,7 @@ _JOB = "this game of four coins"
 # The weight of each lead in one round. No weight is zero.
 Leads = Mapping[int, Element]
 # The weights of a positive, a negative and a zero sum.
-Signs = tuple[Element, Element, Element]
+Standings = tuple[Element, Element, Element]
 
 
 def _unit(leads: Leads) -> int:
@@ -45,7 +45,7 @@ def _require(cost: costs.Cost) -> None:
     limits.require("memory", cost.megabytes, _JOB)
 
 
-def after(ring: Ring, leads: Leads, rounds: int) -> Signs:
+def after(ring: Ring, leads: Leads, rounds: int) -> Standings:
     """The signs after the last round, summed from whichever end is nearer to zero."""
     if max(leads) < -min(leads):
         behind, ahead, level = after(ring, {-lead: w for lead, w in leads.items()}, rounds)
@@ -81,7 +81,7 @@ def _power_coefficients(a: Leads, n: int, count: int) -> Iterator[Element]:
         yield window[k]
 
 
-def each_round(ring: Ring, leads: Leads, rounds: int) -> Iterator[Signs]:
+def each_round(ring: Ring, leads: Leads, rounds: int) -> Iterator[Standings]:
     """The signs after each round from the first."""
     _require(_table_cost(ring, leads, rounds))
     narrow = not ring.symbols and max(map(abs, leads)) <= costs.WIDEST_DENSE_LEAD
@@ -90,7 +90,7 @@ def each_round(ring: Ring, leads: Leads, rounds: int) -> Iterator[Signs]:
         yield signs
 
 
-def _by_sums(ring: Ring, leads: Leads) -> Iterator[Signs]:
+def _by_sums(ring: Ring, leads: Leads) -> Iterator[Standings]:
     sums = {0: ring.one}
     while True:
         previous, sums = sums, defaultdict(lambda: ring.zero)
@@ -104,7 +104,7 @@ def _by_sums(ring: Ring, leads: Leads) -> Iterator[Signs]:
         )
 
 
-def _by_polynomials(leads: Leads) -> Iterator[Signs]:
+def _by_polynomials(leads: Leads) -> Iterator[Standings]:
     """As `_by_sums`, with the inner loops in FLINT."""
     low = min(0, *leads)
     weights = {lead: integer(weight) for lead, weight in leads.items()}

@@ -19,7 +19,7 @@ from exactprob.progress import track
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Function = TypeVar("Function", bound=Callable[..., object])
+Helper = TypeVar("Helper", bound=Callable[..., object])
 
 # A model of this many transitions takes about as long uncompiled as numba takes to load.
 LARGE = 15_000
@@ -33,16 +33,16 @@ _lock = threading.RLock()
 is_on = False
 
 
-def helper(function: Function) -> Function:
+def helper(function: Helper) -> Helper:
     """Let kernels call this function."""
     _helpers[function] = function
     return function
 
 
-def compiled_as(twin: Callable[..., object]) -> Callable[[Function], Function]:
+def compiled_as(twin: Callable[..., object]) -> Callable[[Helper], Helper]:
     """A helper that needs Python's unbounded integers, with a twin that wraps round instead."""
 
-    def register(function: Function) -> Function:
+    def register(function: Helper) -> Helper:
         _helpers[function] = twin
         return function
 
@@ -117,7 +117,8 @@ def _plain(argument: object) -> object:
     if isinstance(argument, np.ndarray):
         return argument if argument.dtype == object else argument.data
     if isinstance(argument, tuple):
-        return type(argument)(*map(_plain, argument))
+        record: Callable[..., object] = type(argument)
+        return record(*map(_plain, argument))
     return argument.item() if isinstance(argument, np.generic) else argument
 
 
@@ -171,4 +172,4 @@ def _numba_type(kind: str, modular: bool, scope: dict[str, object]) -> object:
         return known[kind]
     record = cast(type, scope[kind])  # A named tuple of arrays.
     fields = [getattr(field, "__forward_arg__", field) for field in record.__annotations__.values()]
-    return numba.BaseTuple.from_types([known[field] for field in fields], record)
+    return numba.BaseTuple.from_types([known[str(field)] for field in fields], record)

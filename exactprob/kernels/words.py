@@ -9,7 +9,7 @@ import numpy as np
 from exactprob.kernels.arrays import Floats, Ints, Modulus
 from exactprob.kernels.compiling import compiled_as, helper
 
-Real = TypeVar("Real", float, Floats)
+Doubles = TypeVar("Doubles", float, Floats)
 
 _GOLDEN = 0x9E3779B97F4A7C15
 _SPLITTER = 2.0**27 + 1
@@ -93,7 +93,7 @@ def exact_sum(a: float, b: float) -> tuple[float, float]:
 
 
 @helper
-def exact_product(a: Real, b: Real) -> tuple[Real, Real]:
+def exact_product(a: Doubles, b: Doubles) -> tuple[Doubles, Doubles]:
     """The rounded product, and exactly what rounding lost, unless that underflows (Dekker)."""
     a_high, b_high = a * _SPLITTER - (a * _SPLITTER - a), b * _SPLITTER - (b * _SPLITTER - b)
     a_low, b_low = a - a_high, b - b_high

@@ -30,7 +30,7 @@ from exactprob.linear.floats import (
 )
 from exactprob.linear.sweeps import Options
 from exactprob.linear.system import System
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 
 _TRIES = 3
 
@@ -62,7 +62,7 @@ def gaps(
     return found
 
 
-def precise_gaps(options: Options, table: Table, rewards: Amounts, values: Floats) -> Gaps:
+def precise_gaps(options: Options, table: ValueTable, rewards: Amounts, values: Floats) -> Gaps:
     """As `gaps`, with what each operation on doubles loses carried along."""
     high, low = rewards.table.doubles[rewards.numbers], rewards.table.remainders[rewards.numbers]
     _precise_gaps(

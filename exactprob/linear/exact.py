@@ -25,7 +25,7 @@ from exactprob.linear import lanes, merging, substitution
 from exactprob.linear.system import System
 
 
-class Solution(NamedTuple):
+class Unknowns(NamedTuple):
     """Wanted unknown k is values[numbers[k]]. Equal numbers mean equal values."""
 
     numbers: Ints
@@ -35,7 +35,7 @@ class Solution(NamedTuple):
         return [self.values[number] for number in self.numbers.tolist()]
 
 
-def solve(system: System, wanted: Ints, ring: Ring) -> Solution:
+def solve(system: System, wanted: Ints, ring: Ring) -> Unknowns:
     system, wanted = system.needed_for(wanted)
     edges = len(system.matrix.chances)
     if edges < costs.FEW_EDGES or not system.stochastic:
@@ -49,24 +49,24 @@ def solve(system: System, wanted: Ints, ring: Ring) -> Solution:
     if size is not None and seconds < costs.substitution_seconds(left, size.bound.bit_length()):
         bottom = cast(Element, size.denominator)
         tops = lanes.solve(system, wanted, size)
-        return Solution(
+        return Unknowns(
             counting(len(wanted)), [Ratio(ring, cast(Element, t), bottom) for t in tops]
         )
     solution = None if merged is None else _solve_merged(merged, wanted, ring)
     return solution or _substitute(system, wanted, ring)
 
 
-def _solve_merged(merged: merging.Merged, wanted: Ints, ring: Ring) -> Solution | None:
+def _solve_merged(merged: merging.Merged, wanted: Ints, ring: Ring) -> Unknowns | None:
     count = len(merged.checks)
     asked = joined(merged.checks, merged.claims, merged.classes[wanted])
     numbers, values = _substitute(merged.system, asked, ring)
     for check, claim in zip(numbers[:count], numbers[count : 2 * count], strict=True):
         if (values[check] - values[claim]).top:
             return None
-    return Solution(numbers[2 * count :], values)
+    return Unknowns(numbers[2 * count :], values)
 
 
-def _substitute(system: System, wanted: Ints, ring: Ring) -> Solution:
+def _substitute(system: System, wanted: Ints, ring: Ring) -> Unknowns:
     distinct = where(flagged(system.matrix.size, wanted))
     values = substitution.solve(system, distinct, ring)
-    return Solution(positions(distinct, system.matrix.size)[wanted], values)
+    return Unknowns(positions(distinct, system.matrix.size)[wanted], values)

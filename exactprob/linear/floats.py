@@ -16,7 +16,7 @@ from exactprob.kernels.arrays import Floats, counting, flagged
 from exactprob.linear import direct, ordering, sweeps
 from exactprob.linear.sweeps import Options
 from exactprob.linear.system import Matrix, one_each
-from exactprob.linear.table import TINY, Amounts, Table
+from exactprob.linear.table import TINY, Amounts, ValueTable
 
 _MOST_SWEEPS = 2_000
 
@@ -49,7 +49,7 @@ class Precision:
         with np.errstate(all="ignore"), decimal.localcontext(context):
             yield
 
-    def table(self, table: Table) -> Floats:
+    def table(self, table: ValueTable) -> Floats:
         if self.digits is None:
             return table.doubles
         parts = (cast(fmpq, table[number]) for number in range(len(table)))

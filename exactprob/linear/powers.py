@@ -25,10 +25,10 @@ from exactprob.progress import track
 
 
 class _Addable(Protocol):
-    def __add__(self: Entry, other: Entry, /) -> Entry: ...
+    def __add__(self: Cell, other: Cell, /) -> Cell: ...
 
 
-Entry = TypeVar("Entry", bound=_Addable)
+Cell = TypeVar("Cell", bound=_Addable)
 Dense = TypeVar("Dense")
 _Rows = list[list[Element]]
 
@@ -48,7 +48,7 @@ def _power(
     return vector
 
 
-def _dense(matrix: Matrix, value: Callable[[int], Entry], zero: Entry) -> list[list[Entry]]:
+def _dense(matrix: Matrix, value: Callable[[int], Cell], zero: Cell) -> list[list[Cell]]:
     rows = [[zero] * matrix.size for _ in range(matrix.size)]
     edges = owners(matrix.graph.first), matrix.graph.targets, matrix.chances
     for i, j, number in zip(*(part.tolist() for part in edges), strict=True):

@@ -20,7 +20,7 @@ from exactprob.linear.floats import as_options
 from exactprob.linear.sweeps import Options
 from exactprob.linear.system import Matrix
 from exactprob.linear.table import Amounts
-from exactprob.linear.weights import Rows
+from exactprob.linear.weights import WeighedRows
 from exactprob.progress import Task
 
 T = TypeVar("T", np.float64, np.int64)
@@ -50,7 +50,7 @@ def exact_vectors(flow: Flow, ring: Ring) -> Iterator[tuple[dict[int, Element], 
     """The vector after 0, 1, ... steps, as numerators over one denominator."""
     sources = where(flow.start.signs() != 0).tolist()
     tops, bottom = ring.common(flow.start.table[flow.start.numbers[i]] for i in sources)
-    mass, rows = dict(zip(sources, tops, strict=True)), Rows(flow.matrix, ring)
+    mass, rows = dict(zip(sources, tops, strict=True)), WeighedRows(flow.matrix, ring)
     yield mass, bottom
     with Task("taking steps", limits.size(flow.steps)) as task:
         active: dict[int, tuple[list[int], tuple[list[Element], Element]]] = {}

@@ -17,7 +17,7 @@ from exactprob.linear.blocks.block import Block
 from exactprob.linear.blocks.choice import solve_block
 from exactprob.linear.graph import Graph
 from exactprob.linear.system import System
-from exactprob.linear.weights import Law, Quotient, Rows, splitter
+from exactprob.linear.weights import Quotient, WeighedRows, Weighing, splitter
 from exactprob.progress import Task, without_collections
 
 _LOOK_EVERY = 16
@@ -32,7 +32,7 @@ def last_uses(graph: Graph, wanted: Ints) -> list[int]:
     return uses
 
 
-def mean(ring: Ring, law: Law, values: Sequence[Quotient], constant: Quotient) -> Quotient:
+def mean(ring: Ring, law: Weighing, values: Sequence[Quotient], constant: Quotient) -> Quotient:
     """The constant plus the values' mean under the law."""
     if not values:
         return constant
@@ -52,7 +52,7 @@ def watch(task: Task, ring: Ring, value: Quotient, done: int, operations: int) -
 def solve(system: System, wanted: Ints, ring: Ring) -> list[Ratio]:
     graph = system.matrix.graph
     order, starts, inner = (part.tolist() for part in (*graph.blocks[:2], graph.blocks.inner))
-    last_use, rows = last_uses(graph, wanted), Rows(system.matrix, ring)
+    last_use, rows = last_uses(graph, wanted), WeighedRows(system.matrix, ring)
     constants, amount = system.constants.numbers.data, splitter(system.constants.table, ring)
     values: dict[int, Quotient] = {}
     with Task("solving", len(inner)) as task, without_collections():
@@ -77,7 +77,7 @@ def solve(system: System, wanted: Ints, ring: Ring) -> list[Ratio]:
 
 def _solve_cycle(
     ring: Ring,
-    rows: Rows,
+    rows: WeighedRows,
     members: list[int],
     constants: list[Quotient],
     asked: list[int],
@@ -106,16 +106,16 @@ def _solve_cycle(
         block.rows.append(row)
         block.constants.append(constant)
     numerators, bottom = solve_block(block, asked)
-    numerators, bottom = _cancelled(numerators, bottom * scale)
+    numerators, bottom = _cancelled(ring, numerators, bottom * scale)
     values.update((members[k], (top, bottom)) for k, top in zip(asked, numerators, strict=True))
     return outside
 
 
-def _cancelled(tops: list[Element], bottom: Element) -> tuple[list[Element], Element]:
+def _cancelled(ring: Ring, tops: list[Element], bottom: Element) -> tuple[list[Element], Element]:
     """Unreduced, a long row of small blocks would outgrow its answer."""
     shared = bottom
     for top in tops:
         shared = shared.gcd(top)
-        if shared == 1:
+        if shared == ring.one:
             return tops, bottom
     return [top // shared for top in tops], bottom // shared

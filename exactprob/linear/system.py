@@ -9,7 +9,7 @@ import numpy as np
 from exactprob.algebra.rings import Ring, ring_in
 from exactprob.kernels.arrays import NONE, Flags, Ints, counting, ints, offsets, positions, where
 from exactprob.linear.graph import Graph, spans
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 
 
 class Matrix(NamedTuple):
@@ -17,7 +17,7 @@ class Matrix(NamedTuple):
 
     graph: Graph
     chances: Ints
-    table: Table
+    table: ValueTable
 
     @property
     def size(self) -> int:

@@ -18,7 +18,7 @@ from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import exact_product, inverse, product
 
 # A formula has pieces until a region of its symbols is chosen, and is a scalar there.
-Entry: TypeAlias = Scalar | Piecewise
+Listed: TypeAlias = Scalar | Piecewise
 Sign: TypeAlias = Callable[[Scalar], int]
 
 # Doubles hold every integer below this.
@@ -32,18 +32,18 @@ _NO_WORDS: Longs = np.zeros(0, np.int64)
 _POINT = 718_281_828_459
 
 
-class Table:
+class ValueTable:
     """First the fractions tops/bottoms, which may be millions, and then the `listed` values."""
 
     def __init__(
-        self, listed: Iterable[Entry] = (), tops: Longs = _NO_WORDS, bottoms: Longs = _NO_WORDS
+        self, listed: Iterable[Listed] = (), tops: Longs = _NO_WORDS, bottoms: Longs = _NO_WORDS
     ) -> None:
         self.listed, self.tops, self.bottoms = tuple(listed), tops, bottoms
 
     def __len__(self) -> int:
         return len(self.tops) + len(self.listed)
 
-    def entry(self, number: int) -> Entry:
+    def entry(self, number: int) -> Listed:
         if number < len(self.tops):
             return fmpq(int(self.tops[number]), int(self.bottoms[number]))
         return self.listed[number - len(self.tops)]
@@ -60,19 +60,19 @@ class Table:
     def ring(self) -> Ring:
         return ring_of(self.listed)
 
-    def relisted(self, listed: Iterable[Entry]) -> Table:
-        return Table(listed, self.tops, self.bottoms)
+    def relisted(self, listed: Iterable[Listed]) -> ValueTable:
+        return ValueTable(listed, self.tops, self.bottoms)
 
-    def extended(self, more: Iterable[Entry]) -> Table:
+    def extended(self, more: Iterable[Listed]) -> ValueTable:
         return self.relisted([*self.listed, *more])
 
-    def scaled(self, factor: fmpq | Piecewise) -> Table:
+    def scaled(self, factor: fmpq | Piecewise) -> ValueTable:
         if isinstance(factor, fmpq):
             tops, bottoms = (int(abs(part).max(initial=1)) for part in (self.tops, self.bottoms))
             if tops * abs(factor.p) < WORD and bottoms * factor.q < WORD:
                 listed = (_times(value, factor) for value in self.listed)
-                return Table(listed, self.tops * int(factor.p), self.bottoms * int(factor.q))
-        return Table(_times(self.entry(number), factor) for number in range(len(self)))
+                return ValueTable(listed, self.tops * int(factor.p), self.bottoms * int(factor.q))
+        return ValueTable(_times(self.entry(number), factor) for number in range(len(self)))
 
     def signs(self, sign: Sign | None = None) -> Signs:
         """Without a way to take a formula's sign, it counts as positive."""
@@ -117,15 +117,15 @@ class Amounts(NamedTuple):
     """An exact value for each row of something, by its number in a table."""
 
     numbers: Ints
-    table: Table
+    table: ValueTable
 
     @staticmethod
     def indicator(members: Ints, count: int) -> Amounts:
-        return Amounts(ints(flagged(count, members)), Table([fmpq(0), fmpq(1)]))
+        return Amounts(ints(flagged(count, members)), ValueTable([fmpq(0), fmpq(1)]))
 
     @staticmethod
     def zero(count: int) -> Amounts:
-        return Amounts(zeros(count), Table([fmpq(0)]))
+        return Amounts(zeros(count), ValueTable([fmpq(0)]))
 
     def take(self, rows: Ints) -> Amounts:
         return Amounts(self.numbers[rows], self.table)
@@ -146,7 +146,7 @@ class Amounts(NamedTuple):
         mine, theirs = self.table, others.table
         if mine is theirs:
             return Amounts(joined(self.numbers, others.numbers), mine)
-        table = Table(
+        table = ValueTable(
             [*mine.listed, *theirs.listed],
             np.concatenate([mine.tops, theirs.tops]),
             np.concatenate([mine.bottoms, theirs.bottoms]),
@@ -166,7 +166,7 @@ def _shifted(numbers: Ints, words: int, by_for_words: int, by_for_listed: int) -
     return ints(numbers + np.where(numbers < words, by_for_words, by_for_listed))
 
 
-def _times(value: Entry, factor: fmpq | Piecewise) -> Entry:
+def _times(value: Listed, factor: fmpq | Piecewise) -> Listed:
     if not isinstance(value, Piecewise) and not isinstance(factor, Piecewise):
         return value * factor
     first, second = (x if isinstance(x, Piecewise) else plain(x) for x in (value, factor))

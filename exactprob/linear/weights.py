@@ -9,20 +9,20 @@ from typing import TypeAlias
 from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
 from exactprob.linear.system import Matrix
-from exactprob.linear.table import Table
+from exactprob.linear.table import ValueTable
 
 # A numerator and a denominator, not always in lowest terms.
 Quotient: TypeAlias = tuple[Element, Element]
-Law: TypeAlias = tuple[list[Element], Element]
+Weighing: TypeAlias = tuple[list[Element], Element]
 
 _REMEMBERED = 2**16
 
 
-def splitter(table: Table, ring: Ring) -> Callable[[int], Quotient]:
+def splitter(table: ValueTable, ring: Ring) -> Callable[[int], Quotient]:
     return functools.lru_cache(_REMEMBERED)(lambda number: ring.split(table[number]))
 
 
-class Rows:
+class WeighedRows:
     """Games repeat a few lists of chances, so each is weighed once."""
 
     def __init__(self, matrix: Matrix, ring: Ring) -> None:
@@ -31,12 +31,12 @@ class Rows:
         split = splitter(matrix.table, ring)
 
         @functools.lru_cache(_REMEMBERED)
-        def weigh(chances: bytes) -> Law:
+        def weigh(chances: bytes) -> Weighing:
             return ring.align([split(number) for number in memoryview(chances).cast("i")])
 
         self._weigh = weigh
 
-    def __getitem__(self, row: int) -> tuple[list[int], Law]:
+    def __getitem__(self, row: int) -> tuple[list[int], Weighing]:
         """The row's targets, and their weights with the total."""
         span = slice(self._first[row], self._first[row + 1])
         return self._targets[span].tolist(), self._weigh(self._chances[span].tobytes())

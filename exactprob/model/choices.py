@@ -93,7 +93,7 @@ class Choices:
         return allowed & ~leaving.hit
 
     def end_components(self, allowed: Flags) -> EndComponents:
-        """The largest sets of states and options in which play can stay and can visit everything."""
+        """The largest sets of states and options in which play can stay and visit everything."""
         while not self.states.is_acyclic and (allowed := self.staying(allowed)).any():
             rows = where(allowed)
             first, picks = spans(self.options.first, rows)

@@ -16,7 +16,7 @@ from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.kernels.arrays import NONE, Flags, Ints, joined, positions, where, zeros
 from exactprob.linear.graph import spans
 from exactprob.linear.system import Matrix
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 from exactprob.model.choices import Choices
 
 _NAMED_IN_A_LOOP = 5
@@ -70,7 +70,7 @@ class Model:
         return f"the loop through {shown}" + (f" and {more:,} more" if more > 0 else "")
 
     def among(self, members: Ints, ended: Flags) -> Model:
-        """These states alone, where the ended ones are final and the others lead only to members."""
+        """These states alone. The ended ones become final; the others must lead to members."""
         moves, options = spans(
             joined(self.moves, [self.matrix.size + 1]),
             np.where(ended, np.int32(self.size), members),
@@ -80,12 +80,12 @@ class Model:
         labels = joined(self.labels, [NONE])[options]
         return Model(moves, matrix, self.origins[members], labels, self.names)
 
-    def with_chances(self, table: Table) -> Model:
+    def with_chances(self, table: ValueTable) -> Model:
         """The game with other values for its chances, less the transitions that become 0."""
         return replace(self, matrix=self.matrix._replace(table=table).without_zeros())
 
     def discounted(self, discount: fmpq | Piecewise) -> Model:
-        """A step counts `discount` times the one before if each may lead to one more final state."""
+        """Discounting is a chance, at every step, of leaving for one more final state."""
         rest: fmpq | Piecewise
         if isinstance(discount, fmpq):
             rest = 1 - discount
@@ -93,7 +93,7 @@ class Model:
             rest = calculus.subtract(plain(fmpq(1)), discount)
         rows, sink = where(~self.matrix.graph.is_empty), self.size
         matrix = self.matrix._replace(table=self.matrix.table.scaled(discount)).with_edges(
-            rows, zeros(len(rows)) + sink, Amounts(zeros(len(rows)), Table([rest])), sink + 1
+            rows, zeros(len(rows)) + sink, Amounts(zeros(len(rows)), ValueTable([rest])), sink + 1
         )
         moves = joined(self.moves, [self.matrix.size + 1])
         origins, labels = joined(self.origins, [NONE]), joined(self.labels, [NONE])

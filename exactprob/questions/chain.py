@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from exactprob.algebra.rings import INTEGERS
 from exactprob.builders import tables
@@ -17,16 +17,16 @@ from exactprob.linear.table import Amounts
 from exactprob.numbers.reading import read_whole
 from exactprob.output import charts, drawing
 from exactprob.questions.game import (
+    AnyAnswer,
     Game,
     Goal,
-    Reply,
+    as_answer,
     from_listing,
-    reply,
     require_functions_if_given,
 )
 from exactprob.solvers.chains import horizons, limiting, totals
 from exactprob.solvers.chains.walk import Walk
-from exactprob.solvers.modes import Exactly, Result, Undefined
+from exactprob.solvers.modes import Exactly, Found, Modulo, Undefined
 from exactprob.solvers.symbolic import regions
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 
 Key = TypeVar("Key", bound=Hashable)
 # After `each`, an answer is a dictionary by start.
-One: TypeAlias = Reply | dict[State, Reply]
-ByState: TypeAlias = dict[State, Reply] | dict[State, dict[State, Reply]]
+One: TypeAlias = AnyAnswer | dict[State, AnyAnswer]
+ByState: TypeAlias = dict[State, AnyAnswer] | dict[State, dict[State, AnyAnswer]]
 
 _NO_AMOUNTS = Amounts.zero(0)
 
@@ -82,7 +82,7 @@ class Chain(Game):
     @classmethod
     def from_file(
         cls,
-        path: decoding.Source,
+        path: decoding.Location,
         start: State,
         *,
         normalise: bool = False,
@@ -226,10 +226,10 @@ class Chain(Game):
     def _ask(
         self,
         reach: Reach,
-        question: Callable[[Walk, Amounts], Mapping[Key, Result]],
+        question: Callable[[Walk, Amounts], Mapping[Key, Found]],
         continuous: bool | None,
         amounts: Amounts,
-    ) -> Mapping[Key, Result]:
+    ) -> Mapping[Key, Found]:
         """By default an answer is continuous in the chances if the game has no cycle."""
         model, symbols = reach.model, symbols_in(amounts.table.listed, reach.symbols)
         self._require_numbers(symbols)
@@ -241,7 +241,7 @@ class Chain(Game):
     def _one(
         self,
         reach: Reach,
-        question: Callable[[Walk, Amounts], Sequence[Result]],
+        question: Callable[[Walk, Amounts], Sequence[Found]],
         continuous: bool | None = None,
         amounts: Amounts = _NO_AMOUNTS,
     ) -> One:
@@ -249,38 +249,40 @@ class Chain(Game):
             reach, lambda *given: dict(enumerate(question(*given))), continuous, amounts
         )
         if not self._is_each:
-            return reply(found[0])
-        answers: dict[State, Reply] = {}
+            return as_answer(found[0])
+        answers: dict[State, AnyAnswer] = {}
         starts = reach.source.states(reach.model.origins[reach.starts])
         for start, result in zip(starts, found.values(), strict=True):
             if start not in answers and (self._starts or not isinstance(result, Undefined)):
-                answers[start] = reply(result)
-        return answers or reply(found[0])
+                answers[start] = as_answer(result)
+        return answers or as_answer(found[0])
 
     def _by_state(
         self,
         reach: Reach,
-        question: Callable[[Walk], limiting.Spread],
+        question: Callable[[Walk], limiting.Chances],
         continuous: bool | None = None,
     ) -> ByState:
         found = self._ask(reach, lambda walk, _: question(walk), continuous, _NO_AMOUNTS)
-        spreads: list[dict[State, Reply]] = [{} for _ in reach.starts]
+        spreads: list[dict[State, AnyAnswer]] = [{} for _ in reach.starts]
         for position, i in sorted(found):
             spread, state, chance = (
                 spreads[position],
                 reach.model.state(i),
-                reply(found[position, i]),
+                as_answer(found[position, i]),
             )
             # Under a policy with a deadline, one state may be met with different rounds left.
             spread[state] = self._sum(spread[state], chance) if state in spread else chance
         if not self._is_each:
             return spreads[0]
         starts = reach.source.states(reach.model.origins[reach.starts])
-        by_start: dict[State, dict[State, Reply]] = {}
+        by_start: dict[State, dict[State, AnyAnswer]] = {}
         for start, spread in zip(starts, spreads, strict=True):
             by_start.setdefault(start, spread)
         return by_start
 
-    def _sum(self, first: Reply, second: Reply) -> Reply:
-        total: Reply = first + second
-        return total % getattr(self._mode, "modulus") if isinstance(total, int) else total  # noqa: B009
+    def _sum(self, first: AnyAnswer, second: AnyAnswer) -> AnyAnswer:
+        total = cast(AnyAnswer, first + second)
+        if isinstance(self._mode, Modulo) and isinstance(total, int):
+            return total % self._mode.modulus
+        return total

@@ -33,7 +33,7 @@ class Decision(Game):
     @classmethod
     def from_file(
         cls,
-        path: decoding.Source,
+        path: decoding.Location,
         start: State,
         *,
         normalise: bool = False,

@@ -16,13 +16,13 @@ from exactprob.files.escaping import label
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
 from exactprob.questions.formula import Answer, publish
-from exactprob.solvers.modes import Exactly, Mode, Result, Undefined
+from exactprob.solvers.modes import Exactly, Found, Mode, Undefined
 
 G = TypeVar("G", bound="Game")
 
 Goal: TypeAlias = Function | set[State] | frozenset[State]
 # A residue is an int.
-Reply: TypeAlias = Answer | int | Enclosure
+AnyAnswer: TypeAlias = Answer | int | Enclosure
 
 
 class Game:
@@ -117,7 +117,7 @@ def require_functions_if_given(**functions: object) -> None:
             require_function(name, function)
 
 
-def reply(result: Result) -> Reply:
+def as_answer(result: Found) -> AnyAnswer:
     if isinstance(result, Undefined):
         raise UndefinedError(result.reason)
     if isinstance(result, (Exact, int, Enclosure)):

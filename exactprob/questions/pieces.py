@@ -19,17 +19,17 @@ from exactprob.formulas.reading import as_function
 from exactprob.kernels.arrays import Ints, counting, ints, offsets
 from exactprob.linear.graph import Graph
 from exactprob.linear.system import Matrix
-from exactprob.linear.table import Table
+from exactprob.linear.table import ValueTable
 from exactprob.numbers.exact import short
 from exactprob.numbers.reading import read_chance
 from exactprob.questions.board import Board
 from exactprob.questions.formula import publish
-from exactprob.questions.game import Reply, reply
+from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.strategy import Restart, Strategy, defined
 from exactprob.solvers.modes import Exactly, Undefined
 from exactprob.solvers.play.best import Play
 from exactprob.solvers.symbolic.parametric import Partition, Stretch, solve_at
-from exactprob.solvers.symbolic.regions import Choice, as_value, chosen
+from exactprob.solvers.symbolic.regions import Valuation, as_value, chosen
 
 T = TypeVar("T")
 
@@ -44,11 +44,11 @@ def _joined(board: Board, parts: Iterable[tuple[Stretch, Value | None]]) -> Piec
     return assemble(board.symbols, ((stretch.span.guard(symbol), x) for stretch, x in parts))
 
 
-def _formulas(board: Board, stretches: Sequence[Stretch], nodes: Ints) -> list[Reply]:
+def _formulas(board: Board, stretches: Sequence[Stretch], nodes: Ints) -> list[AnyAnswer]:
     columns = zip(*(_values_on(stretch.play, nodes) for stretch in stretches), strict=True)
     functions = (_joined(board, zip(stretches, column, strict=True)) for column in columns)
     return [
-        reply(function if function.cases else stretches[0].play.objection(node) or function)
+        as_answer(function if function.cases else stretches[0].play.objection(node) or function)
         for node, function in zip(nodes.tolist(), functions, strict=True)
     ]
 
@@ -75,7 +75,7 @@ class Piece(Strategy):
     def _range(self) -> str:
         return Printer(()).span(self._stretch.span, self._board.symbols[0])
 
-    def _values(self, nodes: Ints) -> Sequence[Reply]:
+    def _values(self, nodes: Ints) -> Sequence[AnyAnswer]:
         return _formulas(self._board, [self._stretch], nodes)
 
     def __repr__(self) -> str:
@@ -130,7 +130,7 @@ class PiecewiseStrategy(Strategy):
 
         return defined(_Pinned(self._board, values[1], restart))
 
-    def _values(self, nodes: Ints) -> Sequence[Reply]:
+    def _values(self, nodes: Ints) -> Sequence[AnyAnswer]:
         return _formulas(self._board, self._stretches, nodes)
 
     def _followed(self) -> tuple[Matrix, tuple[str, ...]]:
@@ -150,7 +150,7 @@ class PiecewiseStrategy(Strategy):
                     targets.append(whole.graph.targets[edge])
                     edges += 1
             lengths.append(edges)
-        table = Table(self._chance_where(taken, number) for taken, number in numbers)
+        table = ValueTable(self._chance_where(taken, number) for taken, number in numbers)
         graph = Graph(offsets(lengths), ints(targets), len(nodes))
         return Matrix(graph, ints(chances), table), self._board.symbols
 
@@ -201,7 +201,7 @@ class PiecewiseStrategy(Strategy):
 class _Pinned(Strategy):
     """The best play of a game with a symbol, at one value of it."""
 
-    def __init__(self, board: Board, choice: Choice, restart: Restart) -> None:
+    def __init__(self, board: Board, choice: Valuation, restart: Restart) -> None:
         super().__init__(board, solve_at(board.contest, choice), restart, Exactly())
         self._choice = choice
 

@@ -21,7 +21,7 @@ from exactprob.output.showing import Style
 from exactprob.output.writing import write_file
 from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
-from exactprob.questions.game import Reply, from_source, reply
+from exactprob.questions.game import AnyAnswer, as_answer, from_source
 from exactprob.solvers.modes import Mode
 from exactprob.solvers.play.best import Play
 
@@ -35,7 +35,7 @@ class Choice(NamedTuple):
     rounds_left: int | None
     policy: Hashable
     moves: tuple[Hashable, ...]
-    value: Reply
+    value: AnyAnswer
 
 
 # The best play from another state, with other rounds left.
@@ -51,14 +51,14 @@ class Strategy:
 
     def _require_defined(self, node: int) -> None:
         if objection := self._play.objection(node):
-            reply(objection)
+            as_answer(objection)
 
     @functools.cached_property
-    def value(self) -> Reply:
+    def value(self) -> AnyAnswer:
         """The best value from the start."""
         return self._values(ints([self._board.contest.start]))[0]
 
-    def value_at(self, state: State, rounds_left: object = None) -> Reply:
+    def value_at(self, state: State, rounds_left: object = None) -> AnyAnswer:
         strategy, node = self._find(state, rounds_left)
         return strategy._values(ints([node]))[0]
 
@@ -72,8 +72,8 @@ class Strategy:
         strategy, node = self._find(state, rounds_left)
         return strategy._policy(node)
 
-    def _values(self, nodes: Ints) -> Sequence[Reply]:
-        return [reply(result) for result in self._play.values(nodes)]
+    def _values(self, nodes: Ints) -> Sequence[AnyAnswer]:
+        return [as_answer(result) for result in self._play.values(nodes)]
 
     def _moves(self, node: int) -> tuple[Hashable, ...]:
         self._require_defined(node)

@@ -32,7 +32,7 @@ class Undefined(NamedTuple):
 
 # A finite value as a mode gives it. The only floats are inf and -inf.
 Finite: TypeAlias = Exact | Scalar | int | Enclosure
-Result: TypeAlias = Finite | float | Piecewise | Undefined
+Found: TypeAlias = Finite | float | Piecewise | Undefined
 
 _DOUBLE_DIGITS, _DOUBLED_DIGITS, _SPARE_DIGITS = 14, 28, 20
 _DOUBLINGS = 6

@@ -1,11 +1,13 @@
 """The workloads for the peers. Each function prepares one, and returns the call to time."""
 
 import ctypes
+import functools
 import itertools
 import subprocess
 from fractions import Fraction
 from pathlib import Path
 
+import workloads
 from oracles import PAYOFFS
 
 CELLS = [(i, j, a - b) for i, row in enumerate(PAYOFFS) for j, (a, b) in enumerate(row)]
@@ -88,6 +90,40 @@ def gambler(folder, goal):
     )
     source = _module("mdp", "2/5", f"x : [0..{goal}] init {goal // 3};", *stakes)
     return _storm(folder, source, f"Pmax=? [F x = {goal}]")
+
+
+def slippery_floor(folder, side):
+    def to(dx, dy):
+        return f"(x' = min(max(x + ({dx}), 0), {side})) & (y' = min(max(y + ({dy}), 0), {side}))"
+
+    commands = (
+        f"[] x + y < {2 * side} -> p : {to(dx, dy)} + 1/10 : {to(dy, dx)} + 1/10 : {to(-dy, -dx)};"
+        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))
+    )
+    source = _module("mdp", "4/5", f"x : [0..{side}];", f"y : [0..{side}];", *commands)
+    return _storm(folder, source + "rewards true : 1; endrewards", f"Rmin=? [F x + y = {2 * side}]")
+
+
+def icepool_risk(_, armies):
+    import icepool
+
+    def run():
+        losses = {
+            (a, d): icepool.Die({pair: int(c * 6**5) for c, pair in workloads.risk_losses(a, d)})
+            for a in (1, 2, 3)
+            for d in (1, 2)
+        }
+
+        @functools.cache
+        def wins(a, d):
+            if not a or not d:
+                return icepool.Die([a > 0])
+            return losses[min(a, 3), min(d, 2)].map(lambda i, j: wins(a - i, d - j)).simplify()
+
+        sizes = range(1, armies + 1)
+        return {(a, d): Fraction(wins(a, d).probability(True)) for a in sizes for d in sizes}
+
+    return run
 
 
 def icepool_four_coins(_, rounds):

@@ -5,8 +5,11 @@ Every measurement has a process of its own,
 with imports done and nothing cached, and starts from the description of the game.
 """
 
+import gc
 import importlib
 import importlib.metadata
+import itertools
+import math
 import os
 import pickle
 import platform
@@ -28,6 +31,7 @@ import exactprob as ep
 
 P = ep.symbol("p")
 REPEATS = 3
+BUILT_IN = ("ruin", "four coins", "Millionaire")
 
 
 def chance(chain, goal):
@@ -55,6 +59,8 @@ OURS = {
     "four coins as a chain": lambda n: chance(*workloads.four_coins(n)),
     "board in p": lambda n: chance(*workloads.board(n, P)),
     "gambler": lambda n: best(*workloads.gambler(n, Fraction(2, 5))),
+    "slippery floor": lambda n: workloads.slippery_floor(n).minimize(reward=lambda *_: 1).value,
+    "Risk": lambda n: chance(*workloads.risk(n)),
     "gambler in p": lambda n: best(*workloads.gambler(n, P)),
 }
 # row: workload, size, the peer and its arguments, the target ratio
@@ -65,10 +71,12 @@ RATIOS = {
     "4": ("ruin in p", 98, ("ruin", 49, 49, 2, 1, "p"), 200),
     "5": ("four coins in p", 40, ("four_coins", 40, "p"), 25),
     "6": ("three gamblers", 45, ("three_gamblers", 45), 100),
-    "7": ("ruin as a chain", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10"), 10),
-    "8": ("four coins as a chain", 300, ("four_coins", 300, "1/2"), 1.5),
+    "7": ("ruin as a chain", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10"), 50),
+    "8": ("four coins as a chain", 300, ("four_coins", 300, "1/2"), 6),
     "9": ("board in p", 8, ("board", 8), 100),
-    "10": ("gambler", 1000, ("gambler", 1000), 1.5),
+    "10": ("gambler", 1000, ("gambler", 1000), 6),
+    "11": ("slippery floor", 40, ("slippery_floor", 40), 50),
+    "12": ("Risk", 30, ("icepool_risk", 30), 1.5),
 }
 REACH = [
     ("ruin, printed", 1_000_000),
@@ -98,14 +106,21 @@ def peak_megabytes():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
+def load_engine():
+    for module in ("questions.decision", "linear.blocks.refinement"):
+        importlib.import_module(f"exactprob.{module}")
+    importlib.import_module("exactprob.kernels.compiling").expect(math.inf)
+    gc.collect()
+
+
 def work(folder):
     """The child's side of `measure`."""
     ours, name, *arguments = pickle.loads((folder / "job").read_bytes())
+    for dice in itertools.product((1, 2, 3), (1, 2)):  # A part of Risk's rules, for both sides.
+        workloads.risk_losses(*dice)
     if ours:
-        importlib.import_module("exactprob.questions.decision")
-        if "gamblers" in name or "board" in name:
-            for module in ("refinement", "modular"):
-                importlib.import_module(f"exactprob.linear.blocks.{module}")
+        if not name.startswith(BUILT_IN) or "chain" in name:
+            load_engine()
         call = lambda: OURS[name](*arguments)  # noqa: E731
     else:
         call = getattr(peers, name)(folder, *arguments)
@@ -113,7 +128,7 @@ def work(folder):
     answer = call()
     seconds = time.perf_counter() - started
     peak = peak_megabytes()
-    kept = answer if ours or isinstance(answer, (float, Fraction)) else str(answer)
+    kept = answer if ours or isinstance(answer, (float, Fraction, dict)) else str(answer)
     (folder / "result").write_bytes(pickle.dumps((seconds, peak, kept)))
 
 
@@ -133,6 +148,8 @@ def measure(*job):
 def are_equal(ours, theirs):
     if isinstance(theirs, float):
         return abs(ours - Fraction(theirs)) < 1e-12
+    if isinstance(theirs, dict):
+        return ours == theirs
     if isinstance(ours, ep.Formula):
         import sympy
 
@@ -201,7 +218,7 @@ def startup():
 
 
 def main(chosen):
-    packages = ("python-flint", "numpy", "scipy", "sympy", "stormpy", "icepool")
+    packages = ("python-flint", "numpy", "numba", "scipy", "sympy", "stormpy", "icepool")
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
     print(f"Python {platform.python_version()}, {versions}; {machine}")

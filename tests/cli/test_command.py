@@ -151,6 +151,23 @@ def test_solve(command):
     assert "not one of the states" in command(*solve, "--goal", "win", stdin=DEUCE).stderr
 
 
+def test_solve_from_each_start(command):
+    numbers = DEUCE.replace("1-p", "40%").replace(",p\n", ",3/5\n")
+    found = as_json(command, "solve", "-", "--each", "--goal", "won", stdin=numbers)["probability"]
+    assert {start: x["exact"] for start, x in found.items()} == {
+        "d": "9/13",
+        "a": "57/65",
+        "b": "27/65",
+        "won": "1",
+        "lost": "0",
+    }
+    found = as_json(command, "solve", "-", "--each", "--start", "won", stdin=numbers)
+    assert found["outcomes"] == {"won": {"won": {"exact": "1", "decimal": "1"}}}
+    table = command("solve", "-", "--each", "--format", "csv", stdin=numbers).stdout
+    assert next(csv.DictReader(io.StringIO(table)))["outcomes lost"] == "'4/13"
+    assert "--start" in command("solve", "-", stdin=numbers).stderr
+
+
 def test_solve_with_moves(command):
     text = "from,move,to,probability\ns,A,w,.3\ns,A,l,.1\ns,A,s,.6\ns,B,w,.5\ns,B,l,.5\n"
     solve = "solve", "-", "--start", "s", "--goal", "w"

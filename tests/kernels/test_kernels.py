@@ -44,7 +44,8 @@ def test_a_small_job_never_imports_numba():
     script = """
 import sys, exactprob as ep
 ep.Chain(1, lambda x: [(0.5, x - 1), (0.5, x + 1)] if 0 < x < 500 else []).mean_duration()
-ep.Decision(9, lambda x: {b: [(0.4, x + b), (0.6, x - b)] for b in range(min(x, 50 - x) + 1)}).maximize({50})
+moves = lambda x: {b: [(0.4, x + b), (0.6, x - b)] for b in range(min(x, 50 - x) + 1)}
+ep.Decision(9, moves).maximize({50})
 print(sorted({"numba", "scipy", "sympy"} & set(sys.modules)))
 """
     assert python(script).stdout == "[]\n"
@@ -72,7 +73,8 @@ from exactprob.kernels import compiling
 from exactprob.kernels.arrays import ints
 from exactprob.linear import graph, stepping, system, table
 compiling.expect(1e9)
-matrix = system.Matrix(graph.Graph(ints([0, 1]), ints([0]), 1), ints([0]), table.Table([fmpq(1)]))
+loop = graph.Graph(ints([0, 1]), ints([0]), 1)
+matrix = system.Matrix(loop, ints([0]), table.ValueTable([fmpq(1)]))
 stepping.fixed(stepping.Flow(matrix, None, 10**15, ints([0])), np.ones(1), np.ones(1))
 """
     ours, theirs = os.openpty()

@@ -154,7 +154,7 @@ def test_the_slippery_floor():
 
 def test_news_crosses_a_long_path_in_a_few_solves(monkeypatch):
     trials = itertools.count()
-    monkeypatch.setattr(optimum, "Trial", lambda *a, f=optimum.Trial: [next(trials), f(*a)][1])
+    monkeypatch.setattr(optimum, "Proof", lambda *a, f=optimum.Proof: [next(trials), f(*a)][1])
     game, payoff = workloads.quit_or_climb(1000)
     assert (game.maximize(payoff=payoff).value, next(trials)) == (2, 1)
 

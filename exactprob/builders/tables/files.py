@@ -14,9 +14,9 @@ from exactprob.builders.tables.grids import MatrixLayout
 from exactprob.builders.tables.labels import whole_name
 from exactprob.builders.tables.layouts import Layout, layouts
 from exactprob.builders.tables.listing import Listing
-from exactprob.builders.tables.matrices import Matrix, draft_matrix
+from exactprob.builders.tables.matrices import Grid, draft_matrix
 from exactprob.errors import InputError
-from exactprob.files.decoding import Source
+from exactprob.files.decoding import Location
 from exactprob.files.tables import Header, Row, Table, tidy
 from exactprob.numbers.reading import looks_numeric
 from exactprob.progress import track
@@ -28,7 +28,7 @@ _NO_MATRIX = "only a matrix can be transposed, and this file is a list of edges"
 
 @collector.paused
 def read_file(
-    path: Source,
+    path: Location,
     named: Sequence[State],
     *,
     normalise: bool = False,
@@ -112,7 +112,7 @@ def _draft(table: Table, layout: Layout, name: Naming, transpose: bool) -> Draft
     return _edge_list(table, Header(0, "", list(columns), columns), layout.body, name)
 
 
-def _matrix(table: Table, layout: MatrixLayout) -> Matrix:
+def _matrix(table: Table, layout: MatrixLayout) -> Grid:
     body, columns = layout.body, layout.columns
     end = max(columns, default=0) + 1
     padded = (row.cells + [""] * (end - len(row.cells)) for row in body)
@@ -121,7 +121,7 @@ def _matrix(table: Table, layout: MatrixLayout) -> Matrix:
     def place(i: int, j: int) -> str:
         return table.place(body[i].line, columns[j], str(columns[j] + 1))
 
-    return Matrix(layout.axes, cells, f"the matrix from line {body[0].line}", place)
+    return Grid(layout.axes, cells, f"the matrix from line {body[0].line}", place)
 
 
 def _edge_list(table: Table, header: Header, rows: Iterable[Row], name: Naming) -> Draft:

@@ -15,7 +15,7 @@ from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.edges import Edge
 from exactprob.builders.tables.labels import Axes, are_labels, is_whole, match
 from exactprob.builders.tables.listing import Listing
-from exactprob.builders.tables.matrices import Matrix, draft_matrix
+from exactprob.builders.tables.matrices import Grid, draft_matrix
 from exactprob.errors import InputError, brief
 from exactprob.files.tables import header_key
 
@@ -120,7 +120,7 @@ def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool)
             states |= dict(zip(axes.side, names, strict=True))
     rows = [[column[i] for column in by_column] for i in range(len(index))]
     notes = _blank_gaps(rows, transpose)
-    matrix = Matrix(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
+    matrix = Grid(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
     draft = draft_matrix(matrix, lambda text: states.get(text, text), transpose)
     draft.notes += notes
     return draft

@@ -1,4 +1,4 @@
-"""The arithmetics that a question can be answered in. A solver is written once, over any of them."""
+"""The arithmetics that answer a question. A solver is written once, over any of them."""
 
 from __future__ import annotations
 

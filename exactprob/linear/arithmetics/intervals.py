@@ -17,7 +17,7 @@ from exactprob.linear import bounds, powers, stepping
 from exactprob.linear.floats import Imprecise, Precision, to_fraction
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import System
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 from exactprob.numbers.enclosure import Enclosure, ends, least_size
 
 _ZERO = fmpq(0)
@@ -54,20 +54,20 @@ class Interval(NamedTuple):
         return Interval(self.enclosure / other.enclosure)
 
 
-class Range(NamedTuple):
+class Prior(NamedTuple):
     """What is known of every value beforehand. An end of None is no end."""
 
     low: fmpq | None
     high: fmpq | None
 
     @staticmethod
-    def of_totals(amounts: Amounts, is_paid_once: bool) -> Range:
+    def of_totals(amounts: Amounts, is_paid_once: bool) -> Prior:
         """Totals keep the sign that all amounts share, and one amount stays among the amounts."""
         if is_paid_once and len(amounts.table) < _SHORT_TABLE:
             values = [_ZERO, *(cast(fmpq, amounts.table[number]) for number in amounts.used())]
-            return Range(min(values), max(values))
+            return Prior(min(values), max(values))
         signs = amounts.table.signs()[list(amounts.used())]
-        return Range(None if (signs < 0).any() else _ZERO, None if (signs > 0).any() else _ZERO)
+        return Prior(None if (signs < 0).any() else _ZERO, None if (signs > 0).any() else _ZERO)
 
     @property
     def is_mixed(self) -> bool:
@@ -83,7 +83,7 @@ class Range(NamedTuple):
 def sizes(amounts: Amounts) -> Amounts:
     table = amounts.table
     listed = (abs(cast(fmpq, value)) for value in table.listed)
-    return Amounts(amounts.numbers, Table(listed, abs(table.tops), table.bottoms))
+    return Amounts(amounts.numbers, ValueTable(listed, abs(table.tops), table.bottoms))
 
 
 class Intervals:
@@ -106,7 +106,7 @@ class Intervals:
     def solve(self, system: System, wanted: Ints) -> list[Interval]:
         graph, paying = system.matrix.graph, system.constants.signs() != 0
         is_paid_once = system.stochastic and not (paying & ~graph.is_empty).any()
-        known = Range.of_totals(system.constants, is_paid_once)
+        known = Prior.of_totals(system.constants, is_paid_once)
         proved = bounds.enclose(system, self.precision)
         found = [self.between(*known.clip(*proved.of(i))) for i in wanted.tolist()]
         if not all(interval.size for interval in found):
@@ -119,7 +119,7 @@ class Intervals:
         return found
 
     def flow(self, flow: Flow) -> list[Interval]:
-        known = Range.of_totals(flow.matrix.values.followed_by(flow.start), False)
+        known = Prior.of_totals(flow.matrix.values.followed_by(flow.start), False)
         chances = sizes(flow.matrix.values).table
         positive = flow._replace(
             matrix=flow.matrix._replace(table=chances), start=sizes(flow.start)

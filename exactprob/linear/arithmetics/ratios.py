@@ -14,7 +14,7 @@ from exactprob.kernels.arrays import Ints, where
 from exactprob.linear import exact, powers, stepping
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import System
-from exactprob.linear.weights import Rows
+from exactprob.linear.weights import WeighedRows
 
 _SAMPLE = 50
 
@@ -51,7 +51,7 @@ class Ratios:
         """Refuses a flow that is too long for either. Numbers grow with each step in a cycle."""
         graph, ring, steps = flow.matrix.graph, self.ring, limits.size(flow.steps)
         looping = where(graph.blocks.inner[graph.blocks.labels] > 0)
-        rows = Rows(flow.matrix, ring)
+        rows = WeighedRows(flow.matrix, ring)
         laws = (rows[i][1] for i in looping[:: 1 + len(looping) // _SAMPLE].tolist())
         sample = [x for weights, total in laws for x in (total, *weights)] or [ring.one]
         growth = math.log2(int(max(map(ring.norm, sample))))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
-from flint import fmpz_mat
+from flint import fmpq_mat, fmpz_mat
 
-from exactprob.algebra.elements import Element
+from exactprob.algebra.elements import Element, integer
 from exactprob.algebra.rings import Ring
 from exactprob.linear.blocks.block import Block, Solution
 from exactprob.progress import track
@@ -32,9 +32,10 @@ def solve_matrix(
     """Every unknown of any nonsingular system over the ring."""
     if ring.symbols or len(matrix) < _SMALLEST_FOR_FLINT:
         return _bareiss(ring, [[*row, c] for row, c in zip(matrix, constants, strict=True)])
-    solution: Any = fmpz_mat(matrix).solve(fmpz_mat(len(matrix), 1, constants))
-    tops, bottom = solution.numer_denom()
-    return tops.entries(), bottom
+    left = fmpz_mat([[integer(entry) for entry in row] for row in matrix])
+    solution = left.solve(fmpz_mat([[integer(constant)] for constant in constants]))
+    tops, bottom = cast(fmpq_mat, solution).numer_denom()
+    return [*tops.entries()], bottom
 
 
 def _bareiss(ring: Ring, rows: list[list[Element]]) -> Solution:

@@ -51,13 +51,17 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution:
                 current[i] = entry = priority(i)
                 heapq.heappush(heap, entry)
             if last and k not in last:
-                work.rows[k], work.diagonal[k], work.constants[k] = {}, None, None
+                work.rows[k], work.diagonal[k], work.constants[k] = (
+                    {},
+                    work.ring.zero,
+                    work.ring.zero,
+                )
     return _substitute_back(work, order[-len(last) :] if last else order, wanted)
 
 
 def _substitute(work: Block, k: int, i: int) -> None:
     """Replace x[k] in row i, and cancel the row's common factor."""
-    _, diagonal, rows, constants = work
+    ring, diagonal, rows, constants = work
     weight = rows[i].pop(k)
     shared = weight.gcd(diagonal[k])
     scale, weight = diagonal[k] // shared, weight // shared
@@ -71,7 +75,7 @@ def _substitute(work: Block, k: int, i: int) -> None:
     shared = pivot
     for entry in (*row.values(), constant):
         shared = shared.gcd(entry)
-        if shared == 1:
+        if shared == ring.one:
             break
     else:
         row = {j: entry // shared for j, entry in row.items()}

@@ -11,12 +11,15 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpz, fmpz_poly, nmod_poly
 
 from exactprob import limits
+from exactprob.algebra.elements import univariate
+from exactprob.costs import engine as costs
+from exactprob.kernels.arrays import Longs
 from exactprob.linear.blocks.block import Block, Solution, pivots
 from exactprob.progress import Task
 
@@ -32,9 +35,9 @@ class _Step(NamedTuple):
     unknown: int
     pivot: int
     columns: list[int]
-    row: Any
-    column: Any
-    updated: Any
+    row: Longs
+    column: Longs
+    updated: Longs
 
 
 def solve(block: Block, wanted: Sequence[int]) -> Solution:
@@ -45,11 +48,11 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution:
     needed = bound.bit_length() // (bits - 1) + 1
     entries, steps = _plan(block, wanted[0] if len(wanted) == 1 else None)
     updates = sum(step.updated.size + 150 for step in steps)
-    limits.require("work", 4e-9 * needed * degree * (updates + degree * len(wanted)), _JOB)
-    limits.require("memory", 3e-5 * len(wanted) * needed * (degree + 1), _JOB)
+    limits.require("work", costs.interpolation_seconds(needed, degree, updates, len(wanted)), _JOB)
+    limits.require("memory", costs.interpolation_megabytes(needed, degree, len(wanted)), _JOB)
     lanes = max(16, min(_LANES, _BATCH_BYTES // (8 * len(entries))))
     primes = (n for n in range(2**bits - 1, 2 ** (bits - 1), -2) if fmpz(n).is_prime())
-    images: dict[int, Any] = {}
+    images: dict[int, Longs] = {}
     failures = 0
     with Task(_JOB, needed) as task:
         while len(images) < needed:
@@ -63,28 +66,30 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution:
                 raise ZeroDivisionError("the system is singular")
             task.update(len(images))
     bottom, *tops = _combine(images)
-    return tops, bottom
+    return [*tops], bottom
 
 
 def _bounds(block: Block) -> tuple[int, fmpz]:
     """Bounds on the degree, and on twice any coefficient, of the determinants."""
     norm = block.ring.norm
     rows = [[d, *row.values()] for d, row in zip(block.diagonal, block.rows, strict=True)]
-    degree = sum(max(entry.degree() for entry in row) for row in [*rows, block.constants])
+    degree = sum(
+        max(univariate(entry).degree() for entry in row) for row in [*rows, block.constants]
+    )
     square = math.prod(sum(norm(entry) ** 2 for entry in row) for row in rows)
     return max(degree, 1), 2 * (fmpz(square).isqrt() + 1) * (1 + sum(map(norm, block.constants)))
 
 
-def _plan(block: Block, last: int | None) -> tuple[list[Any], list[_Step]]:
+def _plan(block: Block, last: int | None) -> tuple[list[fmpz_poly], list[_Step]]:
     """The entries, fill included, and the steps of an elimination. Column -1 is the constants."""
     slots: dict[tuple[int, int], int] = {}
-    entries: list[Any] = []
+    entries: list[fmpz_poly] = []
 
     def slot(i: int, j: int) -> int:
         if (i, j) not in slots:
             slots[i, j] = len(entries)
             own = -block.diagonal[i] if i == j else block.rows[i].get(j, block.ring.zero)
-            entries.append(block.constants[i] if j < 0 else own)
+            entries.append(univariate(block.constants[i] if j < 0 else own))
         return slots[i, j]
 
     steps = []
@@ -94,22 +99,22 @@ def _plan(block: Block, last: int | None) -> tuple[list[Any], list[_Step]]:
             column = np.array([slot(i, k) for i in users], np.int64)
             updated = np.array([slot(i, j) for i in users for j in (*columns, -1)], np.int64)
             steps.append(_Step(k, slot(k, k), columns, row, column, updated))
-            task.update(len(steps), 1e-5 * updated.size)
+            task.update(len(steps), costs.planning_seconds(updated.size))
     return entries, steps
 
 
 def _images(
-    entries: list[Any],
+    entries: list[fmpz_poly],
     steps: list[_Step],
     wanted: Sequence[int],
     primes: list[int],
     degree: int,
     lanes: int,
-) -> Iterator[tuple[int, Any]]:
+) -> Iterator[tuple[int, Longs]]:
     """The determinants' coefficients modulo each prime at whose points no pivot vanishes."""
     modulus = np.array(primes, np.int64)[:, None]
     points = modulus // 3 + np.arange(degree + 1, dtype=np.int64)
-    kinds: dict[tuple[Any, ...], int] = {}
+    kinds: dict[tuple[fmpz, ...], int] = {}
     kind = [kinds.setdefault(tuple(entry.coeffs()), len(kinds)) for entry in entries]
     table = np.array(
         [[_evaluate(key, row, m) for row, m in zip(points, primes, strict=True)] for key in kinds],
@@ -124,14 +129,14 @@ def _images(
     return ((m, coefficients[:, i]) for i, m in enumerate(primes) if values[0, i].all())
 
 
-def _evaluate(coefficients: Sequence[Any], points: Any, prime: int) -> Any:
+def _evaluate(coefficients: Sequence[fmpz], points: Longs, prime: int) -> Longs:
     values = np.zeros_like(points)
     for c in reversed(nmod_poly(list(coefficients), prime).coeffs()):
         values = (values * points + int(c)) % prime
     return values
 
 
-def _eliminate(store: Any, steps: list[_Step], wanted: Sequence[int], modulus: Any) -> Any:
+def _eliminate(store: Longs, steps: list[_Step], wanted: Sequence[int], modulus: Longs) -> Longs:
     """The determinant, then the wanted unknowns times it. A zero pivot makes the first 0."""
     determinant = np.ones_like(store[0])
     for step in steps:
@@ -140,7 +145,7 @@ def _eliminate(store: Any, steps: list[_Step], wanted: Sequence[int], modulus: A
         row = store[step.row] = store[step.row] % modulus * _inverse(pivot, modulus) % modulus
         products = (store[step.column] % modulus)[:, None] * row
         store[step.updated] += products.reshape(-1, *pivot.shape)
-    unknowns: dict[int, Any] = {}
+    unknowns: dict[int, Longs] = {}
     missing = set(wanted)
     for step in reversed(steps):
         *weights, value = store[step.row]
@@ -153,7 +158,7 @@ def _eliminate(store: Any, steps: list[_Step], wanted: Sequence[int], modulus: A
     return np.array([determinant] + [unknowns[i] * determinant % modulus for i in wanted], np.int64)
 
 
-def _inverse(values: Any, modulus: Any) -> Any:
+def _inverse(values: Longs, modulus: Longs) -> Longs:
     """Inverses along each row from one true inversion (Montgomery), by a tree of products."""
     if values.shape[1] == 1:
         pairs = zip(values[:, 0].tolist(), modulus[:, 0].tolist(), strict=True)
@@ -166,7 +171,7 @@ def _inverse(values: Any, modulus: Any) -> Any:
     return (np.concatenate([joint * right, joint * left], axis=1) % modulus)[:, :width]
 
 
-def _interpolate(values: Any, points: Any, modulus: Any) -> Any:
+def _interpolate(values: Longs, points: Longs, modulus: Longs) -> Longs:
     """Newton's forward differences; the points of a prime are consecutive integers."""
     differences, count = values.copy(), values.shape[2]
     for k in range(1, count):
@@ -182,7 +187,7 @@ def _interpolate(values: Any, points: Any, modulus: Any) -> Any:
     return result
 
 
-def _combine(images: dict[int, Any]) -> list[fmpz_poly]:
+def _combine(images: dict[int, Longs]) -> list[fmpz_poly]:
     """The polynomials with the smallest coefficients that have these images."""
     product = math.prod(images)
     lifts = [product // prime * pow(product // prime, -1, prime) for prime in images]

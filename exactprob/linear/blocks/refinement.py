@@ -14,7 +14,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import fmpz, fmpz_poly
@@ -22,6 +21,9 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from exactprob import limits
+from exactprob.algebra.elements import integer
+from exactprob.costs import engine as costs
+from exactprob.kernels.arrays import Numbers
 from exactprob.linear.blocks.block import Block, Solution
 from exactprob.progress import Task
 
@@ -40,14 +42,14 @@ class _Expansion:
     """The digits of the solution in base 2^shift."""
 
     def __init__(self, block: Block) -> None:
-        self.diagonal: Any = np.array([int(d) for d in block.diagonal], dtype=object)
+        self.diagonal: Numbers = np.array([int(integer(d)) for d in block.diagonal], dtype=object)
         self.starts = np.cumsum([0] + [len(row) + 1 for row in block.rows], dtype=np.int64)
         self.columns = np.array(
             [j for i, row in enumerate(block.rows) for j in (i, *row)], np.int64
         )
-        self.entries: Any = -np.array(
+        self.entries: Numbers = np.array(
             [
-                int(w)
+                -int(integer(w))
                 for d, row in zip(block.diagonal, block.rows, strict=True)
                 for w in (-d, *row.values())
             ],
@@ -68,11 +70,11 @@ class _Expansion:
         if self.shift < _LEAST_SHIFT:
             raise _Unfit
         self.cap = 2.0 ** (self.shift + growth + _STRAY)
-        self.remainder: Any = np.zeros(len(block.rows), np.int64 if self.native else object)
-        self.constants = [int(c) for c in block.constants]
+        self.remainder: Numbers = np.zeros(len(block.rows), np.int64 if self.native else object)
+        self.constants = [int(integer(c)) for c in block.constants]
         self.whole_digits = max(c.bit_length() for c in self.constants) // self.shift + 1
 
-    def _sparse(self, entries: Any) -> Any:
+    def _sparse(self, entries: Numbers) -> sparse.csr_matrix:
         size = len(self.diagonal)
         return sparse.csr_matrix((entries, self.columns, self.starts), (size, size), copy=True)
 
@@ -82,7 +84,7 @@ class _Expansion:
         reach = np.arange(len(self.diagonal), dtype=np.int64)
         np.maximum.at(reach, np.minimum(rows, self.columns), np.maximum(rows, self.columns))
         width = float(np.cumsum(1 - np.bincount(reach)).max())
-        limits.require("memory", 12e-6 * width**2, _JOB)
+        limits.require("memory", costs.factor_megabytes(width), _JOB)
 
     def _factor(self) -> int:
         """Factor the matrix with its diagonal scaled to 1; the bits that solving may lose."""
@@ -99,7 +101,7 @@ class _Expansion:
             raise _Unfit
         return max(1, math.ceil(math.log2(effect.max())))
 
-    def digits(self) -> Iterator[Any]:
+    def digits(self) -> Iterator[Numbers]:
         """The first `whole_digits` steps feed in b, a digit at a time, so it may have any size."""
         mask = (1 << self.shift) - 1
         for place in range(self.shift * (self.whole_digits - 1), -1, -self.shift):
@@ -108,14 +110,14 @@ class _Expansion:
         while True:
             yield self._step(0)
 
-    def _step(self, fed: Any) -> Any:
+    def _step(self, fed: Numbers | int) -> Numbers:
         if self.native and abs(self.remainder).max() >= 1 << (61 - self.shift):
             raise _Unfit
         target = self.remainder * (1 << self.shift) + fed
         guess = self.factors.solve(np.asarray(target / self.diagonal, dtype=float))
         if not abs(guess).max() <= self.cap:
             raise _Unfit
-        digit = np.rint(guess).astype(np.int64)
+        digit: Numbers = np.rint(guess).astype(np.int64)
         if self.native:
             self.remainder = target - self.matrix @ digit
         else:
@@ -123,7 +125,7 @@ class _Expansion:
             self.remainder = target - np.add.reduceat(products, self.starts[:-1])
         return digit
 
-    def recover(self, digits: Any) -> Solution | None:
+    def recover(self, digits: Numbers) -> Solution | None:
         """For each column of digits, a fraction within slack/2^e; all over one denominator."""
         scale = fmpz(2) ** (self.shift * (len(digits) - self.whole_digits))
         base, largest = fmpz(2) ** self.shift, int((scale // (self.slack << 16)).isqrt())
@@ -142,7 +144,7 @@ class _Expansion:
                     return None
                 tops = [earlier * missing for earlier in tops]
             tops.append(top)
-        return tops, bottom
+        return [*tops], bottom
 
 
 def solve(block: Block, wanted: Sequence[int]) -> Solution | None:
@@ -156,12 +158,12 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution | None:
 def _refine(block: Block, expansion: _Expansion, wanted: list[int]) -> Solution:
     size, shift, stream = len(block.rows), expansion.shift, expansion.digits()
     # One bit more than the estimate in floats, whose error is far smaller, makes it a bound.
-    bound = math.ceil(math.fsum(math.log2(int(d)) for d in block.diagonal)) + 1
+    bound = math.ceil(math.fsum(math.log2(int(integer(d))) for d in block.diagonal)) + 1
     enough = (2 * bound + 2 * expansion.slack.bit_length() + 64) // shift + 1
-    seconds = 2e-5 + expansion.factors.nnz * (2e-9 if expansion.native else 2e-8)
+    seconds = costs.refinement_step_seconds(expansion.factors.nnz, expansion.native)
     many = 4 * len(wanted) > size
     kept: slice | list[int] = slice(None)
-    digits: list[Any] = []
+    digits: list[Numbers] = []
     places = 128 // shift + 1
     with Task(_JOB, enough) as task:
         while True:
@@ -177,7 +179,7 @@ def _refine(block: Block, expansion: _Expansion, wanted: list[int]) -> Solution:
             proof = enough
             if found is not None:
                 error = expansion.slack + sum(map(abs, expansion.remainder.tolist()))
-                proof = (bound + found[1].bit_length() + error.bit_length()) // shift + 1
+                proof = (bound + integer(found[1]).bit_length() + error.bit_length()) // shift + 1
                 if places >= proof:
                     return found
             if many or (found and kept is not wanted and 4 * places < proof):

@@ -12,11 +12,11 @@ from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.powers import support
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import Matrix
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 from exactprob.model.model import Model
 from exactprob.solvers.chains import limiting, totals
 from exactprob.solvers.chains.walk import Walk
-from exactprob.solvers.modes import Finite, Result
+from exactprob.solvers.modes import Finite, Found
 
 
 def at_deadline(model: Model, starts: Ints, steps: int) -> Flags:
@@ -26,7 +26,7 @@ def at_deadline(model: Model, starts: Ints, steps: int) -> Flags:
 
 
 def _ones(count: int) -> Amounts:
-    return Amounts(zeros(count), Table([fmpq(1)]))
+    return Amounts(zeros(count), ValueTable([fmpq(1)]))
 
 
 def _with_bank(walk: Walk, amounts: Amounts, keeps: bool) -> Matrix:
@@ -38,7 +38,7 @@ def _with_bank(walk: Walk, amounts: Amounts, keeps: bool) -> Matrix:
     return walk.model.matrix.padded(1).with_edges(rows, zeros(len(rows)) + bank, sent, bank + 1)
 
 
-def total(walk: Walk, amounts: Amounts, steps: int) -> Sequence[Result]:
+def total(walk: Walk, amounts: Amounts, steps: int) -> Sequence[Found]:
     """The mean of what is collected within the steps.
 
     The amounts are each state's for a visit before the deadline, and then each one's at it.
@@ -66,12 +66,12 @@ def total(walk: Walk, amounts: Amounts, steps: int) -> Sequence[Result]:
     return walk.ask(forwards if len(walk.starts) == 1 else backwards)
 
 
-def chance(walk: Walk, goals: Flags, steps: int) -> Sequence[Result]:
+def chance(walk: Walk, goals: Flags, steps: int) -> Sequence[Found]:
     paid = Amounts.indicator(where(goals), len(goals))
     return total(walk, paid.followed_by(paid), steps) if goals.any() else totals.chance(walk, goals)
 
 
-def after(walk: Walk, steps: int) -> limiting.Spread:
+def after(walk: Walk, steps: int) -> limiting.Chances:
     if not at_deadline(walk.model, walk.starts, steps).any():
         return limiting.outcomes(walk)
     size, finals = walk.model.size, where(walk.model.is_final)

@@ -13,15 +13,15 @@ from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.system import System
 from exactprob.linear.table import Amounts
 from exactprob.solvers.chains.walk import Walk
-from exactprob.solvers.modes import Result
+from exactprob.solvers.modes import Found
 
 # A chance for each (position of a start, state), unless that is 0.
-Spread: TypeAlias = dict[tuple[int, int], Result]
+Chances: TypeAlias = dict[tuple[int, int], Found]
 
 _FEW_ENDS = 4
 
 
-def outcomes(walk: Walk) -> Spread:
+def outcomes(walk: Walk) -> Chances:
     reached = _reached(walk, where(walk.model.is_final))
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
@@ -30,7 +30,7 @@ def outcomes(walk: Walk) -> Spread:
     return dict(zip(reached, walk.ask(question), strict=True))
 
 
-def long_run(walk: Walk) -> Spread:
+def long_run(walk: Walk) -> Chances:
     blocks = walk.graph.blocks
     classes = [blocks.members(block) for block in where(blocks.closed).tolist()]
     members = {int(states[0]): states.tolist() for states in classes}

@@ -18,10 +18,10 @@ from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.graph import Graph
 from exactprob.linear.system import System
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 from exactprob.solvers.chains import limiting
 from exactprob.solvers.chains.walk import Walk
-from exactprob.solvers.modes import Finite, Result, Undefined, constant
+from exactprob.solvers.modes import Finite, Found, Undefined, constant
 
 _CANCELS = "has rewards that cancel on average and never settle"
 _OPPOSES = "and another earn and lose without bound"
@@ -36,14 +36,14 @@ def collected(walk: Walk, amounts: Amounts, starts: Ints | None = None) -> Seque
     return walk.ask(question) if len(wanted) else []
 
 
-def chance(walk: Walk, ends: Flags) -> Sequence[Result]:
+def chance(walk: Walk, ends: Flags) -> Sequence[Found]:
     """Of coming to one of some states, each of which is final or closed."""
     if not ends.any():
         return [constant(walk.mode, 0)] * len(walk.starts)
     return collected(walk, Amounts.indicator(where(ends), len(ends)))
 
 
-def _filled(flags: Flags, values: Sequence[Result], other: Result) -> list[Result]:
+def _filled(flags: Flags, values: Sequence[Found], other: Found) -> list[Found]:
     rest = iter(values)
     return [next(rest) if flag else other for flag in flags.tolist()]
 
@@ -52,7 +52,7 @@ def _steps(walk: Walk) -> Amounts:
     return Amounts.indicator(where(~walk.model.is_final), walk.model.size)
 
 
-def mean_duration(walk: Walk) -> list[Result]:
+def mean_duration(walk: Walk) -> list[Found]:
     ends = ~walk.may_reach(walk.is_closed)
     return _filled(ends, collected(walk, _steps(walk), walk.starts[ends]), math.inf)
 
@@ -64,7 +64,7 @@ def _twice(walk: Walk, amounts: Amounts) -> System:
     """
     matrix, size = walk.passing, walk.model.size
     shifted = Graph(matrix.graph.first, matrix.graph.targets + size, 2 * size)
-    ones = Amounts(zeros(size), Table([fmpq(1)]))
+    ones = Amounts(zeros(size), ValueTable([fmpq(1)]))
     second = matrix._replace(graph=shifted).with_edges(
         counting(size), counting(size), ones, 2 * size
     )
@@ -78,7 +78,7 @@ def _solve_twice(
     return list(zip(values[: len(starts)], values[len(starts) :], strict=True))
 
 
-def duration_variance(walk: Walk) -> list[Result]:
+def duration_variance(walk: Walk) -> list[Found]:
     ends = ~walk.may_reach(walk.is_closed)
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
@@ -89,7 +89,7 @@ def duration_variance(walk: Walk) -> list[Result]:
     return _filled(ends, walk.ask(question) if ends.any() else [], math.inf)
 
 
-def mean_duration_given(walk: Walk, finals: Flags) -> list[Result]:
+def mean_duration_given(walk: Walk, finals: Flags) -> list[Found]:
     is_possible = walk.may_reach(finals)
     starts = walk.starts[is_possible]
 
@@ -107,7 +107,7 @@ def mean_duration_given(walk: Walk, finals: Flags) -> list[Result]:
     return _filled(is_possible, walk.ask(question) if len(starts) else [], impossible)
 
 
-def expected(walk: Walk, amounts: Amounts) -> Sequence[Result]:
+def expected(walk: Walk, amounts: Amounts) -> Sequence[Found]:
     """A closed class that earns makes the total infinite, with the sign of its gain per step."""
     earning = where(walk.is_closed & (amounts.signs() != 0))
     if not len(earning):
@@ -145,8 +145,8 @@ def _limit(walk: Walk, amounts: Amounts, block: int) -> Piecewise:
 
 
 def _with_limits(
-    walk: Walk, position: int, finite: Result, limits: dict[Piecewise, list[int]]
-) -> Result:
+    walk: Walk, position: int, finite: Found, limits: dict[Piecewise, list[int]]
+) -> Found:
     if not limits:
         return finite
     total = plain(finite)  # type: ignore[arg-type]

@@ -50,7 +50,7 @@ class Walk:
         """For each start, whether it may reach an aim."""
         if len(self.starts) == 1:
             return flagged(1, [0] if aims.any() and aims[self.reached_from(0)].any() else [])
-        return self.graph.reversed[0].search(where(aims)).levels[self.starts] != NONE
+        return self.graph.reversed[0].search(where(aims)).levels[self.starts] > NONE
 
     def reached_from(self, position: int) -> Ints:
         return self.graph.search(self.starts[position : position + 1]).order

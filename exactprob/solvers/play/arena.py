@@ -59,7 +59,7 @@ class Arena:
         return blocks.closed[blocks.labels]
 
     def follow(self, policy: Ints) -> System:
-        """The equations for the values of a proper policy. The latest is kept, with its analysis."""
+        """The equations of a proper policy. The latest are kept, with their analysis."""
         key = policy.tobytes()
         system = self._followed.get(key)
         if system is None:

@@ -13,10 +13,10 @@ from exactprob.algebra.rings import ring_in
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, where
 from exactprob.linear.table import Amounts
 from exactprob.model.model import Model
-from exactprob.solvers.modes import Mode, Result, Undefined
+from exactprob.solvers.modes import Found, Mode, Undefined
 from exactprob.solvers.play import endless
 from exactprob.solvers.play.arena import Arena, carried
-from exactprob.solvers.play.optimum import Proved, Solution, optimise
+from exactprob.solvers.play.optimum import Optimum, Proved, optimise
 from exactprob.solvers.play.proving import value_signs
 from exactprob.solvers.play.signs import Sample
 
@@ -38,7 +38,7 @@ class Contest(NamedTuple):
 
 
 class Play(Protocol):
-    def values(self, states: Ints) -> Sequence[Result]: ...
+    def values(self, states: Ints) -> Sequence[Found]: ...
 
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
         """A policy and the best options, good for these states at least."""
@@ -61,13 +61,13 @@ def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None = None
 
 def _solve_finite(
     contest: Contest, arena: Arena, mode: Mode, sample: Sample, hint: Ints | None
-) -> Solution:
+) -> Optimum:
     found = optimise(arena, sample, ints([contest.start]), hint, contest.is_timed)
     return Proved(arena, sample, mode, contest.side, found)
 
 
 class _FinitePlay:
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Optimum) -> None:
         self.values, self.moves = solution.values, solution.moves
 
     def objection(self, state: int) -> None:
@@ -80,7 +80,7 @@ class _EndlessPlay:
         contest: Contest,
         arena: Arena,
         found: endless.Endless,
-        solution: Solution,
+        solution: Optimum,
         sample: Sample,
     ) -> None:
         self._contest, self._choices, self._found, self._solution = (
@@ -108,7 +108,8 @@ class _EndlessPlay:
         """
         marks, finite = self._found.marks, self._found.finite
         swinging = (self._found.swinging != NONE) & (not arena.must_end)
-        harmful, states = swinging & (marks < 0), where(swinging & (marks == 0))
+        harmful: Flags = swinging & (marks < 0)
+        states = where(swinging & (marks == 0))
         if len(states):
             witnesses, sample.witnesses = sample.witnesses, []
             system = finite.follow(self._solution.moves(states)[0])
@@ -117,7 +118,7 @@ class _EndlessPlay:
             sample.witnesses = witnesses
         return harmful
 
-    def values(self, states: Ints) -> Sequence[Result]:
+    def values(self, states: Ints) -> Sequence[Found]:
         marks = self._found.marks[states] * self._contest.side
         finite = iter(self._solution.values(states[(marks == 0) & ~self._undefined[states]]))
         return [

@@ -14,7 +14,7 @@ from exactprob.kernels.arrays import NONE, Flags, Ints, Signs, flagged, ints, wh
 from exactprob.model.choices import EndComponents
 from exactprob.solvers.play.arena import Arena, carried
 from exactprob.solvers.play.improving import PLAYER, switch
-from exactprob.solvers.play.proving import Trial
+from exactprob.solvers.play.proving import Proof
 from exactprob.solvers.play.signs import Sample
 
 
@@ -95,7 +95,7 @@ def _search_mixed(
         policy = trial.choices.moves[1:] - 1
         closed = flagged(arena.size)
         while not closed.any():
-            verdict = Trial(trial, policy, sample).verdict(ints([]))
+            verdict = Proof(trial, policy, sample).verdict(ints([]))
             if not switch(trial, policy, verdict, PLAYER):
                 sample.may_jump()
                 even = trial.choices.end_components(verdict.signs == 0)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from exactprob.algebra.ratios import Ratio
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, zeros
 from exactprob.linear.substitution import last_uses, mean, watch
-from exactprob.linear.weights import Quotient, Rows, splitter
+from exactprob.linear.weights import Quotient, WeighedRows, splitter
 from exactprob.progress import Task
 from exactprob.solvers.play.arena import Arena
 from exactprob.solvers.play.signs import Sample
@@ -17,7 +17,7 @@ from exactprob.solvers.play.signs import Sample
 def induct(arena: Arena, sample: Sample, wanted: Ints) -> tuple[Ints, Flags, dict[int, Ratio]]:
     """A policy, the options that tie with it, and the wanted values."""
     ring, graph, moves = sample.ring, arena.choices.states, arena.choices.moves.data
-    rows, reward = Rows(arena.matrix, ring), splitter(arena.rewards.table, ring)
+    rows, reward = WeighedRows(arena.matrix, ring), splitter(arena.rewards.table, ring)
     rewards, opposed, last_use = (
         arena.rewards.numbers.data,
         arena.opposed.data,

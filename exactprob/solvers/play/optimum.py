@@ -19,7 +19,7 @@ from exactprob.solvers.play.arena import Arena
 from exactprob.solvers.play.guessing import guess
 from exactprob.solvers.play.improving import improve
 from exactprob.solvers.play.induction import induct
-from exactprob.solvers.play.proving import Trial, uses_floats
+from exactprob.solvers.play.proving import Proof, uses_floats
 from exactprob.solvers.play.signs import Sample
 
 # A game with no cycles that needs this many rounds is quicker to solve from its end.
@@ -28,7 +28,7 @@ _ROUNDS_BEFORE_INDUCTION = 6
 _REQUESTS_BEFORE_ALL = 3
 
 
-class Solution(Protocol):
+class Optimum(Protocol):
     def values(self, states: Ints) -> Sequence[Finite]: ...
 
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
@@ -51,21 +51,21 @@ def optimise(
     else:
         policy = arena.first_policy()
     for done in track(itertools.count(), "proving the best moves"):
-        trial = Trial(arena, policy, sample)
-        if is_acyclic and (done == _ROUNDS_BEFORE_INDUCTION or (is_timed and _is_heavy(trial))):
+        proof = Proof(arena, policy, sample)
+        if is_acyclic and (done == _ROUNDS_BEFORE_INDUCTION or (is_timed and _is_heavy(proof))):
             return induct(arena, sample, wanted)
-        verdict = trial.verdict(wanted)
+        verdict = proof.verdict(wanted)
         if not improve(arena, policy, verdict):
             break
-    return policy, verdict.signs == 0, trial.known
+    return policy, verdict.signs == 0, proof.known
 
 
-def _is_heavy(trial: Trial) -> bool:
+def _is_heavy(proof: Proof) -> bool:
     """Whether the proof would have to hold the big values of most states at once."""
-    if 20 * trial.doubtful.sum() < len(trial.doubtful):
+    if 20 * proof.doubtful.sum() < len(proof.doubtful):
         return False
-    merged = merging.merge(trial.system)
-    return merged is None or 10 * merged.system.matrix.size > trial.system.matrix.size
+    merged = merging.merge(proof.system)
+    return merged is None or 10 * merged.system.matrix.size > proof.system.matrix.size
 
 
 class Proved:

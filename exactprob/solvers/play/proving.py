@@ -1,4 +1,4 @@
-"""Judge a policy exactly. Proved bounds settle most options, and only near ties need big numbers."""
+"""Judge a policy exactly. Proved bounds settle most options; only near ties need big numbers."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from exactprob.solvers.play.improving import OPPONENT, PLAYER, Verdict
 from exactprob.solvers.play.signs import Sample
 
 
-class Trial:
-    """A proper policy on trial. `known` keeps the exact values that were found along the way."""
+class Proof:
+    """The evidence on a proper policy. `known` keeps the exact values found along the way."""
 
     def __init__(self, arena: Arena, policy: Ints, sample: Sample) -> None:
         self._arena, self._sample = arena, sample

@@ -24,14 +24,14 @@ from exactprob.progress import Task
 from exactprob.solvers.modes import Exactly
 from exactprob.solvers.play import best
 from exactprob.solvers.play.best import Contest, Play
-from exactprob.solvers.symbolic.regions import Choice, at_point, chosen, formulas_in
+from exactprob.solvers.symbolic.regions import Valuation, at_point, chosen, formulas_in
 
 _UNIT = fmpq(0), fmpq(1)
 _TRIES_WHERE_UNDEFINED = 3
 
 
 class Stretch(NamedTuple):
-    """An open interval from `low` to `high`, or a point where they are equal; and the play there."""
+    """An open interval, or a point if the ends are equal; and the play there."""
 
     low: Real
     high: Real
@@ -46,13 +46,13 @@ class Stretch(NamedTuple):
         )
 
 
-def with_values(contest: Contest, choice: Choice) -> Contest:
+def with_values(contest: Contest, choice: Valuation) -> Contest:
     model = contest.model.with_chances(chosen(contest.model.matrix.table, choice))
     rewards = contest.rewards._replace(table=chosen(contest.rewards.table, choice))
     return contest._replace(model=model, rewards=rewards)
 
 
-def solve_at(contest: Contest, choice: Choice) -> Play:
+def solve_at(contest: Contest, choice: Valuation) -> Play:
     there = with_values(contest, choice)
     return best.solve(there, Exactly(), there.sample())
 
@@ -102,7 +102,7 @@ class Partition:
                 self._roots[key] = roots.real_roots(polynomial, _UNIT)
             yield from self._roots[key]
 
-    def values_near(self, point: fmpq) -> tuple[Choice, Choice] | None:
+    def values_near(self, point: fmpq) -> tuple[Valuation, Valuation] | None:
         """The formulas' values around a point, and at it; None if the game is not valid there."""
         values = {formula: formula.value_near(point) for formula in self._formulas}
         near = {f: x for f, x in values.items() if x is not None and not isinstance(x, float)}

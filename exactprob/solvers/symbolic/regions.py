@@ -26,31 +26,31 @@ from exactprob.errors import InputError, brief
 from exactprob.formulas.conditions import Guard, both, restrict, where
 from exactprob.formulas.piecewise import Case, Piecewise, Value, assemble, combinations, plain
 from exactprob.kernels.arrays import Ints
-from exactprob.linear.table import Amounts, Table
+from exactprob.linear.table import Amounts, ValueTable
 from exactprob.model.model import Model
 from exactprob.solvers.chains.walk import Walk
-from exactprob.solvers.modes import Exactly, Result, Undefined
+from exactprob.solvers.modes import Exactly, Found, Undefined
 
 Key = TypeVar("Key", bound=Hashable)
 # The value that each formula of a game has in some region.
-Choice = Mapping[Piecewise, Scalar]
+Valuation = Mapping[Piecewise, Scalar]
 
 
 class Region(NamedTuple):
     guard: Guard
-    choice: Choice
+    choice: Valuation
     is_edge: bool
 
 
-def formulas_in(*tables: Table) -> list[Piecewise]:
+def formulas_in(*tables: ValueTable) -> list[Piecewise]:
     return list(dict.fromkeys(x for t in tables for x in t.listed if isinstance(x, Piecewise)))
 
 
-def chosen(table: Table, choice: Choice) -> Table:
+def chosen(table: ValueTable, choice: Valuation) -> ValueTable:
     return table.relisted(choice[x] if isinstance(x, Piecewise) else x for x in table.listed)
 
 
-def as_value(result: Result) -> Value | Piecewise:
+def as_value(result: Found) -> Value | Piecewise:
     """An exact result, in the types that formulas are made of."""
     if isinstance(result, Fraction):
         return fmpq(result.numerator, result.denominator)
@@ -63,9 +63,9 @@ def ask(
     starts: Ints,
     amounts: Amounts,
     symbols: Sequence[str],
-    question: Callable[[Walk, Amounts], Mapping[Key, Result]],
+    question: Callable[[Walk, Amounts], Mapping[Key, Found]],
     continuous: bool,
-) -> dict[Key, Result]:
+) -> dict[Key, Found]:
     """A key that a region's results lack is 0 there.
 
     A `continuous` answer is a polynomial in the chances, and holds where they are zero too.
@@ -87,7 +87,7 @@ def ask(
     }
 
 
-def _joined(symbols: Sequence[str], results: Sequence[tuple[Guard, Result]]) -> Result:
+def _joined(symbols: Sequence[str], results: Sequence[tuple[Guard, Found]]) -> Found:
     cases: list[tuple[Guard | None, Value]] = []
     for guard, result in results:
         if not isinstance(result, Undefined):
@@ -97,7 +97,7 @@ def _joined(symbols: Sequence[str], results: Sequence[tuple[Guard, Result]]) -> 
     return assemble(symbols, cases) if cases else results[0][1]
 
 
-def _regions(model: Model, amounts: Table, continuous: bool) -> list[Region]:
+def _regions(model: Model, amounts: ValueTable, continuous: bool) -> list[Region]:
     regions: list[Region] = []
     formulas, varying = formulas_in(model.matrix.table, amounts), formulas_in(model.matrix.table)
     for guard, values in combinations(formulas):
@@ -120,12 +120,12 @@ def _is_possible(guard: Guard) -> bool:
     return Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
 
 
-def at_point(choice: Choice, point: Mapping[str, Scalar]) -> Choice:
+def at_point(choice: Valuation, point: Mapping[str, Scalar]) -> Valuation:
     values = {formula: substitute(value, point) for formula, value in choice.items()}
     return {formula: value for formula, value in values.items() if value is not None}
 
 
-def _edges(allowed: Guard | None, choice: Choice, chances: Sequence[Scalar]) -> Iterator[Region]:
+def _edges(allowed: Guard | None, choice: Valuation, chances: Sequence[Scalar]) -> Iterator[Region]:
     """The rational points where a chance in one symbol is zero, and none is negative."""
     if len(symbols := symbols_of(chances)) != 1:
         return

@@ -1,0 +1,103 @@
+"""What `solve` asks about a game in a table."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from exactprob.builders.states import State
+from exactprob.builders.tables import Listing, read_file
+from exactprob.cli.options import Output
+from exactprob.errors import InputError
+from exactprob.questions.chain import Chain
+from exactprob.questions.decision import Decision
+from exactprob.questions.formula import Formula
+from exactprob.questions.game import from_listing
+from exactprob.questions.strategy import records
+
+if TYPE_CHECKING:
+    from exactprob.cli.solve import SolveOptions
+
+Document = dict[str, object]
+Drawing = Callable[..., object]
+
+
+def solve(file: str, given: SolveOptions, output: Output) -> None:
+    start, goals = given["start"], given["goals"]
+    if start is None and not given["each"]:
+        raise InputError("Missing option '--start'.")
+    if given["each"] and output.plot:
+        raise InputError("--plot is of one start, so it does not go with --each")
+    listing = read_file(
+        file,
+        [start or "", *goals],
+        normalise=given["normalise"],
+        encoding=output.encoding,
+        sheet=given["sheet"],
+        transpose=given["transpose"],
+    )
+    goal = {listing.find(state, "the goal") for state in goals}
+    document, draw = (_play if listing.has_moves else _walk)(listing, goal, given)
+    name, main = next(iter(document.items()))
+    if isinstance(main, Formula):
+        draw = functools.partial(main.plot, title=f"From {start}", label=name)
+    if output.format == "json" and listing.has_moves:
+        document["value"] = main
+    elif output.format != "json" and given["each"] and not listing.has_moves:
+        document = _by_start(document)
+    output.show(document, draw)
+
+
+def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
+    if not goal or given["duration"]:
+        raise InputError("a file with a move column needs --goal, and takes no --duration")
+    if given["start"] is None:
+        raise InputError("a file with a move column needs --start; its policy lists every state")
+    game = from_listing(Decision, listing, given["start"])
+    best = (game.minimize if given["minimize"] else game.maximize)(goal, within=given["within"])
+
+    def draw(file: str, overwrite: bool) -> object:
+        return best.chain().plot(file, goal=goal, steps=given["within"], overwrite=overwrite)
+
+    return {"probability": best.value, "policy": records(best)}, draw
+
+
+def _walk(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
+    if given["minimize"]:
+        raise InputError("--minimize needs a file with a move column")
+    start, within = given["start"], given["within"]
+    chain = from_listing(
+        Chain, listing, next(iter(listing.table), None) if start is None else start
+    )
+    if given["each"]:
+        chain = chain.each(listing.table if start is None else None)
+    document: Document = {}
+    if goal:
+        document["probability"] = chain.probability(goal, within)
+    elif within is not None:
+        document["finished"] = chain.probability(lambda state: not listing.table[state], within)
+    if given["duration"] or (not goal and within is None):
+        timed = chain.until(goal) if goal else chain
+        document["mean_duration"] = timed.mean_duration()
+        document["duration_variance"] = timed.duration_variance()
+    if not goal and within is None:
+        document |= {"endless": chain.endless, "outcomes": chain.outcomes()}
+    elif not goal:
+        document["after"] = chain.after(within)
+    return document, functools.partial(chain.plot, goal=goal or None, steps=within)
+
+
+def _by_start(document: Document) -> Document:
+    """One table, with a row for each start. Answers by state get a column for each state."""
+    rows: dict[object, Document] = {}
+    for name, answers in document.items():
+        assert isinstance(answers, Mapping)
+        spreads = [answer for answer in answers.values() if isinstance(answer, Mapping)]
+        states = dict.fromkeys(state for spread in spreads for state in spread)
+        for start, answer in answers.items():
+            row = rows.setdefault(start, {"start": str(start)})
+            row |= {f"{name} {state}": answer.get(state, 0) for state in states}
+            if not spreads:
+                row[name] = answer
+    return {"each": list(rows.values())}
