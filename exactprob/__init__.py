@@ -15,6 +15,7 @@ from exactprob.games.four_coins import four_coins
 from exactprob.games.millionaire import millionaire
 from exactprob.games.ruin.game import ruin
 from exactprob.limits import set_limits
+from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.reading import exact
 from exactprob.numbers.rounding import decimal, residue
 from exactprob.questions.formula import Formula, symbol
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Chain",
     "Decision",
+    "Enclosure",
     "ExactProbError",
     "Formula",
     "InputError",

@@ -16,9 +16,10 @@ DEFAULTS = {
     "degree": 20_000,
     "states": 1_500_000,
     "transitions": 30_000_000,
-    "memory": 1_100,
+    "memory": 1_500,
     "work": 300,
 }
+PACKED = {"states": 12_000_000, "transitions": 60_000_000}
 _UNITS = {
     "digits": "digits",
     "degree": "as its degree",
@@ -64,8 +65,10 @@ def _read(name: str, value: object) -> int:
     raise InputError(f"the limit {name} must be a number from 1 to 1e18, not {brief(value)}")
 
 
-def refusal(name: str, job: str, need: float | None = None) -> LimitError:
-    allowed = limit(name)
+def refusal(
+    name: str, job: str, need: float | None = None, allowed: int | None = None
+) -> LimitError:
+    allowed = allowed or limit(name)
     if need is None:
         amount = f"more than {allowed:,}"
     elif need > 1e18:
@@ -83,16 +86,51 @@ def require(name: str, need: float, job: str) -> None:
         raise refusal(name, job, need)
 
 
-def too_large_to_explore(name: str) -> LimitError:
-    return LimitError(
-        f"{refusal(name, EXPLORING)}. The game may be infinite; a question with within= "
-        "explores only that many steps"
+def packed_limit(name: str) -> int:
+    """Packed states are small and quick to make, so by default there may be more of them."""
+    return limit(name) if name in _chosen or os.environ.get(_variable(name)) else PACKED[name]
+
+
+def too_large_to_explore(
+    name: str, is_packed: bool = False, could_be_packed: bool = False
+) -> LimitError:
+    allowed = packed_limit(name) if is_packed else limit(name)
+    text = (
+        f"{refusal(name, EXPLORING, allowed=allowed)}. The game may be infinite; a question with "
+        "within= explores only that many steps"
     )
+    if could_be_packed and allowed < packed_limit(name):
+        text += f". Rules for arrays, with vectorised=True, may have {packed_limit(name):,} {name}"
+    return LimitError(text)
+
+
+def require_packed(states: int, transitions: int, effort: int) -> None:
+    """`effort` is the number of states that would have taken as long to explore."""
+    for name, count in (("states", states), ("transitions", transitions)):
+        if count > packed_limit(name):
+            raise too_large_to_explore(name, is_packed=True)
+    if effort > max(packed_limit("states"), PACKED["states"]):
+        raise LimitError(
+            "this game has few states at each distance from its start, and may be infinite. If it "
+            "is just long, leave out vectorised=True, or raise the states limit"
+        )
 
 
 def require_states(states: float, job: str, transitions: float = 0) -> None:
-    require("states", states, job)
-    require("transitions", transitions, job)
+    """For a model that is made from another one, by array operations."""
+    for name, count in (("states", states), ("transitions", transitions)):
+        if count > packed_limit(name):
+            raise refusal(name, job, count, packed_limit(name))
+
+
+def advice(modulo: bool, enclosed: bool) -> str:
+    """The ways of answering that would make a refused job fit."""
+    ways = []
+    if modulo:
+        ways.append("a residue, by modulo(m) or --mod M --no-exact")
+    if enclosed:
+        ways.append("a proved decimal, by enclosed(digits) or --digits N")
+    return f"What would fit is {'; or '.join(ways)}"
 
 
 def size(count: int) -> float:
@@ -115,18 +153,26 @@ def require_size(job: str, bits: float, degree: float = 0, terms: float = 1) -> 
     require("digits", bits * terms * 0.30103, job)
 
 
+def spare_address_space() -> float:
+    """The megabytes that a ulimit -v still allows."""
+    if sys.platform != "linux":
+        return math.inf
+    import resource
+
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if cap <= 0:
+        return math.inf
+    import psutil
+
+    return float(0.9 * cap - psutil.Process().memory_info().vms) / 1e6
+
+
 def resident_megabytes() -> float:
     """The memory that this process holds now. Refuses to go on near a ulimit."""
     import psutil
 
-    memory = psutil.Process().memory_info()
-    if sys.platform == "linux":
-        import resource
-
-        cap = resource.getrlimit(resource.RLIMIT_AS)[0]
-        if 0 < cap < 1.1 * memory.vms:
-            raise LimitError(
-                f"this job is about to pass the process's memory cap of {cap / 1e6:,.0f} MB; "
-                "raise it with ulimit -v"
-            )
-    return float(memory.rss / 1e6)
+    if spare_address_space() < 0:
+        raise LimitError(
+            "this job is about to pass the process's memory cap; raise it with ulimit -v"
+        )
+    return float(psutil.Process().memory_info().rss / 1e6)

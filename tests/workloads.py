@@ -5,6 +5,7 @@ import itertools
 from collections import Counter
 from fractions import Fraction
 
+import numpy as np
 from oracles import PAYOFFS
 
 import exactprob as ep
@@ -140,3 +141,72 @@ def quit_or_climb(top):
 
 def two_heads(p=Fraction(1, 2)):
     return ep.Chain(0, lambda run: [(p, run + 1), (1 - p, 0)] if run < 2 else [])
+
+
+def four_coins_in_arrays(rounds):
+    cells = [
+        ((1, 2, 1)[i] * (1, 2, 1)[j], a - b)
+        for i, row in enumerate(PAYOFFS)
+        for j, (a, b) in enumerate(row)
+    ]
+
+    def step(state):
+        played, lead = state
+        return [(weight * (played < rounds), (played + 1, lead + gain)) for weight, gain in cells]
+
+    return ep.Chain((0, 0), step, vectorised=True), lambda s: (s[0] == rounds) & (s[1] > 0)
+
+
+def plates(n, **how):
+    """x, y and z of the n plates hold 1, 2 and 3 pieces; a random plate loses one, if it can."""
+
+    def step(s):
+        x, y, z = s
+        empty = (n - x - y - z) * (x + y + z > 0)
+        return [(x, (x - 1, y, z)), (y, (x + 1, y - 1, z)), (z, (x, y + 1, z - 1)), (empty, s)]
+
+    return ep.Chain((0, 0, n), step, **how)
+
+
+def coins(count):
+    heads = np.array([pow(48271, k + 1, 2**31 - 1) % 99 + 1 for k in range(count)] + [0])
+
+    def step(state):
+        tossed, up = state
+        tails = (100 - heads[tossed]) * (tossed < count)
+        return [(heads[tossed], (tossed + 1, up + 1)), (tails, (tossed + 1, up))]
+
+    return ep.Chain((0, 0), step, vectorised=True), lambda s: (s[0] == count) & (2 * s[1] > count)
+
+
+def rock_scissors_paper(*start):
+    def step(state):
+        r, s, p = state
+        return [(r * s, (r, s - 1, p)), (s * p, (r, s, p - 1)), (p * r, (r - 1, s, p))]
+
+    goals = [lambda state, k=k: state[k] == sum(state) for k in range(3)]
+    return ep.Chain(start, step, vectorised=True), goals
+
+
+def queue(length):
+    """The state is the queue's length and one person's place in it; (0, 0) once that one left."""
+
+    def step(state):
+        n, place = state
+        first = place == 0
+        leaves = np.where(first, 0, n - 1), np.where(first, 0, place - 1)
+        return [(n > 1, leaves), (n > 1, (n, np.where(first, n - 1, place - 1)))]
+
+    chain = ep.Chain((length, 0), step, vectorised=True)
+    return chain.each([(length, place) for place in range(length)]), {(1, 0)}
+
+
+def hits(health):
+    double, single = Fraction(59, 100), Fraction(41, 100)
+    return ep.Chain(health, lambda x: [(double, x - 2), (single, x - 1)] if x > 0 else [])
+
+
+def dense_chain(size):
+    return ep.Chain(
+        0, lambda i: [((i * j + i + 3 * j) % 17 + 1, j) for j in range(size)], normalise=True
+    )

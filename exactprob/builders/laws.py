@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
+import numpy as np
 from flint import fmpq
 
 from exactprob.errors import InputError
@@ -70,6 +71,11 @@ def require_distribution(chances: Sequence[Quantity], advice: str = "") -> None:
         raise InputError(f"the chances sum to {describe_quantity(total)}, not 1{advice}")
 
 
+def flag_as_int(value: object) -> object:
+    """A comparison may serve as a weight, a payoff or a reward."""
+    return int(value) if isinstance(value, (bool, np.bool_)) else value
+
+
 def normalised(weights: Sequence[Quantity]) -> list[Quantity]:
     """Relative weights as chances. Weights that are all 0 stay so."""
     for weight in weights:
@@ -120,7 +126,7 @@ class Laws:
 
     def _add(self, given: Sequence[object]) -> Law:
         if self.normalise:
-            weights = [self._weights.add(weight, "a weight") for weight in given]
+            weights = [self._weights.add(flag_as_int(weight), "a weight") for weight in given]
             shares = normalised([self._weights.values[number] for number in weights])
             given = [share if isinstance(share, fmpq) else Symbolic(share) for share in shares]
         numbers = [self.chances.add(chance, "a chance", "chance") for chance in given]

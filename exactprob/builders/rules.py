@@ -11,12 +11,12 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 
 from exactprob import limits
-from exactprob.builders.laws import Laws, Quantities
+from exactprob.builders.laws import Laws, Quantities, flag_as_int
 from exactprob.builders.source import Function, Source, Stops, Store, Test, in_state_order
 from exactprob.builders.states import State, Watch, at, is_frozen, located, require_hashable
-from exactprob.errors import InputError, brief
+from exactprob.errors import InputError, LimitError, brief
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import Flags, Ints, counting, ints, joined, offsets
+from exactprob.kernels.arrays import Flags, Ints, identity, ints, joined, offsets
 from exactprob.linear.graph import Graph, spans
 from exactprob.linear.system import Matrix, one_each
 from exactprob.linear.table import Amounts, ValueTable
@@ -84,9 +84,7 @@ class Rules(Source):
         labels = [] if moves is None else [map(every_move.__getitem__, moves.tolist())]
         for arguments in zip(self.states(numbers), *labels, strict=True):
             try:
-                value = function(*arguments)
-                is_flag = isinstance(value, (bool, np.bool_))
-                found.append(values.add(int(bool(value)) if is_flag else value, f"the {name}"))
+                found.append(values.add(flag_as_int(function(*arguments)), f"the {name}"))
             except Exception as error:
                 raise located(error, name, at(arguments[0])) from error
         return Amounts(ints(found), ValueTable(values.values))
@@ -134,9 +132,9 @@ class Rules(Source):
                     if self._watch:
                         self._watch.require_unchanged()
                     if len(states) > most_states:
-                        raise limits.too_large_to_explore("states")
+                        raise self._too_large("states")
                     if len(targets) > most_transitions:
-                        raise limits.too_large_to_explore("transitions")
+                        raise self._too_large("transitions")
                 except Exception as error:
                     raise located(
                         error, called, self._watch.place if self._watch else at(state)
@@ -148,6 +146,10 @@ class Rules(Source):
                     self._expanded.append(not stopped)
                 row_ends.append(len(self._law_of))
 
+    def _too_large(self, name: str) -> LimitError:
+        parts = self._states[-1] if isinstance(self._states[-1], tuple) else (self._states[-1],)
+        return limits.too_large_to_explore(name, could_be_packed=all(type(x) is int for x in parts))
+
     def _forecast(self, done: int, stops: Stops) -> None:
         """Refuse early if the states that wait would pass the limit, judging by a sample."""
         waiting, room = len(self) - done, limits.limit("transitions") - len(self._targets)
@@ -158,7 +160,7 @@ class Rules(Source):
         trial.number(sample)
         trial.grow(ints([]), Stops(stops.tests), 1)
         if len(trial._targets) * waiting > 1.1 * room * len(sample):
-            raise limits.too_large_to_explore("transitions")
+            raise self._too_large("transitions")
 
     def _watch_out(self, state: State) -> None:
         """Once one state is mutable, every state is watched."""
@@ -240,7 +242,7 @@ class Rules(Source):
             matrix = Matrix(graph, chances, ValueTable(self._laws.chances.values))
             rows = len(self._row_ends)
             moves = joined([0], self._row_ends) if self._has_moves else one_each(rows)
-            model = Model(moves, matrix, counting(rows), counting(matrix.size), self)
+            model = Model(moves, matrix, identity(rows), identity(matrix.size), self)
             expanded = np.array(self._expanded, np.bool_)
             self._store = Store(in_state_order(model, np.array(self._row_of, np.int32)), expanded)
         return self._store

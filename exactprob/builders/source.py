@@ -191,7 +191,7 @@ def _reach(source: Source, starts: Sequence[State], stops: Stops, depth: int | N
         )
     goals = flagged(model.size)
     if stops.tests:
-        goals = np.frombuffer(bytes(stops.verdicts[-1]), np.bool_)[members]
+        goals = np.frombuffer(stops.verdicts[-1], np.bool_)[members]
     model = _without_unused_formulas(model)
     return Reach(
         source, model, origins, goals, symbols_in(model.matrix.table.listed, source.symbols)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from exactprob.cli import options
+from exactprob.errors import InputError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,6 +23,8 @@ class SolveOptions(options.OutputOptions):
     normalise: bool
     transpose: bool
     sheet: str | None
+    digits: int | None
+    no_exact: bool
 
 
 @click.command(short_help="Solve a game given as a table in a file.")
@@ -44,6 +47,10 @@ class SolveOptions(options.OutputOptions):
 @click.option(
     "--transpose", is_flag=True, help="The matrix has a column for each state that is left."
 )
+@click.option(
+    "--digits", metavar="N", callback=options.whole(1), help="Give proved decimals, not fractions."
+)
+@click.option("--no-exact", is_flag=True, help="With --mod: give only the residues.")
 @options.sheet
 @options.output
 def solve(file: str, **given: Unpack[SolveOptions]) -> None:
@@ -60,4 +67,11 @@ def solve(file: str, **given: Unpack[SolveOptions]) -> None:
     """
     from exactprob.cli import tables  # The engine loads only when it is needed.
 
-    tables.solve(file, given, options.Output(given))
+    output = options.Output(given)
+    if given["digits"] is not None and (given["mod"] is not None or given["no_exact"]):
+        raise InputError("--digits gives decimals, so it does not go with --mod or --no-exact")
+    if given["no_exact"] and given["mod"] is None:
+        raise InputError("--no-exact goes with --mod M; for proved decimals use --digits N")
+    if given["digits"] is not None or given["no_exact"]:
+        output.style = output.style._replace(kind="residue" if given["no_exact"] else "enclosure")
+    tables.solve(file, given, output)

@@ -13,7 +13,7 @@ from exactprob.errors import InputError
 from exactprob.questions.chain import Chain
 from exactprob.questions.decision import Decision
 from exactprob.questions.formula import Formula
-from exactprob.questions.game import from_listing
+from exactprob.questions.game import G, from_listing
 from exactprob.questions.strategy import records
 
 if TYPE_CHECKING:
@@ -49,12 +49,18 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
     output.show(document, draw)
 
 
+def in_mode(game: G, given: SolveOptions) -> G:
+    if given["no_exact"]:
+        return game.modulo(given["mod"])
+    return game if given["digits"] is None else game.enclosed(given["digits"])
+
+
 def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
     if not goal or given["duration"]:
         raise InputError("a file with a move column needs --goal, and takes no --duration")
     if given["start"] is None:
         raise InputError("a file with a move column needs --start; its policy lists every state")
-    game = from_listing(Decision, listing, given["start"])
+    game = in_mode(from_listing(Decision, listing, given["start"]), given)
     best = (game.minimize if given["minimize"] else game.maximize)(goal, within=given["within"])
 
     def draw(file: str, overwrite: bool) -> object:
@@ -70,6 +76,7 @@ def _walk(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Docu
     chain = from_listing(
         Chain, listing, next(iter(listing.table), None) if start is None else start
     )
+    chain = in_mode(chain, given)
     if given["each"]:
         chain = chain.each(listing.table if start is None else None)
     document: Document = {}

@@ -13,6 +13,9 @@ TINY_BLOCK, SMALL_BLOCK, SMALL_BLOCK_IN_A_SYMBOL, DENSE_BLOCK = 12, 120, 50, 700
 # The numbers of a power of a matrix that have this many bits will go on growing.
 GROWING_BITS = 2_000
 
+# The longest elimination that is planned only to tell whether residues would fit.
+PLANNED_FOR_ADVICE = 1e9
+
 _PYTHON_PRODUCT = 3e-7
 _WORD_PRODUCT = 5e-9
 

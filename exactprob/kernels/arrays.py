@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import weakref
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -25,6 +27,8 @@ Modulus: TypeAlias = int | None
 SLICE = 5_000_000
 NONE = -1
 
+_identity: Callable[[], Ints | None] = lambda: None  # noqa: E731
+
 
 def ints(values: ArrayLike) -> Ints:
     return np.ascontiguousarray(values, np.int32)
@@ -40,6 +44,16 @@ def blank(count: int) -> Ints:
 
 def counting(count: int) -> Ints:
     return np.arange(count, dtype=np.int32)
+
+
+def identity(count: int) -> Ints:
+    """As `counting`, for reading only. Models share it, as fresh memory is slow to get."""
+    global _identity
+    numbers = _identity()
+    if numbers is None or len(numbers) < count:
+        numbers = counting(count + 8)
+        _identity = weakref.ref(numbers)
+    return numbers[:count]
 
 
 def where(flags: Flags) -> Ints:

@@ -15,6 +15,7 @@ from typing import Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 
+from exactprob import limits
 from exactprob.progress import track
 
 P = ParamSpec("P")
@@ -23,11 +24,13 @@ Helper = TypeVar("Helper", bound=Callable[..., object])
 
 # A model of this many transitions takes about as long uncompiled as numba takes to load.
 LARGE = 15_000
+_NUMBA_MEGABYTES = 600
 _LARGEST_WORD = 2**63 - 1
 
 # What is compiled for each helper: its own source, or a twin that uses machine words.
 _helpers: dict[object, Callable[..., object]] = {}
-_compiled_helpers: dict[object, object] = {}
+_modular_helpers: dict[object, Callable[..., object]] = {}
+_compiled_helpers: dict[tuple[object, bool], object] = {}
 _loaders: list[Callable[[], None]] = []
 _lock = threading.RLock()
 is_on = False
@@ -49,11 +52,26 @@ def compiled_as(twin: Callable[..., object]) -> Callable[[Helper], Helper]:
     return register
 
 
+def for_residues(branch: Callable[..., object]) -> Callable[[Helper], Helper]:
+    """A helper for floats too, of which only this branch is compiled where there is a modulus.
+
+    With both, numba would give it one result type, and round every residue to a double.
+    """
+
+    def register(function: Helper) -> Helper:
+        _modular_helpers[function] = branch
+        return helper(function)
+
+    return register
+
+
 def expect(size: float) -> None:
     """Announce a job of so many steps. EXACTPROB_COMPILE=0 or 1 overrides the choice."""
     global is_on
     choice = os.environ.get("EXACTPROB_COMPILE")
     if is_on or choice == "0" or (size < LARGE and choice != "1"):
+        return
+    if limits.spare_address_space() < _NUMBA_MEGABYTES:  # LLVM would abort the process.
         return
     with _lock:
         for load in track(list(_loaders), "compiling, once after installing", len(_loaders)):
@@ -98,7 +116,7 @@ class Kernel(Generic[P, R]):
     def _compile(self, modular: bool) -> Callable[..., R]:
         import numba
 
-        function = _with_compiled_helpers(self._source)
+        function = _with_compiled_helpers(self._source, modular)
         # numba would notice a change to the kernel's own file only. A cache file for each variant
         # also keeps two processes that start at once from mixing their entries up.
         version = zlib.crc32(repr(list(_fingerprint(self._source))).encode())
@@ -137,16 +155,19 @@ def _fingerprint(function: Callable[..., object]) -> Iterator[object]:
         yield from _fingerprint(_helpers[called])
 
 
-def _with_compiled_helpers(function: Callable[..., object]) -> types.FunctionType:
+def _with_compiled_helpers(function: Callable[..., object], modular: bool) -> types.FunctionType:
     import numba
 
     scope = dict(function.__globals__)
     for name, called in _called_helpers(function):
-        if called not in _compiled_helpers:
+        if (called, modular) not in _compiled_helpers:
             options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True}
-            source = _with_compiled_helpers(_helpers[called])
-            _compiled_helpers[called] = numba.njit(no_cfunc_wrapper=True, **options)(source)
-        scope[name] = _compiled_helpers[called]
+            branch = _modular_helpers.get(called) if modular else None
+            source = _with_compiled_helpers(branch or _helpers[called], modular)
+            _compiled_helpers[called, modular] = numba.njit(
+                no_cfunc_wrapper=True, forceinline=True, **options
+            )(source)
+        scope[name] = _compiled_helpers[called, modular]
     return types.FunctionType(function.__code__, scope)
 
 

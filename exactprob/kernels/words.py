@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from exactprob.kernels.arrays import Floats, Ints, Modulus
-from exactprob.kernels.compiling import compiled_as, helper
+from exactprob.kernels.compiling import compiled_as, for_residues, helper
 
 Doubles = TypeVar("Doubles", float, Floats)
 
@@ -58,18 +58,28 @@ def inverse(value: int, modulus: int) -> int:
 
 
 @helper
+def _modular_multiply_add(total: int, a: int, b: int, modulus: int) -> int:
+    return add(total, product(a, b, modulus), modulus)
+
+
+@for_residues(_modular_multiply_add)
 def multiply_add(total: float, a: float, b: float, modulus: Modulus) -> float:
     if modulus is None:
         return total + a * b
-    return add(int(total), product(int(a), int(b), modulus), modulus)
+    return _modular_multiply_add(int(total), int(a), int(b), modulus)
 
 
 @helper
+def _modular_returns(loop: int, modulus: int) -> int:
+    return inverse(add(1, modulus - loop, modulus), modulus)
+
+
+@for_residues(_modular_returns)
 def returns(loop: float, modulus: Modulus) -> float:
     """1/(1 - loop), the visits that a loop of this chance makes; 0 if that cannot be had."""
     if modulus is None:
         return 1 / (1 - loop) if loop < 1 else 0
-    return inverse(add(1, modulus - int(loop), modulus), modulus)
+    return _modular_returns(int(loop), modulus)
 
 
 def _word_mix(digest: int, value: int) -> int:

@@ -14,11 +14,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
 from flint import fmpq
 
 from exactprob.kernels.arrays import Floats
-from exactprob.kernels.compiling import Kernel
+from exactprob.kernels.compiling import Kernel, helper
 from exactprob.kernels.words import exact_product, exact_sum
 from exactprob.linear.floats import (
     DOUBLES,
@@ -75,24 +74,44 @@ def enclose(system: System, precision: Precision) -> Bounds:
     """Raises Imprecise if the proof fails. Call it with the precision in use."""
     matrix, options = system.matrix, as_options(system.matrix)
     table, constants = precision.table(matrix.table), precision.amounts(system.constants)
-    parts, doubt = [approximate(matrix, table, constants, precision)], None
+    parts, doubt = [approximate(matrix, table, constants.copy(), precision)], None
     if precision.doubled:  # The error solves the same system, with the gaps as its constants.
         constants, doubt = precise_gaps(options, matrix.table, system.constants, parts[0])
-        parts.append(approximate(matrix, table, constants, precision))
-    left, need = gaps(options, table, constants, parts[-1], precision)
-    need += np.abs(left, out=left)
+        parts.append(approximate(matrix, table, constants.copy(), precision))
+    need, unit, tiny = constants, precision.unit, precision.tiny
+    _needs(table, need, parts[-1], options, unit, tiny)
     if doubt is not None:
         need += doubt
-    slack = need + need / 2
+    slack = need / 2
+    slack += need
+    slack += 10**6 * tiny
     for _ in range(_TRIES):
         radii = approximate(matrix, table, slack, precision)
-        excess, errors = gaps(options, table, need, radii, precision)
-        # The rounding of `need` itself, three units at most, is within a second helping of errors.
-        excess += 2 * errors
-        if (excess <= 0).all():
+        if _covers(table, need, radii, options, unit, tiny):
             return Bounds(parts, radii)
-        slack = 2 * (slack + abs(excess))
+        excess, errors = gaps(options, table, need, radii, precision)
+        slack = 2 * (need + abs(excess)) + 8 * errors
     raise Imprecise
+
+
+@helper
+def _gap(
+    table: Floats,
+    reward: float,
+    values: Floats,
+    options: Options,
+    state: int,
+    option: int,
+    unit: float,
+    tiny: float,
+) -> tuple[float, float]:
+    total, size, factors = reward, abs(reward), abs(reward)
+    for edge in range(options.first[option], options.first[option + 1]):
+        value = values[options.targets[edge]]
+        term = table[options.chances[edge]] * value
+        total, size, factors = total + term, size + abs(term), factors + abs(value)
+    gap, roundings = total - values[state], options.first[option + 1] - options.first[option] + 3
+    return gap, roundings * (unit * (size + abs(gap)) + tiny * (1 + factors))
 
 
 @Kernel
@@ -108,15 +127,30 @@ def _gaps(
 ) -> None:
     for state in range(len(values)):
         for option in range(options.moves[state], options.moves[state + 1]):
-            total = rewards[option]
-            size, factors = abs(total), abs(total)
-            for edge in range(options.first[option], options.first[option + 1]):
-                value = values[options.targets[edge]]
-                term = table[options.chances[edge]] * value
-                total, size, factors = total + term, size + abs(term), factors + abs(value)
-            gaps[option] = total - values[state]
-            roundings = options.first[option + 1] - options.first[option] + 3
-            errors[option] = roundings * (unit * (size + abs(gaps[option])) + tiny * (1 + factors))
+            found = _gap(table, rewards[option], values, options, state, option, unit, tiny)
+            gaps[option], errors[option] = found
+
+
+@Kernel
+def _needs(
+    table: Floats, constants: Floats, values: Floats, rows: Options, unit: float, tiny: float
+) -> None:
+    """Each constant is replaced by a bound on the size of its row's gap."""
+    for i in range(len(values)):
+        gap, error = _gap(table, constants[i], values, rows, i, i, unit, tiny)
+        constants[i] = abs(gap) + error
+
+
+@Kernel
+def _covers(
+    table: Floats, need: Floats, radii: Floats, rows: Options, unit: float, tiny: float
+) -> bool:
+    """The rounding of `need` itself, three units at most, is within a second helping of errors."""
+    for i in range(len(radii)):
+        gap, error = _gap(table, need[i], radii, rows, i, i, unit, tiny)
+        if not gap + 2 * error <= 0:
+            return False
+    return True
 
 
 @Kernel

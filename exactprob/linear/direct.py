@@ -39,14 +39,14 @@ class _Factor(NamedTuple):
 def solve(
     matrix: Matrix, order: Ints, table: NDArray[T], constants: NDArray[T], modulus: Modulus = None
 ) -> NDArray[T] | None:
-    """Every unknown; None if a pivot has no inverse or, in floats, was lost to rounding."""
+    """The unknowns, over the constants. None if a pivot has no inverse, or is rounded away."""
     graph, starts = matrix.graph, matrix.graph.blocks.starts
     single = graph.blocks.are_single
     widest = 1 if single else int((starts[1:] - starts[:-1]).max())
     place = order if single else positions(order, graph.size)
     pattern = _Pattern(graph.first, graph.targets, matrix.chances, order, starts, place)
     factor = _Factor(zeros(widest), zeros(widest), zeros(widest + 1), zeros(4 * widest))
-    values, row = constants.copy(), np.zeros(widest, constants.dtype)
+    values, row = constants, np.zeros(widest, constants.dtype)
     upper, cursor = np.zeros(4 * widest, constants.dtype), np.zeros(2, np.int64)
     with Task("eliminating unknowns", graph.size) as task:
         while True:

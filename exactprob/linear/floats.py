@@ -17,6 +17,7 @@ from exactprob.linear import direct, ordering, sweeps
 from exactprob.linear.sweeps import Options
 from exactprob.linear.system import Matrix, one_each
 from exactprob.linear.table import TINY, Amounts, ValueTable
+from exactprob.numbers.reading import read_number
 
 _MOST_SWEEPS = 2_000
 
@@ -28,9 +29,9 @@ class Imprecise(ArithmeticError):
 class Precision:
     """Doubles, or with `digits` the decimals of that length.
 
-    An operation is wrong by at most `unit` of its result, or by `tiny`. Decimals stand in arrays
-    of objects, and are typed as floats, which they act like. Doubles may be `doubled`: a second
-    solve then finds what the first one lacks.
+    An operation is wrong by at most `unit` of its result, or by `tiny` if it underflows, which
+    a decimal never does. Decimals stand in arrays of objects, and are typed as floats, which they
+    act like. Doubles may be `doubled`: a second solve then finds what the first one lacks.
     """
 
     def __init__(self, digits: int | None = None, doubled: bool = False) -> None:
@@ -38,7 +39,7 @@ class Precision:
         self.unit, self.tiny = 1.01 * 2.0**-53, TINY
         if digits is not None:
             self.unit = cast(float, decimal.Decimal((0, (1,), 1 - digits)))
-            self.tiny = cast(float, decimal.Decimal("1e-1000000"))
+            self.tiny = 0
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
@@ -72,7 +73,9 @@ class Precision:
 DOUBLES = Precision()
 
 
-def to_fraction(value: float) -> fmpq:
+def to_fraction(value: float | decimal.Decimal) -> fmpq:
+    if isinstance(value, decimal.Decimal) and value.is_finite():
+        return read_number(value, "a bound")
     try:
         return fmpq(*value.as_integer_ratio())
     except (OverflowError, ValueError):
@@ -84,7 +87,7 @@ def as_options(matrix: Matrix) -> Options:
 
 
 def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: Precision) -> Floats:
-    """By elimination; but where that would fill the matrix, sweeps get a try first."""
+    """The constants are used up. Where elimination would fill the matrix, sweeps go first."""
     graph, job = matrix.graph, f"a system of {matrix.size:,} unknowns"
     plan = ordering.plan(graph, costs.easy_elimination(len(graph.targets)))
     if plan is None:

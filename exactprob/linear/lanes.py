@@ -16,7 +16,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from flint import fmpq, fmpz
 
-from exactprob.kernels.arrays import Floats, IntGrid, Ints, SingleGrid
+from exactprob.kernels.arrays import Floats, IntGrid, Ints, SingleGrid, zeros
 from exactprob.kernels.compiling import Kernel
 from exactprob.linear.floats import as_options
 from exactprob.linear.sweeps import Options
@@ -27,7 +27,7 @@ from exactprob.progress import track
 # A single holds a residue exactly, and a double the sum of 31 products and one more residue.
 PRIME_BITS = 24
 _TERMS = 16
-_LANES = 32
+_FEW_LANES, _LANES, _CACHED_PLACES = 32, 128, 100_000
 _MOST_FACTORS, _MOST_VALUES, _LONGEST_DENOMINATOR = 48, 20_000, 4_000
 
 
@@ -99,20 +99,25 @@ def solve(system: System, wanted: Ints, size: Size) -> list[fmpz]:
     tables = matrix.table, constants.table
     denominators = {x.q for x in (*_fractions(matrix.values), *_fractions(constants))}
     primes = list(itertools.islice(_primes(math.lcm(*map(int, denominators))), size.primes))
-    lanes = min(_LANES, len(primes))
-    values, images = np.zeros((matrix.size, lanes), np.float32), []
+    rows, order, places = as_options(matrix), matrix.graph.blocks.order, zeros(matrix.size)
+    readers = zeros(matrix.size)
+    readers[wanted] = 1
+    count = _share_places(rows, order, readers, zeros(matrix.size), places)
+    lanes = _FEW_LANES if count > _CACHED_PLACES else _LANES
+    values, images = np.zeros((count, lanes), np.float32), []
     for begin in track(range(0, len(primes), lanes), "solving modulo primes", len(primes) / lanes):
         batch = primes[begin : begin + lanes]
+        whole = batch + batch[-1:] * (-len(batch) % _FEW_LANES)  # Whole vectors are the quickest.
         chances, amounts = (
-            np.stack([table.residues(prime) for prime in batch], axis=1).astype(np.float32)
+            np.stack([table.residues(prime) for prime in whole], axis=1).astype(np.float32)
             for table in tables
         )
-        moduli = np.array(batch, np.float64)
+        moduli = np.array(whole, np.float64)
         _substitute(
-            moduli, 1 / moduli, np.zeros(len(batch), np.float64), chances, amounts,
-            constants.numbers, as_options(matrix), matrix.graph.blocks.order, values,
+            moduli, 1 / moduli, np.zeros(len(whole), np.float64), chances, amounts,
+            constants.numbers, rows, order, places, values,
         )  # fmt: skip
-        images.append(values[wanted, : len(batch)].astype(np.int64))
+        images.append(values[places[wanted], : len(batch)].astype(np.int64))
     return _recombine(np.concatenate(images, axis=1).tolist(), primes, size.denominator)
 
 
@@ -148,6 +153,27 @@ def _heaviest_paths(
 
 
 @Kernel
+def _share_places(rows: Options, order: Ints, readers: Ints, free: Ints, places: Ints) -> int:
+    """Give each unknown a place that none still needed has, so that all fit in the cache."""
+    for j in rows.targets:
+        readers[j] += 1
+    count, spare = 0, 0
+    for i in order:
+        for edge in range(rows.first[i], rows.first[i + 1]):
+            readers[rows.targets[edge]] -= 1
+            if not readers[rows.targets[edge]]:
+                free[spare] = places[rows.targets[edge]]
+                spare += 1
+        if spare:
+            spare -= 1
+            places[i] = free[spare]
+        else:
+            places[i] = count
+            count += 1
+    return count
+
+
+@Kernel
 def _substitute(
     primes: Floats,
     inverses: Floats,
@@ -157,6 +183,7 @@ def _substitute(
     constants: Ints,
     rows: Options,
     order: Ints,
+    places: Ints,
     values: SingleGrid,
 ) -> None:
     """Every product and sum is a whole number below 2^53, so nothing is rounded.
@@ -164,14 +191,15 @@ def _substitute(
     Taking off the nearest multiple of the prime, or one next to it, leaves less than the prime.
     """
     for i in order:
+        constant, place = constants[i], places[i]
         for lane in range(len(primes)):
-            sums[lane] = amounts[constants[i], lane]
+            sums[lane] = amounts[constant, lane]
         for begin in range(rows.first[i], rows.first[i + 1], _TERMS):
             for edge in range(begin, min(begin + _TERMS, rows.first[i + 1])):
-                chance, j = rows.chances[edge], rows.targets[edge]
+                chance, j = rows.chances[edge], places[rows.targets[edge]]
                 for lane in range(len(primes)):
                     sums[lane] += np.float64(chances[chance, lane]) * np.float64(values[j, lane])
             for lane in range(len(primes)):
                 sums[lane] -= np.rint(sums[lane] * inverses[lane]) * primes[lane]
         for lane in range(len(primes)):
-            values[i, lane] = sums[lane]
+            values[place, lane] = sums[lane]

@@ -20,7 +20,7 @@ from exactprob.linear.system import System
 from exactprob.linear.weights import Quotient, WeighedRows, Weighing, splitter
 from exactprob.progress import Task, without_collections
 
-_LOOK_EVERY = 16
+_LOOK_EVERY, _SURELY = 16, 3
 
 
 def last_uses(graph: Graph, wanted: Ints) -> list[int]:
@@ -46,7 +46,11 @@ def mean(ring: Ring, law: Weighing, values: Sequence[Quotient], constant: Quotie
 def watch(task: Task, ring: Ring, value: Quotient, done: int, operations: int) -> None:
     bits = ring.bits(value[0]) + ring.bits(value[1])
     limits.require_size("this answer", bits / 2)
-    task.update(done, operations * add_seconds(bits))
+    seconds = operations * add_seconds(bits)
+    task.update(done, seconds)
+    # The numbers seldom get shorter, so what is left will cost about this much at least.
+    if seconds * ((task.total or 0) - done) / _LOOK_EVERY > _SURELY * limits.limit("work"):
+        raise limits.refusal("work", task.job)
 
 
 def solve(system: System, wanted: Ints, ring: Ring) -> list[Ratio]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob.algebra.rings import Ring, ring_in
-from exactprob.kernels.arrays import NONE, Flags, Ints, counting, ints, offsets, positions, where
+from exactprob.kernels.arrays import NONE, Flags, Ints, identity, offsets, positions, where
 from exactprob.linear.graph import Graph, spans
 from exactprob.linear.table import Amounts, ValueTable
 
@@ -110,4 +110,4 @@ class System(NamedTuple):
 
 def one_each(size: int) -> Ints:
     """The offsets of runs of one item: a system is a game with one option in each state."""
-    return ints(counting(size + 1))
+    return identity(size + 1)

@@ -13,7 +13,18 @@ from flint import fmpq
 from exactprob.algebra.rings import RationalFunction, Ring, Scalar, ring_of
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, plain
-from exactprob.kernels.arrays import Floats, Ints, Longs, Signs, flagged, ints, joined, where, zeros
+from exactprob.kernels.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    Signs,
+    flagged,
+    ints,
+    joined,
+    where,
+    zeros,
+)
 from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import exact_product, inverse, product
 
@@ -121,7 +132,11 @@ class Amounts(NamedTuple):
 
     @staticmethod
     def indicator(members: Ints, count: int) -> Amounts:
-        return Amounts(ints(flagged(count, members)), ValueTable([fmpq(0), fmpq(1)]))
+        return Amounts.one_where(flagged(count, members))
+
+    @staticmethod
+    def one_where(flags: Flags) -> Amounts:
+        return Amounts(ints(flags), ValueTable([fmpq(0), fmpq(1)]))
 
     @staticmethod
     def zero(count: int) -> Amounts:
@@ -199,7 +214,10 @@ def _residue(value: Scalar, modulus: int) -> int:
 def _word_residues(tops: Longs, bottoms: Longs, modulus: int, found: Longs) -> None:
     last, below = 0, 0
     for number in range(len(tops)):
-        if bottoms[number] != last:
-            last = bottoms[number]
-            below = inverse(last % modulus, modulus)
-        found[number] = product(tops[number] % modulus, below, modulus) if below else NO_RESIDUE
+        top, bottom = tops[number], bottoms[number]
+        if bottom != last:
+            last, below = bottom, inverse(bottom % modulus, modulus)
+        if not below:  # The fraction may not be in lowest terms.
+            shared = math.gcd(top, bottom)
+            top, last, below = top // shared, 0, inverse(bottom // shared % modulus, modulus)
+        found[number] = product(top % modulus, below, modulus) if below else NO_RESIDUE

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from fractions import Fraction
 
 from flint import fmpz
@@ -10,11 +11,18 @@ from flint import fmpz
 from exactprob import limits
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.numbers.digits import magnitude, scaled
+from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import short, shorten
 from exactprob.numbers.reading import exact, read_whole
 
 ROUNDINGS = ("half-even", "half-up", "floor", "ceiling")
 SIGNIFICANT = 12
+
+_POWER = re.compile(
+    r"(?:(?P<factor>[0-9]{1,30})(?:[eE]\+?|\*(?=[0-9]+[*^])))?"
+    r"(?:(?<=[eE+])|(?P<base>[0-9]{1,30})(?:\^|\*\*))"
+    r"(?P<exponent>[0-9]{1,3})(?P<offset>[-+][0-9]{1,30})?"
+)
 
 
 def decimal(value: object, places: int | str | None = None, rounding: str = "half-even") -> str:
@@ -27,6 +35,8 @@ def decimal(value: object, places: int | str | None = None, rounding: str = "hal
         raise InputError(f"rounding must be one of {', '.join(ROUNDINGS)}, not {brief(rounding)}")
     if isinstance(value, float) and math.isinf(value):
         return str(value)
+    if isinstance(value, Enclosure):
+        return _proved_decimal(value, places, rounding)
     number = exact(value)
     top, bottom = fmpz(number.numerator), fmpz(number.denominator)
     if places is None:
@@ -34,6 +44,21 @@ def decimal(value: object, places: int | str | None = None, rounding: str = "hal
     count = read_whole(places, "places")
     limits.require("digits", limits.size(count), f"places = {short(count)}")
     return _with_point(scaled(top, bottom, count, rounding), count)
+
+
+def _proved_decimal(value: Enclosure, places: int | str | None, rounding: str) -> str:
+    """Rounding is monotone, so ends that round alike settle it."""
+    if places is None:
+        low, high = (significant(end, SIGNIFICANT, rounding) for end in (value.low, value.high))
+    else:
+        low, high = decimal(value.low, places, rounding), decimal(value.high, places, rounding)
+    if low != high:
+        raise value.too_wide(f"{SIGNIFICANT} digits" if places is None else f"{places} places")
+    return low
+
+
+def significant(value: Fraction, digits: int, rounding: str) -> str:
+    return _significant(fmpz(value.numerator), fmpz(value.denominator), digits, rounding)
 
 
 def readable(value: Fraction, rounding: str = "half-even", digits: int = SIGNIFICANT) -> str:
@@ -72,6 +97,10 @@ def _significant(top: fmpz, bottom: fmpz, digits: int, rounding: str) -> str:
 
 
 def read_modulus(modulus: object) -> int:
+    """A whole number, which may be written as problems do: 1e9+7, 10^9+7 or 2**61-1."""
+    if isinstance(modulus, str) and (parts := _POWER.fullmatch(modulus.replace(" ", ""))):
+        power = int(parts["base"] or 10) ** int(parts["exponent"]) * int(parts["factor"] or 1)
+        modulus = power + int(parts["offset"] or 0)
     return read_whole(modulus, "the modulus", least=2)
 
 

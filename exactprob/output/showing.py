@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from flint import fmpq, fmpz
 
@@ -16,13 +16,24 @@ from exactprob.errors import InputError
 from exactprob.files import escaping
 from exactprob.formulas.piecewise import Symbolic, function_of
 from exactprob.formulas.printing import Dialect, Printer, digits_of
+from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import exact_text, short
-from exactprob.numbers.rounding import decimal, readable, residue
+from exactprob.numbers.rounding import decimal, readable, residue, significant
 
 Record = Mapping[str, object]
 
 # These may be None in a row, and are never fractions.
 _SINGLE_COLUMNS = ("floor_percent", "error")
+_COLUMNS: dict[str, tuple[str, ...]] = {
+    "exact": ("exact", "decimal"),
+    "residue": ("residue",),
+    "enclosure": ("decimal", "low", "high"),
+}
+
+
+def _typeset(digits: str) -> str:
+    mantissa, _, exponent = digits.partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
 class Style(NamedTuple):
@@ -31,6 +42,8 @@ class Style(NamedTuple):
     modulus: int | None = None
     form: str = "expanded"
     full: bool = False
+    # What a number is: an exact one, only a residue, or an enclosure.
+    kind: Literal["exact", "residue", "enclosure"] = "exact"
 
     def _formula(self, formula: Symbolic, dialect: Dialect) -> str:
         if self.modulus is not None:
@@ -55,6 +68,8 @@ class Style(NamedTuple):
                 "exact": Printer((), dialect="sympy").real(value),
                 "decimal": self._decimal(value),
             }
+        if self.kind != "exact":
+            return self._inexact_fields(value)
         assert isinstance(value, (Fraction, int, float))
         infinite = isinstance(value, float)
         fields: dict[str, str | None] = {
@@ -67,12 +82,28 @@ class Style(NamedTuple):
             fields["residue"] = None if infinite else str(fmpz(residue(value, self.modulus)))
         return fields
 
+    def _inexact_fields(self, value: object) -> dict[str, str | None]:
+        if self.kind == "residue":
+            return {"residue": str(value)}
+        if not isinstance(value, Enclosure):
+            return dict.fromkeys(_COLUMNS[self.kind], str(value))
+        return {
+            "decimal": self._proved(value),
+            "low": significant(value.low, value.digits + 5, "floor"),
+            "high": significant(value.high, value.digits + 5, "ceiling"),
+        }
+
+    def _proved(self, value: Enclosure) -> str:
+        return str(value) if self.places is None else decimal(value, self.places, self.rounding)
+
     def text(self, value: object) -> str:
         """For people: the fraction, shortened if it is huge, and the decimal."""
         if isinstance(value, (str, list)):
             return value if isinstance(value, str) else ", ".join(value)
         if isinstance(value, Symbolic):
             return self._formula(value, "text")
+        if isinstance(value, Enclosure):
+            return self._proved(value)
         if isinstance(value, (int, float)):
             return str(value)
         if isinstance(value, Algebraic):
@@ -90,15 +121,15 @@ class Style(NamedTuple):
         printer = Printer((), dialect="latex")
         if isinstance(value, Symbolic):
             return self._formula(value, "latex")
+        if isinstance(value, Enclosure):
+            return _typeset(self._proved(value).replace("±", r"\pm"))
         if isinstance(value, (int, float)):
             return printer.value(value if isinstance(value, float) else fmpq(value))
         assert isinstance(value, (Fraction, Algebraic))
         exact = value if isinstance(value, Algebraic) else fmpq(value.numerator, value.denominator)
         text, digits = printer.real(exact), self._decimal(value)
         if digits != text:
-            mantissa, _, exponent = digits.partition("e")
-            power = rf" \times 10^{{{int(exponent)}}}" if exponent else ""
-            text += rf" \approx {mantissa}{power}"
+            text += rf" \approx {_typeset(digits)}"
         if self.modulus is not None and not isinstance(value, Algebraic):
             text += rf" \equiv {fmpz(residue(value, self.modulus))} \pmod{{{fmpz(self.modulus)}}}"
         return text
@@ -127,10 +158,11 @@ class Style(NamedTuple):
                 cells[name] = "; ".join(value) if isinstance(value, list) else str(value)
                 continue
             fields = {} if value is None else self.fields(value)
-            cells[name] = fields.get("exact") or ""
-            cells[f"{name}_decimal"] = fields.get("decimal") or ""
-            if self.modulus is not None:
-                cells[f"{name}_residue"] = fields.get("residue") or ""
+            columns = _COLUMNS[self.kind]
+            if self.kind == "exact" and self.modulus is not None:
+                columns += ("residue",)
+            for column in columns:
+                cells[name if column == "exact" else f"{name}_{column}"] = fields.get(column) or ""
         return cells
 
     def csv_lines(self, records: Iterable[Record]) -> Iterator[str]:

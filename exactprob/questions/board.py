@@ -81,5 +81,5 @@ def _rewards(reach: Reach, reward: Function | None) -> Amounts:
 
 def _payoffs(reach: Reach, objective: Objective, paid: Flags) -> Amounts:
     if objective.goal is not None:
-        return Amounts.indicator(where(reach.goals), len(paid))
+        return Amounts.one_where(reach.goals)
     return reach.amounts(objective.payoff, "payoff", paid)

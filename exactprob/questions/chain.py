@@ -45,6 +45,9 @@ class Chain(Game):
 
     `step(state)` returns or yields (chance, next state) pairs, and nothing when the game is over.
     A state is any hashable value. Wherever a goal is taken, so is a set of states.
+
+    With `normalise` the chances are relative weights. With `vectorised` they are whole weights, a
+    state is an int or a tuple of ints, and every function gets arrays of many states at once.
     """
 
     _until: tuple[Test, ...] = ()
@@ -52,8 +55,10 @@ class Chain(Game):
     # The starts of `each`, unless they are the states that the game reaches.
     _starts: tuple[State, ...] | None = None
 
-    def __init__(self, start: State, step: Function) -> None:
-        self._use_rules(start, "step", step)
+    def __init__(
+        self, start: State, step: Function, *, normalise: bool = False, vectorised: bool = False
+    ) -> None:
+        self._use_rules(start, "step", step, normalise, vectorised)
 
     @classmethod
     def from_matrix(
@@ -265,12 +270,10 @@ class Chain(Game):
     ) -> ByState:
         found = self._ask(reach, lambda walk, _: question(walk), continuous, _NO_AMOUNTS)
         spreads: list[dict[State, AnyAnswer]] = [{} for _ in reach.starts]
-        for position, i in sorted(found):
-            spread, state, chance = (
-                spreads[position],
-                reach.model.state(i),
-                as_answer(found[position, i]),
-            )
+        keys = sorted(found)
+        states = reach.source.states(reach.model.origins[[i for _, i in keys]])
+        for key, state in zip(keys, states, strict=True):
+            spread, chance = spreads[key[0]], as_answer(found[key])
             # Under a policy with a deadline, one state may be met with different rounds left.
             spread[state] = self._sum(spread[state], chance) if state in spread else chance
         if not self._is_each:

@@ -19,10 +19,13 @@ class Decision(Game):
     """A game in which the player chooses.
 
     `moves(state)` returns {move: (chance, next state) pairs}, empty when the game is over.
+    `normalise` and `vectorised` are as for a Chain; a move whose weights are all 0 is not there.
     """
 
-    def __init__(self, start: State, moves: Function) -> None:
-        self._use_rules(start, "moves", moves)
+    def __init__(
+        self, start: State, moves: Function, *, normalise: bool = False, vectorised: bool = False
+    ) -> None:
+        self._use_rules(start, "moves", moves, normalise, vectorised)
 
     @classmethod
     def from_edges(cls, rows: object, start: State, *, normalise: bool = False) -> Decision:

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias, TypeVar
 
+from exactprob import limits
 from exactprob.builders.rules import Rules
 from exactprob.builders.source import Explorer, Function, Reach, Source, Test
 from exactprob.builders.states import State, require_hashable
@@ -15,14 +16,18 @@ from exactprob.errors import InputError, UndefinedError, brief, note
 from exactprob.files.escaping import label
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
+from exactprob.numbers.reading import read_whole
+from exactprob.numbers.rounding import read_modulus
 from exactprob.questions.formula import Answer, publish
-from exactprob.solvers.modes import Exactly, Found, Mode, Undefined
+from exactprob.solvers.modes import Enclosed, Exactly, Found, Mode, Modulo, Undefined
 
 G = TypeVar("G", bound="Game")
 
 Goal: TypeAlias = Function | set[State] | frozenset[State]
 # A residue is an int.
 AnyAnswer: TypeAlias = Answer | int | Enclosure
+
+_STATES_COMPARED = 20_000
 
 
 class Game:
@@ -34,11 +39,31 @@ class Game:
     # For a table, which lists its states: the one that a user's spelling means.
     _find: Callable[[State, str], State] | None = None
 
-    def _use_rules(self, start: State, name: str, rules: Function, normalise: bool = False) -> None:
+    def _use_rules(
+        self,
+        start: State,
+        name: str,
+        rules: Function,
+        normalise: bool = False,
+        vectorised: bool = False,
+    ) -> None:
         require_hashable(start, "the start")
         require_function(name, rules)
-        self._start = start
-        self._explorer = Explorer(functools.partial(Rules, rules, name == "moves", normalise))
+        make: Callable[[], Source] = functools.partial(Rules, rules, name == "moves", normalise)
+        if vectorised:
+            from exactprob.builders.arrays.rules import ArrayRules
+
+            make = functools.partial(ArrayRules, rules, name == "moves", start)
+            make()  # It checks the start.
+        self._start, self._explorer = start, Explorer(make)
+
+    def modulo(self: G, modulus: object) -> G:
+        """The game whose answers are the exact ones' residues, found without long fractions."""
+        return self._view(_mode=modulo_mode(modulus))
+
+    def enclosed(self: G, digits: object = 12) -> G:
+        """The game whose answers are proved bounds, 10^-digits of their size apart at most."""
+        return self._view(_mode=enclosed_mode(digits))
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """A game that the first release stored holds its rules, and a graph that is of no use."""
@@ -89,7 +114,20 @@ class Game:
             raise InputError(f"a residue or an enclosure needs numbers; give {names} a value")
 
 
-_STATES_COMPARED = 20_000
+def modulo_mode(modulus: object) -> Mode:
+    number = read_modulus(modulus)
+    if number > 2**63:
+        raise InputError(
+            f"the modulus must be at most 2^63, not {brief(modulus)}; for a larger one, "
+            "take the residue of the exact answer"
+        )
+    return Modulo(number)
+
+
+def enclosed_mode(digits: object) -> Mode:
+    count = read_whole(digits, "digits", least=1)
+    limits.require("digits", limits.size(count), f"digits = {limits.count_text(count)}")
+    return Enclosed(count)
 
 
 def from_source(kind: type[G], make: Callable[[], Source], start: State, mode: Mode) -> G:

@@ -22,7 +22,7 @@ from exactprob.output.writing import write_file
 from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
 from exactprob.questions.game import AnyAnswer, as_answer, from_source
-from exactprob.solvers.modes import Mode
+from exactprob.solvers.modes import Exactly, Mode, Modulo
 from exactprob.solvers.play.best import Play
 
 _ROWS_IN_A_REPR = 30
@@ -47,6 +47,9 @@ class Strategy:
 
     def __init__(self, board: Board, play: Play, restart: Restart, mode: Mode) -> None:
         self._board, self._play, self._mode = board, play, mode
+        self._style = Style()
+        if not isinstance(mode, Exactly):
+            self._style = Style(kind="residue" if isinstance(mode, Modulo) else "enclosure")
         self._restart = functools.cache(restart)
 
     def _require_defined(self, node: int) -> None:
@@ -138,26 +141,26 @@ class Strategy:
 
     def to_csv(self, file: File = None, *, overwrite: bool = False) -> str:
         """The policy as CSV text, which is also saved if a file is given."""
-        return _saved("".join(Style().csv_lines(self._records())), file, overwrite)
+        return _saved("".join(self._style.csv_lines(self._records())), file, overwrite)
 
     def to_json(self, file: File = None, *, overwrite: bool = False) -> str:
         """The value and the policy as JSON text, which is also saved if a file is given."""
-        content = Style().json({"value": self.value, "policy": list(self._records())})
+        content = self._style.json({"value": self.value, "policy": list(self._records())})
         return _saved(json.dumps(content, indent=2, ensure_ascii=False) + "\n", file, overwrite)
 
     def _short_grid(self) -> list[list[str]]:
         most = _ROWS_IN_A_REPR + 1
-        grid = Style().text_grid(itertools.islice(self._records(most), most))
+        grid = self._style.text_grid(itertools.islice(self._records(most), most))
         return grid if len(grid) <= most else [*grid[:-1], ["..."] * len(grid[0])]
 
     def __str__(self) -> str:
-        return escaping.text_table(Style().text_grid(self._records())) or "no moves to make"
+        return escaping.text_table(self._style.text_grid(self._records())) or "no moves to make"
 
     def __repr__(self) -> str:
-        return f"value: {Style().text(self.value)}\n" + escaping.text_table(self._short_grid())
+        return f"value: {self._style.text(self.value)}\n" + escaping.text_table(self._short_grid())
 
     def _repr_html_(self) -> str:
-        value = escaping.html_table([["value", Style().text(self.value)]])
+        value = escaping.html_table([["value", self._style.text(self.value)]])
         return value + escaping.html_table(self._short_grid())
 
 

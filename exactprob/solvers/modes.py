@@ -49,7 +49,7 @@ class Mode(Protocol):
 @dataclass(frozen=True)
 class Exactly:
     def values(self, question: Question, ring: Ring) -> Sequence[Finite]:
-        return finished(question(Ratios(ring)), ring)
+        return finished(question(Ratios(ring, advises=True)), ring)
 
 
 def finished(ratios: Sequence[Ratio], ring: Ring) -> Sequence[Finite]:

@@ -104,6 +104,23 @@ def slippery_floor(folder, side):
     return _storm(folder, source + "rewards true : 1; endrewards", f"Rmin=? [F x + y = {2 * side}]")
 
 
+def yardstick(_, n=300):
+    """The plates, by a plain Python triple loop in doubles."""
+
+    def run():
+        layers = [[[0.0] * (n + 2) for _ in range(n + 2)] for _ in range(2)]
+        for z in range(n + 1):
+            now, before = layers[z % 2], layers[1 - z % 2]
+            for y in range(n - z + 1):
+                for x in range(n - z - y + 1):
+                    if x + y + z:
+                        later = x * now[y][x - 1] + y * now[y - 1][x + 1] + z * before[y + 1][x]
+                        now[y][x] = (n + later) / (x + y + z)
+        return now[0][0]
+
+    return run
+
+
 def icepool_risk(_, armies):
     import icepool
 

@@ -1,6 +1,6 @@
 """Time exactprob beside its peers: python tests/benchmarks/run.py [SECTION or ROW]...
 
-The sections are ratios, reach, scaling and startup. It needs Linux and a C++ compiler.
+The sections are ratios, contest, reach, scaling and startup. It needs Linux and a C++ compiler.
 Every measurement has a process of its own,
 with imports done and nothing cached, and starts from the description of the game.
 """
@@ -30,7 +30,7 @@ import workloads
 import exactprob as ep
 
 P = ep.symbol("p")
-REPEATS = 3
+REPEATS, MODULUS = 3, 998244353
 BUILT_IN = ("ruin", "four coins", "Millionaire")
 
 
@@ -40,6 +40,19 @@ def chance(chain, goal):
 
 def best(game, goal):
     return game.maximize(goal=goal).value
+
+
+def enclosed(chain, goal):
+    return chain.enclosed(9).probability(goal)
+
+
+def survivors(chain, goals):
+    return [enclosed(chain, goal) for goal in goals]
+
+
+def first_and_last(chain, goal):
+    chances = list(chain.modulo(MODULUS).probability(goal).values())
+    return [chances[0], chances[-1]]
 
 
 # Each workload is a function of its size.
@@ -61,6 +74,16 @@ OURS = {
     "gambler": lambda n: best(*workloads.gambler(n, Fraction(2, 5))),
     "slippery floor": lambda n: workloads.slippery_floor(n).minimize(reward=lambda *_: 1).value,
     "Risk": lambda n: chance(*workloads.risk(n)),
+    "four coins in arrays": lambda n: chance(*workloads.four_coins_in_arrays(n)),
+    "plates": lambda n: workloads.plates(n, vectorised=True).enclosed(9).mean_duration(),
+    "coins": lambda n: enclosed(*workloads.coins(n)),
+    "rock, scissors, paper": lambda n: survivors(*workloads.rock_scissors_paper(n, n - 1, n - 2)),
+    "queue": lambda n: first_and_last(*workloads.queue(n)),
+    "hits": lambda n: workloads.hits(n).modulo(MODULUS).mean_duration(),
+    "ring": lambda n: workloads.ring(n).modulo(MODULUS).mean_duration(),
+    "10^18 steps": lambda n: (
+        sum(workloads.dense_chain(n).modulo(MODULUS).after(10**18).values()) % MODULUS
+    ),
     "gambler in p": lambda n: best(*workloads.gambler(n, P)),
 }
 # row: workload, size, the peer and its arguments, the target ratio
@@ -73,10 +96,26 @@ RATIOS = {
     "6": ("three gamblers", 45, ("three_gamblers", 45), 100),
     "7": ("ruin as a chain", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10"), 50),
     "8": ("four coins as a chain", 300, ("four_coins", 300, "1/2"), 6),
+    "8v": ("four coins in arrays", 300, ("four_coins", 300, "1/2"), 25),
     "9": ("board in p", 8, ("board", 8), 100),
     "10": ("gambler", 1000, ("gambler", 1000), 6),
     "11": ("slippery floor", 40, ("slippery_floor", 40), 50),
     "12": ("Risk", 30, ("icepool_risk", 30), 1.5),
+}
+# row: workload, a tenth of the states, the full size, the published answer
+CONTEST = {
+    "14": ("plates", 139, 300, ["3137.385791003848"]),
+    "15": ("coins", 947, 2_999, ["0.853860409564"]),
+    "16": (
+        "rock, scissors, paper",
+        47,
+        100,
+        ["0.316221888918", "0.354537803296", "0.329240307786"],
+    ),
+    "17": ("queue", 949, 3_000, [367266087, 734532174]),
+    "18": ("hits", 20_000, 200_000, [88374925]),
+    "19": ("ring", 10_000, 100_000, [556115089]),
+    "20": ("10^18 steps", 10, 100, [1]),
 }
 REACH = [
     ("ruin, printed", 1_000_000),
@@ -107,7 +146,7 @@ def peak_megabytes():
 
 
 def load_engine():
-    for module in ("questions.decision", "linear.blocks.refinement"):
+    for module in ("questions.decision", "builders.arrays.rules", "linear.blocks.refinement"):
         importlib.import_module(f"exactprob.{module}")
     importlib.import_module("exactprob.kernels.compiling").expect(math.inf)
     gc.collect()
@@ -119,7 +158,7 @@ def work(folder):
     for dice in itertools.product((1, 2, 3), (1, 2)):  # A part of Risk's rules, for both sides.
         workloads.risk_losses(*dice)
     if ours:
-        if not name.startswith(BUILT_IN) or "chain" in name:
+        if not name.startswith(BUILT_IN) or "chain" in name or "arrays" in name:
             load_engine()
         call = lambda: OURS[name](*arguments)  # noqa: E731
     else:
@@ -185,6 +224,33 @@ def ratios(rows):
         row(number, name, f"{size:,}", cost(ours), f"{who} {cost(theirs)}", shown, goal)
 
 
+def agrees(ours, published):
+    """A published decimal is rounded, so it need only touch the enclosure."""
+    if not isinstance(ours, ep.Enclosure):
+        return ours == ep.exact(published) or ep.decimal(ours, 12) == published
+    half = Fraction(1, 2 * 10 ** len(published.partition(".")[2]))
+    return ours.low - 10 * half <= Fraction(published) <= ours.high + 10 * half
+
+
+def contest(rows):
+    header("#", "workload", "a tenth of the states", "full size", "exactprob", "yardsticks")
+    for number in rows:
+        name, tenth, size, published = CONTEST[number]
+        small, before = measure(True, name, tenth), measure(False, "yardstick")[0]
+        run, after = measure(True, name, size), measure(False, "yardstick")[0]
+        answers = run[2] if isinstance(run[2], list) else [run[2]]
+        if not all(agrees(*pair) for pair in zip(answers, published, strict=True)):
+            sys.exit(f"row {number}: the answer differs")
+        row(
+            number,
+            name,
+            cost(small),
+            f"{size:,}",
+            cost(run),
+            f"{2 * run[0] / (before + after):.2g}",
+        )
+
+
 def reach():
     allowed = measure(False, *RATIOS["8"][2])[0]
     header("workload", "size", "exactprob", f"within {allowed:.1f} s and 1 GB")
@@ -224,6 +290,8 @@ def main(chosen):
     print(f"Python {platform.python_version()}, {versions}; {machine}")
     if rows := [number for number in RATIOS if {number, "ratios"} & chosen]:
         ratios(rows)
+    if rows := [number for number in CONTEST if {number, "contest"} & chosen]:
+        contest(rows)
     for section in (reach, scaling, startup):
         if section.__name__ in chosen:
             section()
@@ -233,4 +301,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--work"]:
         work(Path(sys.argv[2]))
     else:
-        main(set(sys.argv[1:]) or {"ratios", "reach", "scaling", "startup"})
+        main(set(sys.argv[1:]) or {"ratios", "contest", "reach", "scaling", "startup"})

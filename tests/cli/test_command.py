@@ -168,6 +168,27 @@ def test_solve_from_each_start(command):
     assert "--start" in command("solve", "-", stdin=numbers).stderr
 
 
+def test_solve_gives_enclosures_and_residues(command):
+    numbers = DEUCE.replace("1-p", "40%").replace(",p\n", ",3/5\n")
+    solve = "solve", "-", "--start", "d", "--goal", "won"
+    found = as_json(command, *solve, "--digits", 20, stdin=numbers)["probability"]
+    assert found["decimal"] == "0.69230769230769230769"
+    assert F(found["low"]) <= F(9, 13) <= F(found["high"])
+    assert (
+        command(*solve, "--digits", 9, "--places", 3, stdin=numbers).stdout
+        == "probability  0.692\n"
+    )
+    residues = "--mod", "1e9+7", "--no-exact"
+    assert as_json(command, *solve, *residues, stdin=numbers) == {
+        "probability": {"residue": str(ep.residue("9/13", 10**9 + 7))}
+    }
+    refused = command(*solve, "--within", "1e18", stdin=numbers)
+    assert (refused.returncode, "--mod M --no-exact" in refused.stderr) == (2, True)
+    table = command(*solve, "--within", "1e18", *residues, "--format", "csv", stdin=numbers).stdout
+    assert table.startswith("probability_residue\n")
+    assert "goes with --mod" in command(*solve, "--no-exact", stdin=numbers).stderr
+
+
 def test_solve_with_moves(command):
     text = "from,move,to,probability\ns,A,w,.3\ns,A,l,.1\ns,A,s,.6\ns,B,w,.5\ns,B,l,.5\n"
     solve = "solve", "-", "--start", "s", "--goal", "w"

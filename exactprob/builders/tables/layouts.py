@@ -210,7 +210,7 @@ def _is_broken_matrix(grid: Grid, has_fractions: bool) -> bool:
 
 
 def _starts_with_sizes(rows: list[list[str]]) -> bool:
-    """Grid Market files start with the numbers of rows, columns and entries."""
+    """Matrix Market files start with the numbers of rows, columns and entries."""
     height, width, entries = rows[0]
     if height != width or entries != str(len(rows) - 1) or len(rows) < 3:
         return False

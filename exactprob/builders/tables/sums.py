@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactprob.builders.laws import describe_quantity, require_distribution, total_of
+from exactprob.builders.laws import describe_quantity, quotient, require_distribution, total_of
 from exactprob.builders.states import State
 from exactprob.builders.tables.cells import rough_size
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.listing import ChainTable, Listing, Move, Pairs
 from exactprob.errors import InputError, brief, note
 from exactprob.files.doubles import SIMPLE_DENOMINATOR
-from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, Symbolic
-from exactprob.formulas.reading import Quantity, as_function
+from exactprob.formulas.reading import Quantity
 from exactprob.numbers.exact import from_flint
 from exactprob.numbers.rounding import decimal
 from exactprob.progress import track
@@ -153,16 +152,8 @@ def _distribution(draft: Draft, weights: _Weights, whole: int, normalise: bool) 
         require_distribution(values)
         return values
     if total != 0 and (normalise or is_near(total, whole, NOISE)):
-        return [_divide(value, total) for value in values]
+        return [quotient(value, total) for value in values]
     raise InputError(f"the chances sum to {_short(total)}, not 1{_advice(draft, total)}")
-
-
-def _divide(value: Quantity, total: Quantity) -> Quantity:
-    if isinstance(value, fmpq) and isinstance(total, fmpq):
-        return value / total
-    share = calculus.divide(as_function(value), as_function(total))
-    constant = share.cases[0].value
-    return constant if not share.symbols and isinstance(constant, fmpq) else share
 
 
 def _short(total: Quantity) -> str:

@@ -10,8 +10,9 @@ from exactprob import limits
 from exactprob.algebra.ratios import Ratio
 from exactprob.algebra.rings import Ring, Scalar
 from exactprob.costs import engine as costs
+from exactprob.errors import LimitError
 from exactprob.kernels.arrays import Ints, where
-from exactprob.linear import exact, powers, stepping
+from exactprob.linear import exact, ordering, powers, stepping
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import System
 from exactprob.linear.weights import WeighedRows
@@ -20,14 +21,28 @@ _SAMPLE = 50
 
 
 class Ratios:
-    def __init__(self, ring: Ring) -> None:
-        self.ring = ring
+    """If it `advises`, a refusal names the other arithmetics that would do."""
+
+    def __init__(self, ring: Ring, advises: bool = False) -> None:
+        self.ring, self._advises = ring, advises and not ring.symbols
+
+    def _advised(self, error: LimitError, modulo: bool, enclosed: bool) -> LimitError:
+        return (
+            LimitError(f"{error}. {limits.advice(modulo, enclosed)}")
+            if modulo or enclosed
+            else error
+        )
 
     def number(self, value: Scalar) -> Ratio:
         return Ratio(self.ring, *self.ring.split(value))
 
     def solve(self, system: System, wanted: Ints) -> list[Ratio]:
-        return exact.solve(system, wanted, self.ring).listed()
+        try:
+            return exact.solve(system, wanted, self.ring).listed()
+        except LimitError as error:
+            budget = min(limits.limit("work") / costs.word_seconds(1), costs.PLANNED_FOR_ADVICE)
+            fits = self._advises and ordering.plan(system.matrix.graph, budget) is not None
+            raise self._advised(error, fits, self._advises) from None
 
     def share(self, whole: Ratio, weights: Sequence[Ratio]) -> list[Ratio]:
         ring = self.ring
@@ -37,6 +52,19 @@ class Ratios:
         return [Ratio(ring, top * above, bottom) for top in tops]
 
     def flow(self, flow: Flow) -> list[Ratio]:
+        try:
+            return self._flow(flow)
+        except LimitError as error:
+            size, edges = flow.matrix.size, len(flow.matrix.chances)
+            by_steps = costs.word_seconds(limits.size(flow.steps) * edges)
+            in_words = min(by_steps, costs.recurrence_seconds(flow.steps, size, edges))
+            in_balls = min(by_steps, costs.fixed_powering_seconds(flow.steps, size, 256))
+            modulo, enclosed = (
+                self._advises and s <= limits.limit("work") for s in (in_words, in_balls)
+            )
+            raise self._advised(error, modulo, enclosed) from None
+
+    def _flow(self, flow: Flow) -> list[Ratio]:
         ring, wanted = self.ring, flow.wanted.tolist()
         if self._prefers_powers(flow):
             tops, bottom = powers.exact(flow, ring)

@@ -67,7 +67,7 @@ def total(walk: Walk, amounts: Amounts, steps: int) -> Sequence[Found]:
 
 
 def chance(walk: Walk, goals: Flags, steps: int) -> Sequence[Found]:
-    paid = Amounts.indicator(where(goals), len(goals))
+    paid = Amounts.one_where(goals)
     return total(walk, paid.followed_by(paid), steps) if goals.any() else totals.chance(walk, goals)
 
 
@@ -92,7 +92,7 @@ def after(walk: Walk, steps: int) -> limiting.Chances:
 def arrived_by_step(walk: Walk, ends: Flags, steps: int) -> Sequence[Finite]:
     """From the first start, the chance to have come to one of some final states by each step."""
     size = walk.model.size
-    matrix = _with_bank(walk, Amounts.indicator(where(ends), size), True)
+    matrix = _with_bank(walk, Amounts.one_where(ends), True)
     flow = Flow(matrix, Amounts.indicator(walk.starts[:1], size + 1), steps + 1, ints([size]), True)
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:

@@ -40,7 +40,7 @@ def chance(walk: Walk, ends: Flags) -> Sequence[Found]:
     """Of coming to one of some states, each of which is final or closed."""
     if not ends.any():
         return [constant(walk.mode, 0)] * len(walk.starts)
-    return collected(walk, Amounts.indicator(where(ends), len(ends)))
+    return collected(walk, Amounts.one_where(ends))
 
 
 def _filled(flags: Flags, values: Sequence[Found], other: Found) -> list[Found]:
@@ -49,7 +49,7 @@ def _filled(flags: Flags, values: Sequence[Found], other: Found) -> list[Found]:
 
 
 def _steps(walk: Walk) -> Amounts:
-    return Amounts.indicator(where(~walk.model.is_final), walk.model.size)
+    return Amounts.one_where(~walk.model.is_final)
 
 
 def mean_duration(walk: Walk) -> list[Found]:
@@ -94,9 +94,7 @@ def mean_duration_given(walk: Walk, finals: Flags) -> list[Found]:
     starts = walk.starts[is_possible]
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        pairs = _solve_twice(
-            walk, arithmetic, Amounts.indicator(where(finals), len(finals)), starts
-        )
+        pairs = _solve_twice(walk, arithmetic, Amounts.one_where(finals), starts)
         zero, one = arithmetic.number(fmpq(0)), arithmetic.number(fmpq(1))
         return [
             zero if is_over else weighted / chance - one

@@ -10,14 +10,17 @@ import numpy as np
 from flint import fmpq
 
 from exactprob.algebra.rings import ring_in
+from exactprob.errors import LimitError
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, where
+from exactprob.limits import advice
 from exactprob.linear.table import Amounts
 from exactprob.model.model import Model
-from exactprob.solvers.modes import Found, Mode, Undefined
+from exactprob.solvers.modes import Enclosed, Found, Mode, Undefined
 from exactprob.solvers.play import endless
 from exactprob.solvers.play.arena import Arena, carried
+from exactprob.solvers.play.bounding import Bounded
 from exactprob.solvers.play.optimum import Optimum, Proved, optimise
-from exactprob.solvers.play.proving import value_signs
+from exactprob.solvers.play.proving import uses_floats, value_signs
 from exactprob.solvers.play.signs import Sample
 
 
@@ -55,15 +58,32 @@ def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None = None
         return _FinitePlay(_solve_finite(contest, arena, mode, sample, hint))
     found = endless.analyse(arena, loops, sample)
     hint = None if hint is None else carried(hint, found.origins, found.finite)
-    solution = _solve_finite(contest, found.finite, mode, sample, hint)
+    # Whether a loop that breaks even does harm depends on the exact signs of the values.
+    swings = bool((found.swinging != NONE).any())
+    solution = _solve_finite(contest, found.finite, mode, sample, hint, swings)
     return _EndlessPlay(contest, arena, found, solution, sample)
 
 
 def _solve_finite(
-    contest: Contest, arena: Arena, mode: Mode, sample: Sample, hint: Ints | None
+    contest: Contest,
+    arena: Arena,
+    mode: Mode,
+    sample: Sample,
+    hint: Ints | None,
+    needs_proof: bool = False,
 ) -> Optimum:
-    found = optimise(arena, sample, ints([contest.start]), hint, contest.is_timed)
-    return Proved(arena, sample, mode, contest.side, found)
+    def exactly() -> Optimum:
+        try:
+            found = optimise(arena, sample, ints([contest.start]), hint, contest.is_timed)
+        except LimitError as error:
+            if isinstance(mode, Enclosed) or sample.ring.symbols:
+                raise
+            raise LimitError(f"{error}. {advice(modulo=False, enclosed=True)}") from None
+        return Proved(arena, sample, mode, contest.side, found)
+
+    if isinstance(mode, Enclosed) and uses_floats(arena, sample) and not needs_proof:
+        return Bounded(arena, mode, contest.side, exactly)
+    return exactly()
 
 
 class _FinitePlay:

@@ -1,0 +1,1 @@
+"""Rules that are called on many states at once, as NumPy arrays."""

@@ -1,0 +1,199 @@
+"""Call a user's function on arrays of states, and check what it gives."""
+
+from __future__ import annotations
+
+import numbers
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactprob.builders.source import Function
+from exactprob.builders.states import State, at, located
+from exactprob.errors import InputError, brief
+from exactprob.kernels.arrays import Ints, LongGrid, ints
+
+T = TypeVar("T")
+Values = NDArray[np.generic]
+
+_LONGEST_LIST = 100_000
+_OVERFLOW = "a number overflows the 64 bits of an array; leave out vectorised=True"
+
+
+class Shape(NamedTuple):
+    """A state is one int, or a tuple of `length` of them. The start's class makes such tuples."""
+
+    length: int
+    make: Callable[[Iterable[object]], State] | None
+
+    @staticmethod
+    def of(start: State) -> Shape:
+        shape = Shape(1, None)
+        if isinstance(start, tuple):
+            shape = Shape(len(start), getattr(start, "_make", tuple))
+        if not shape.length or shape.coordinates(start) is None:
+            raise InputError(
+                "with vectorised=True a state is an int or a tuple of ints of 64 bits, "
+                f"unlike the start {brief(start)}"
+            )
+        return shape
+
+    def coordinates(self, state: object) -> list[int] | None:
+        parts = (state,) if self.make is None else state
+        if not isinstance(parts, tuple) or len(parts) != self.length:
+            return None
+        whole = [int(part) for part in parts if isinstance(part, numbers.Integral)]
+        fit = len(whole) == self.length and all(-(2**63) <= part < 2**63 for part in whole)
+        return whole if fit else None
+
+    def joined(self, parts: Iterable[object]) -> State:
+        return next(iter(parts)) if self.make is None else self.make(parts)
+
+
+class Step(NamedTuple):
+    """What the rules gave for some states. Move m has the pairs from ends[m - 1] up to ends[m].
+
+    grid[pair, 0] holds a pair's weights, and grid[pair, 1:] its next states' coordinates.
+    """
+
+    moves: list[Hashable]
+    ends: Ints
+    grid: Values
+
+
+def call(
+    function: Function, name: str, shape: Shape, columns: LongGrid, read: Callable[[object, int], T]
+) -> T:
+    """If the function fails, halving the batch finds a state that it fails on."""
+    count = columns.shape[1]
+    columns.flags.writeable = False  # With arrays, x += 1 would change the state itself.
+    try:
+        with np.errstate(divide="ignore", invalid="ignore"):  # These may have weight 0.
+            return read(function(shape.joined(columns)), count)
+    except MemoryError as error:
+        raise located(error, name, "with arrays of states") from None
+    except Exception as error:
+        failure = error
+    for half in np.array_split(columns, 2, axis=1) if count > 1 else ():
+        call(function, name, shape, half.copy(), read)
+    place = at(shape.joined(columns[:, 0].tolist()))
+    if isinstance(failure, ValueError) and "truth value of an array" in str(failure):
+        failure = InputError(
+            f"{name} gets arrays; use &, | and np.where in place of and, or and if"
+        )
+    elif isinstance(failure, ValueError) and "read-only" in str(failure):
+        failure = InputError(
+            f"{name} changes its state in place; write x = x + 1 in place of x += 1"
+        )
+    raise located(failure, name, place) from failure
+
+
+def each(value: object, count: int, name: str) -> Values:
+    """A scalar, or an array with a value for each state."""
+    values = np.asarray(value)
+    if values.shape not in ((), (count,)):
+        raise InputError(f"{name} has the shape {values.shape}, but there are {count} states")
+    return values
+
+
+def read_step(shape: Shape, has_moves: bool, dtype: type) -> Callable[[object, int], Step]:
+    def read(given: object, count: int) -> Step:
+        options: Mapping[Hashable, object] = {None: given}
+        if has_moves:
+            if not isinstance(given, Mapping) and given not in (None, [], ()):
+                raise InputError(f"moves must return a dict of move: pairs, not {brief(given)}")
+            options = given if isinstance(given, Mapping) else {}
+        blocks: list[Values] = []
+        ends = []
+        for move, pairs in options.items():
+            try:
+                for pair in _pairs(pairs):
+                    blocks.append(_block(pair, shape, count, dtype))
+                    if len(blocks) > _LONGEST_LIST:
+                        raise InputError(f"there are more than {_LONGEST_LIST:,} pairs")
+            except InputError as error:
+                raise InputError(f"move {brief(move)}: {error}" if has_moves else error) from None
+            ends.append(len(blocks))
+        grid: Values = np.array(blocks, dtype).reshape(len(blocks), shape.length + 1, count)
+        return Step(list(options), ints(ends), grid)
+
+    return read
+
+
+def _pairs(given: object) -> Iterable[object]:
+    if given is None:
+        return ()
+    if isinstance(given, (Mapping, str, bytes)) or not isinstance(given, Iterable):
+        raise InputError(f"expected (weight, next state) pairs, not {brief(given)}")
+    return given
+
+
+def _block(pair: object, shape: Shape, count: int, dtype: type) -> Values:
+    """A copy, as a generator may go on to change the arrays that it gave."""
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise InputError(f"expected a (weight, next state) pair, not {brief(pair)}")
+    weight, state = pair
+    parts = (state,) if shape.make is None else state
+    if isinstance(state, tuple) != (shape.make is not None) or len(parts) != shape.length:
+        wanted = "one int" if shape.make is None else f"a tuple of {shape.length} ints"
+        raise InputError(f"a next state must be {wanted}, as the start is, not {brief(state)}")
+    block: Values = np.empty((shape.length + 1, count), dtype)
+    for row, value in enumerate((weight, *parts)):
+        name = "a next state" if row else "a weight"
+        values = each(value, count, name)
+        if values.dtype.kind not in "ib" and dtype is not object:
+            _require_whole(values, name)
+        block[row] = values
+    return block
+
+
+def _require_whole(values: Values, name: str) -> None:
+    items = values.reshape(-1)[: None if values.dtype.kind in "uO" else 1].tolist()
+    for item in items:
+        if not isinstance(item, numbers.Integral):
+            raise InputError(
+                f"with vectorised=True {name} must be whole, not {brief(item)}. Weights are "
+                "relative, so write 1 and 2 for 1/3 and 2/3, and // in place of /"
+            )
+        if not -(2**63) <= int(item) < 2**63:
+            raise InputError(_OVERFLOW)
+
+
+def extremes(columns: LongGrid) -> Ints:
+    """A few states, with the least and the greatest of each coordinate among them."""
+    count = columns.shape[1]
+    spread = [0, count // 3, count // 2, 2 * count // 3, count - 1]
+    return ints([*columns.argmin(axis=1), *columns.argmax(axis=1), *spread])
+
+
+def require_no_overflow(
+    function: Function,
+    shape: Shape,
+    columns: LongGrid,
+    read: Callable[[object, int], Values],
+    got: Values,
+) -> None:
+    """Compare with the same call on Python's integers. The states run along the last axis.
+
+    A function that needs machine integers, say for an index, gets one state at a time. NumPy then
+    notices an overflow by itself.
+    """
+    with warnings.catch_warnings(), np.errstate(all="ignore", over="raise"):
+        warnings.simplefilter("ignore")
+        try:
+            wide = read(function(shape.joined(columns.astype(object))), columns.shape[1])
+            wrong = (wide != got).reshape(-1, columns.shape[1]).any(axis=0).tolist()
+        except Exception:
+            wrong = [_overflows(function, shape.joined(s), read) for s in columns.T.tolist()]
+    if any(wrong):
+        raise InputError(f"{at(shape.joined(columns[:, wrong.index(True)].tolist()))}: {_OVERFLOW}")
+
+
+def _overflows(function: Function, state: State, read: Callable[[object, int], Values]) -> bool:
+    try:
+        values = read(function(state), 1).reshape(-1).tolist()
+    except Exception as error:
+        return isinstance(error, (OverflowError, FloatingPointError))
+    return any(isinstance(value, int) and not -(2**63) <= value < 2**63 for value in values)

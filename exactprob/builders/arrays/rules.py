@@ -1,0 +1,271 @@
+"""Explore rules that take arrays of states."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.builders.arrays import calling
+from exactprob.builders.arrays.calling import Shape, Step, Values
+from exactprob.builders.laws import Quantities, flag_as_int
+from exactprob.builders.packed import packing
+from exactprob.builders.packed.keys import KeyTable
+from exactprob.builders.packed.packing import Packing
+from exactprob.builders.packed.source import BATCH, Batch, PackedSource
+from exactprob.builders.source import Function, Test
+from exactprob.builders.states import State, at
+from exactprob.errors import InputError, brief
+from exactprob.kernels.arrays import NONE, Flags, Ints, LongGrid, Longs, flagged, ints, zeros
+from exactprob.kernels.compiling import Kernel
+from exactprob.linear.table import WORD, Amounts, ValueTable
+
+_GATHERED, _OUTSIDE, _BAD_WEIGHT = range(3)
+_OPTIONS, _EDGES, _STATE = range(3)
+# Besides these calls, a batch is sampled for overflow if it is full or its numbers have grown.
+_FIRST_CALLS, _SAMPLE_EVERY = 16, 16
+_MOST_PAIRS_AT_ONCE = 400_000
+
+
+class ArrayRules(PackedSource):
+    least_batch = 64
+
+    def __init__(self, rules: Function, has_moves: bool, start: State) -> None:
+        self._shape = Shape.of(start)
+        super().__init__(packing.roomy([(0, 0)] * self._shape.length), has_moves)
+        self._rules, self._name = rules, "moves" if has_moves else "step"
+        self._fractions = KeyTable(2)
+        self._move_numbers: dict[tuple[type, Hashable], int] = {}
+        self._move_names: list[Hashable] = []
+        self._sets: dict[frozenset[State], KeyTable] = {}
+        self._calls: dict[str, tuple[int, int]] = {}
+        self._most_states = 16
+
+    def state(self, number: int) -> State:
+        return self.states(ints([number]))[0]
+
+    def states(self, numbers: Ints) -> list[State]:
+        return list(map(self._shape.joined, self.columns(numbers).T.tolist()))
+
+    def move(self, number: int) -> Hashable:
+        return self._move_names[number]
+
+    def _as_columns(self, states: Sequence[list[int]]) -> LongGrid:
+        return np.array(states, np.int64).reshape(len(states), self._shape.length).T
+
+    def find(self, state: State) -> int | None:
+        coordinates = self._shape.coordinates(state)
+        if (
+            coordinates is None
+            or not packing.fits(self.packing, self._as_columns([coordinates]))[0]
+        ):
+            return None
+        key = packing.pack(self.packing, self._as_columns([coordinates]))
+        number = int(self.table.number(key, adding=False)[0])
+        return None if number == NONE else number
+
+    def number(self, states: Sequence[State]) -> Ints:
+        listed = [self._shape.coordinates(state) for state in states]
+        if None in listed:
+            raise InputError(
+                f"the start {brief(states[listed.index(None)])} is unlike the game's own"
+            )
+        columns = self._as_columns([coordinates for coordinates in listed if coordinates])
+        if not packing.fits(self.packing, columns).all():
+            self._repack(columns)
+        return self.table.number(packing.pack(self.packing, columns))
+
+    def _repack(self, more: LongGrid) -> None:
+        """Make room for more states. Their numbers stay the same."""
+        known = packing.unpack(self.packing, self.table.keys(slice(None)))
+        every = np.concatenate([known, more], axis=1)
+        ranges = zip(every.min(axis=1).tolist(), every.max(axis=1).tolist(), strict=True)
+        self.packing = packing.roomy(list(ranges))
+        self.table = KeyTable(packing.width_of(self.packing))
+        self.table.number(packing.pack(self.packing, known))
+
+    def _sample(self, name: str, columns: LongGrid) -> Ints | None:
+        calls, largest = self._calls.get(name, (0, 0))
+        is_due = calls < _FIRST_CALLS or not calls % _SAMPLE_EVERY or columns.shape[1] >= BATCH
+        size = max(int(columns.max()), -int(columns.min()))
+        is_due = is_due or size > largest + largest // 16
+        self._calls[name] = calls + 1, max(size, largest) if is_due else largest
+        return calling.extremes(columns) if is_due else None
+
+    def _values(self, function: Function, name: str, numbers: Ints) -> Values:
+        def read(given: object, count: int) -> Values:
+            if given is None:
+                raise InputError(f"{name} returned None")
+            return np.broadcast_to(calling.each(given, count, f"what {name} gave"), count)
+
+        columns = self.columns(numbers)
+        values = calling.call(function, name, self._shape, columns, read)
+        if values.dtype.kind in "biu" and (sample := self._sample(name, columns)) is not None:
+            calling.require_no_overflow(
+                function, self._shape, columns[:, sample], read, values[sample]
+            )
+        return values
+
+    def test(self, test: Test, numbers: Ints) -> Flags:
+        if not len(numbers):
+            return flagged(0)
+        if not isinstance(test.given, frozenset):
+            return self._values(test.given, test.name, numbers).astype(np.bool_)
+        if test.given not in self._sets:
+            members = [c for state in test.given if (c := self._shape.coordinates(state))]
+            self._sets = {
+                **dict(list(self._sets.items())[-8:]),
+                test.given: KeyTable(self._shape.length),
+            }
+            self._sets[test.given].number(self._as_columns(members).T.reshape(-1))
+        keys = np.ascontiguousarray(self.columns(numbers).T).reshape(-1)
+        return self._sets[test.given].number(keys, adding=False) > NONE
+
+    def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
+        if moves is None:
+            return self._amounts(function, name, numbers)
+        found = Amounts.zero(len(numbers))
+        order = ints(np.argsort(moves, kind="stable"))
+        for rows in (
+            np.split(order, np.flatnonzero(np.diff(moves[order])) + 1) if len(order) else ()
+        ):
+            move = self.move(moves[rows[0]])
+            own = self._amounts(lambda state, move=move: function(state, move), name, numbers[rows])
+            found = found.replaced(rows, own)
+        return found
+
+    def _amounts(self, function: Function, name: str, numbers: Ints) -> Amounts:
+        if not len(numbers):
+            return Amounts.zero(0)
+        values = self._values(function, name, numbers)
+        if values.dtype.kind in "bi" and not (abs(values.astype(np.float64)) >= WORD).any():
+            distinct = KeyTable(1)
+            found = distinct.number(values.astype(np.int64))
+            tops = distinct.keys(slice(None)).reshape(-1)
+            return Amounts(found, ValueTable((), tops, np.ones_like(tops)))
+        quantities, listed = Quantities(), []
+        is_uniform = values.strides == (0,)
+        for number, value in zip(
+            numbers.tolist(), values[: 1 if is_uniform else None], strict=False
+        ):
+            try:
+                listed.append(quantities.add(flag_as_int(value), f"the {name}"))
+            except InputError as error:
+                raise InputError(f"{at(self.state(number))}: {error}") from None
+        return Amounts(zeros(len(numbers)) + ints(listed), ValueTable(quantities.values))
+
+    def _step(self, numbers: Ints) -> Step:
+        shape, columns = self._shape, self.columns(numbers)
+        if not len(numbers):
+            return Step([], ints([]), np.zeros((0, shape.length + 1, 0), np.int64))
+        read = calling.read_step(shape, self.has_moves, np.int64)
+        step = calling.call(self._rules, self._name, shape, columns, read)
+        if (sample := self._sample(self._name, columns)) is not None:
+            wide = calling.read_step(shape, self.has_moves, object)
+
+            def read_wide(given: object, count: int) -> Values:
+                return _counted(wide(given, count).grid)
+
+            # The moves may depend on the batch, so the sample is a batch of its own both times.
+            few = columns[:, sample]
+            got = _counted(calling.call(self._rules, self._name, shape, few, read).grid)
+            calling.require_no_overflow(self._rules, shape, few, read_wide, got)
+        return step
+
+    def expand(self, numbers: Ints, stopped: Flags) -> Batch:
+        numbers, stopped = numbers[: self._most_states], stopped[: self._most_states]
+        step = self._step(numbers[~stopped])
+        pairs, _, count = step.grid.shape
+        self._most_states = min(BATCH, _MOST_PAIRS_AT_ONCE // (pairs + 1) + 16)
+        grid = step.grid.astype(np.int64, copy=False).reshape(-1, max(count, 1))
+        room = len(numbers) + len(step.moves) * count
+        option_ends, moves, edge_ends = zeros(len(numbers)), zeros(room), zeros(room)
+        fractions, cursor = np.empty(2 * pairs * count, np.int64), np.zeros(3, np.int64)
+        while True:
+            keys = np.zeros(pairs * count * self.table.width, np.int64)
+            status = _gather(
+                grid, step.ends, stopped, self.packing, self.table.width,
+                option_ends, moves, edge_ends, keys, fractions, cursor,
+            )  # fmt: skip
+            if status == _GATHERED:
+                break
+            if status == _BAD_WEIGHT:
+                place = at(self.state(numbers[cursor[_STATE]]))
+                raise InputError(f"{place}: a weight is negative, or the weights sum past 2^63")
+            self._repack(
+                np.moveaxis(step.grid[:, 1:], 1, 0)[:, step.grid[:, 0] != 0].astype(np.int64)
+            )
+        options, edges = cursor[_OPTIONS], cursor[_EDGES]
+        labels = moves[:options]
+        if self.has_moves:
+            labels = ints([*map(self._move_number, step.moves), NONE])[labels]
+        targets = self.table.number(keys[: edges * self.table.width])
+        chances = self._fractions.number(fractions[: 2 * edges])
+        return Batch(option_ends, labels, edge_ends[:options], targets, chances)
+
+    def _move_number(self, move: Hashable) -> int:
+        number = self._move_numbers.setdefault((type(move), move), len(self._move_names))
+        if number == len(self._move_names):
+            self._move_names.append(move.item() if isinstance(move, np.generic) else move)
+        return number
+
+    def chance_table(self) -> ValueTable:
+        tops, bottoms = self._fractions.keys(slice(None)).T
+        if bottoms.max(initial=0) >= WORD:
+            return ValueTable(map(fmpq, tops.tolist(), bottoms.tolist()))
+        return ValueTable((), np.ascontiguousarray(tops), np.ascontiguousarray(bottoms))
+
+
+def _counted(grid: Values) -> Values:
+    """Without the next states of weight 0, which may hold anything."""
+    return np.where(grid[:, :1] != 0, grid, 0)
+
+
+@Kernel
+def _gather(
+    grid: LongGrid,
+    ends: Ints,
+    stopped: Flags,
+    layout: Packing,
+    width: int,
+    option_ends: Ints,
+    moves: Ints,
+    edge_ends: Ints,
+    keys: Longs,
+    fractions: Longs,
+    cursor: Longs,
+) -> int:
+    """List each state's transitions: the packed next state, the weight and the total."""
+    rows, options, edges, column = len(layout.lows) + 1, 0, 0, 0
+    for state in range(len(stopped)):
+        cursor[_STATE], before, begin = state, options, 0
+        for move in range(0 if stopped[state] else len(ends)):
+            total = 0
+            for pair in range(begin, ends[move]):
+                if not 0 <= grid[pair * rows, column] <= 2**63 - 1 - total:
+                    return _BAD_WEIGHT
+                total += grid[pair * rows, column]
+            for pair in range(begin, ends[move]):
+                if grid[pair * rows, column] == 0:
+                    continue
+                for c in range(rows - 1):
+                    value = grid[pair * rows + 1 + c, column]
+                    if layout.masks[c] >= 0 and not layout.lows[c] <= value <= layout.highs[c]:
+                        return _OUTSIDE
+                    keys[edges * width + layout.words[c]] |= (
+                        value - layout.lows[c]
+                    ) << layout.shifts[c]
+                fractions[2 * edges], fractions[2 * edges + 1] = grid[pair * rows, column], total
+                edges += 1
+            if total:
+                moves[options], edge_ends[options] = move, edges
+                options += 1
+            begin = ends[move]
+        if options == before:
+            moves[options], edge_ends[options] = NONE, edges
+            options += 1
+        option_ends[state] = options
+        column += 0 if stopped[state] else 1
+    cursor[_OPTIONS], cursor[_EDGES] = options, edges
+    return _GATHERED
