@@ -1,0 +1,99 @@
+"""A contest problem: the one description that checking, test data and judging work from."""
+
+from __future__ import annotations
+
+import inspect
+import string
+from collections.abc import Callable, Iterable, Mapping
+
+from exactprob.errors import InputError, brief
+from exactprob.numbers.rounding import read_modulus
+from exactprob.problems.space import Inputs, Space
+
+
+class Problem:
+    """`answer` is an exact function of the parameters: a number, an Enclosure, or a list of them.
+
+    A range is (1, 100) for whole numbers, or ("0.01", "0.99") for decimals with that many places.
+    An end may name an earlier parameter, and Many(range, "n") is a list of n values. `input` is
+    the text that a program reads, and defaults to the parameters in order on one line.
+    """
+
+    def __init__(
+        self,
+        answer: Callable[..., object],
+        ranges: Mapping[str, object],
+        *,
+        input: str | None = None,
+        valid: Callable[..., object] | None = None,
+        modulus: object = None,
+        samples: Iterable[object] = (),
+    ) -> None:
+        for name, function in (("answer", answer), ("valid", valid or answer)):
+            if not callable(function):
+                raise InputError(f"{name} must be a function, not {brief(function)}")
+        self.answer, self.valid, self.space = answer, valid, Space.read(ranges)
+        self.modulus = None if modulus is None else read_modulus(modulus)
+        default = " ".join(f"{{{name}}}" for name in self.space.names)
+        # Each piece is some literal text, and then the position of a parameter or None.
+        self.layout = _read_layout(default if input is None else input, self.space)
+        if isinstance(samples, str) or not isinstance(samples, Iterable):
+            raise InputError(f"samples must be a list of cases, not {brief(samples)}")
+        self.samples = [self.space.read_inputs(sample, "the sample") for sample in samples]
+        for sample in self.samples:
+            if fault := self.space.fault(sample):
+                raise InputError(f"in the sample {brief(sample)}, {fault}")
+            if not self.is_valid(sample):
+                raise InputError(f"the sample {brief(sample)} is not valid")
+
+    def __repr__(self) -> str:
+        return f"<Problem in {', '.join(self.space.names) or 'no parameters'}>"
+
+    def call(self, function: Callable[..., object], inputs: Inputs) -> object:
+        """By name if the function has just the parameters' names, and otherwise in order."""
+        values = [list(x) if isinstance(x, tuple) else x for x in inputs]
+        if _takes_names(function, self.space.names):
+            return function(**dict(zip(self.space.names, values, strict=True)))
+        return function(*values)
+
+    def is_valid(self, inputs: Inputs) -> bool:
+        return self.valid is None or bool(self.call(self.valid, inputs))
+
+    def text(self, inputs: Inputs) -> str:
+        """The input that a program reads, without the last line end."""
+        pieces = (
+            literal + ("" if at is None else self.space.parameters[at].text(inputs[at]))
+            for literal, at in self.layout
+        )
+        return "\n".join(" ".join(line.split()) for line in "".join(pieces).split("\n"))
+
+
+def _takes_names(function: Callable[..., object], names: tuple[str, ...]) -> bool:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return False
+    named = {p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    return named >= set(names)
+
+
+def _read_layout(template: object, space: Space) -> list[tuple[str, int | None]]:
+    """Only plain names are fields, so the template can evaluate nothing."""
+    if not isinstance(template, str):
+        raise InputError(f'input must be text such as "{{n}} {{p}}", not {brief(template)}')
+    try:
+        parsed = list(string.Formatter().parse(template.removesuffix("\n")))
+    except ValueError as error:
+        raise InputError(f"input = {brief(template)} cannot be read: {error}") from None
+    layout: list[tuple[str, int | None]] = []
+    for literal, name, spec, conversion in parsed:
+        if name is not None and (name not in space.names or spec or conversion):
+            known = ", ".join(f"{{{name}}}" for name in space.names)
+            raise InputError(f"input = {brief(template)} may hold only the fields {known}")
+        layout.append((literal, None if name is None else space.names.index(name)))
+    shown = {at for _, at in layout}
+    lengths = {parameter.length for parameter in space.parameters}
+    for at, name in enumerate(space.names):
+        if at not in shown and name not in lengths:
+            raise InputError(f"input = {brief(template)} leaves out {{{name}}}")
+    return layout
