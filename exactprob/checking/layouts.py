@@ -2,119 +2,170 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
-from exactprob.checking.ranges import Trial
-from exactprob.checking.report import counted
-from exactprob.checking.subjects import GameSubject
+from exactprob.checking import kattis
 from exactprob.errors import InputError, UndefinedError, note
-from exactprob.numbers.rounding import decimal
 from exactprob.output.writing import require_free, unwritable
-from exactprob.problems import judge
+from exactprob.problems.problem import Problem
+from exactprob.problems.space import Inputs
 from exactprob.progress import track
 
-# Far finer than a judge's tolerance, so that the answer file uses up none of it.
 _PLACES = 12
+# An answer is this much finer than the tolerance, so that its rounding uses up none of it.
+_MARGIN = 10**6
+# Judges read answers as doubles, to which anything smaller is 0.
+_DEEPEST_PLACE = 330
 _SAMPLES = 3
-_TOLERANCE_PLACES = 6
-
-_CONFIG = "problem.yaml"
-_OUR_CONFIG = re.compile(rb"name: [a-z-]+\n(validator_flags: float_tolerance 1e-[0-9]\n)?")
+_INPUT_SHOWN = 60
+_DATA = {"kattis": "data/*/*.in", "oj": "test/*.in", "polygon": "tests/*[0-9]"}
 
 
-def answers(
-    subject: GameSubject, cases: Sequence[Trial], places: int | None
-) -> list[tuple[Trial, str]]:
-    """Each case that has an answer, with the text of its answer file."""
+class _Case(NamedTuple):
+    family: str
+    input: str
+    answer: str
+
+
+def write_cases(
+    problem: Problem,
+    name: str,
+    cases: Sequence[tuple[str, Inputs]],
+    answer_text: Callable[[Inputs, int], str],
+    is_decimal: bool,
+    tolerance: tuple[Fraction, Fraction],
+    places: int | None,
+    layout: str,
+    folder: Path,
+    overwrite: bool,
+) -> int:
+    """Write each (family, inputs) that has an answer, and return how many there were.
+
+    The tolerance is (absolute, relative). Without `places`, answers have as many as it needs.
+    """
+    if places is None and not (is_decimal and any(tolerance)):
+        places = _PLACES
+
+    def answer(inputs: Inputs) -> str:
+        if places is not None:
+            return answer_text(inputs, places)
+        return _fine_answer(functools.partial(answer_text, inputs), *tolerance)
+
+    answered = _answered(problem, cases, answer)
+    texts = _files(answered, layout)
+    try:
+        if layout == "kattis":
+            judged = _widened(tolerance, places) if is_decimal else None
+            texts |= kattis.files(problem, name, judged, folder)
+        _write(texts, folder, overwrite)
+    except OSError as error:
+        raise unwritable(folder, error) from None
+    _note_other_inputs(texts, layout, folder)
+    return len(answered)
+
+
+def _fine_answer(text_with: Callable[[int], str], absolute: Fraction, relative: Fraction) -> str:
+    """A value that shows as 0 may only be tiny, so it is asked for with more and more places."""
+    places = _PLACES
+    while True:
+        text = text_with(places)
+        values = [abs(Fraction(word)) for word in re.findall(r"\b[0-9]\.[0-9]+", text)]
+        # Values from 10 up have no less room than 10 itself.
+        allowed = [max(absolute, relative * value) for value in [*values, Fraction(10)]]
+        needed = _places_for(min(room for room in allowed if room))
+        if 0 in allowed and places < _DEEPEST_PLACE:
+            places = max(needed, min(2 * places, _DEEPEST_PLACE))
+        elif needed > places:
+            places = needed
+        else:
+            return text_with(needed) if 0 in allowed else text
+
+
+def _places_for(allowed: Fraction) -> int:
+    places = _PLACES
+    while allowed * 10**places < _MARGIN:
+        places += 1
+    return places
+
+
+def _widened(tolerance: tuple[Fraction, Fraction], places: int | None) -> tuple[Fraction, Fraction]:
+    """The answers' own rounding must not use up the tolerance, so it grows with few places."""
+    absolute, relative = tolerance
+    if places is None or absolute * 10**places >= 1:
+        return tolerance
+    note(f"answers with {places} places need an absolute tolerance of 1e-{places}, so it is that")
+    unit = Fraction(1, 10**places)
+    return unit, unit if relative == absolute else relative
+
+
+def _answered(
+    problem: Problem, cases: Sequence[tuple[str, Inputs]], answer: Callable[[Inputs], str]
+) -> list[_Case]:
     answered, skips = [], []
-    for case in track(cases, "answering the cases", len(cases)):
+    for family, inputs in track(cases, "answering the cases", len(cases)):
+        text = problem.text(inputs)
         try:
-            answered.append((case, _answer(subject, case, places)))
+            answered.append(_Case(family, text + "\n" if text or inputs else "", answer(inputs)))
         except UndefinedError as error:
-            skips.append(f"{subject.text(case.arguments)}: {error}")
+            shown = text if len(text) <= _INPUT_SHOWN else text[:_INPUT_SHOWN] + "..."
+            skips.append(f"{' '.join(shown.split())}: {error}")
     if not answered:
-        raise InputError(f"no case has an answer. For {skips[0]}")
+        raise InputError(f"no case has an answer. For {skips[0]}" if skips else "there is no case")
     if skips:
-        note(f"skipped {counted(len(skips))} with no answer, such as {skips[0]}")
+        count = "1 case" if len(skips) == 1 else f"{len(skips):,} cases"
+        note(f"skipped {count} with no answer, such as {skips[0]}")
     return answered
 
 
-def _answer(subject: GameSubject, case: Trial, places: int | None) -> str:
-    if subject.kind == "table":
-        return judge.four_coins_table(places)
-    expected = subject.answer(subject.value(case.arguments))
-    if subject.kind == "integer":
-        return decimal(expected, 0) + "\n"
-    return decimal(expected, _PLACES if places is None else places) + "\n"
-
-
-def files(
-    subject: GameSubject, answered: Sequence[tuple[Trial, str]], layout: str
-) -> dict[str, str]:
+def _files(cases: Sequence[_Case], layout: str) -> dict[str, str]:
     """The text of each file of test data, by its path."""
+    samples = {number for number, case in enumerate(cases, 1) if case.family == "sample"}
+    samples = samples or set(range(1, min(_SAMPLES, len(cases)) + 1))
     texts = {}
-    for number, (case, answer) in enumerate(answered, 1):
-        for input_path, answer_path in _paths(layout, case.family, number, len(answered)):
-            texts[input_path] = f"{subject.text(case.arguments)}\n".lstrip()
-            texts[answer_path] = answer
+    for number, case in enumerate(cases, 1):
+        groups = ["sample" if number in samples else "secret"]
+        if len(samples) == len(cases):  # Kattis needs a secret case, even if there is one case.
+            groups.append("secret")
+        words = "-".join(re.findall(r"\w+", case.family, re.ASCII))
+        stem = f"{number:0{max(3, len(str(len(cases))))}}-{words}"
+        for input_path, answer_path in _paths(layout, number, stem, groups):
+            texts[input_path], texts[answer_path] = case.input, case.answer
     return texts
 
 
-def _paths(layout: str, family: str, number: int, count: int) -> list[tuple[str, str]]:
-    words = "-".join(re.findall(r"\w+", family))
-    stem = f"{number:0{max(3, len(str(count)))}}-{words}"
+def _paths(layout: str, number: int, stem: str, groups: Sequence[str]) -> list[tuple[str, str]]:
     if layout == "oj":
         return [(f"test/{stem}.in", f"test/{stem}.out")]
     if layout == "polygon":
         return [(f"tests/{number:02}", f"tests/{number:02}.a")]
-    groups = ["sample" if number <= _SAMPLES else "secret"]
-    if count <= _SAMPLES:  # Kattis needs a secret case, even where there is only one case.
-        groups.append("secret")
     return [(f"data/{group}/{stem}.in", f"data/{group}/{stem}.ans") for group in groups]
 
 
-def kattis_config(subject: GameSubject, places: int | None, folder: Path) -> dict[str, str]:
-    """problem.yaml by its path, or nothing if the folder has one that the setter wrote.
-
-    Without a tolerance, Kattis compares decimals as text. The answers' own rounding must not use
-    it up, so it grows if they have few places.
-    """
-    text, flags = f"name: {subject.name}\n", ""
-    if subject.kind == "chance":
-        digits = _TOLERANCE_PLACES if places is None else min(places, _TOLERANCE_PLACES)
-        flags = f"validator_flags: float_tolerance 1e-{digits}"
-        text += flags + "\n"
-    path = folder / _CONFIG
-    if not path.is_file():
-        return {_CONFIG: text}
-    existing = path.read_bytes()
-    if existing == text.encode():
-        return {}
-    if _OUR_CONFIG.fullmatch(existing):
-        return {_CONFIG: text}
-    if flags and not re.search(rb"float_\w*tolerance", existing):
-        note(f"{_CONFIG} was kept, and has no tolerance; add the line {flags}")
-    return {}
-
-
-def write(texts: dict[str, str], folder: Path, overwrite: bool) -> None:
+def _write(texts: dict[str, str], folder: Path, overwrite: bool) -> None:
     """Nothing is put in place until every path is free and every file is written."""
     for name in texts:
         require_free(folder / name, overwrite)
+    for parent in {(folder / name).parent for name in texts}:
+        parent.mkdir(parents=True, exist_ok=True)
+    draft = Path(tempfile.mkdtemp(dir=folder, prefix=".part"))
     try:
-        for parent in {(folder / name).parent for name in texts}:
-            parent.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(dir=folder, prefix=".part"))
-        try:
-            for number, text in enumerate(texts.values()):
-                (draft / str(number)).write_bytes(text.encode())
-            for number, name in enumerate(texts):
-                (draft / str(number)).replace(folder / name)
-        finally:
-            shutil.rmtree(draft)
-    except OSError as error:
-        raise unwritable(folder, error) from None
+        for number, text in enumerate(texts.values()):
+            (draft / str(number)).write_bytes(text.encode())
+        for number, name in enumerate(texts):
+            (draft / str(number)).replace(folder / name)
+    finally:
+        shutil.rmtree(draft)
+
+
+def _note_other_inputs(texts: dict[str, str], layout: str, folder: Path) -> None:
+    """The judge will run them too, though they may come from other ranges or another modulus."""
+    present = {path.relative_to(folder).as_posix() for path in folder.glob(_DATA[layout])}
+    if others := present - texts.keys():
+        note(f"the folder holds other cases too, which were kept, such as {min(others)}")

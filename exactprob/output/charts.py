@@ -15,17 +15,19 @@ from exactprob.errors import ExactProbError, InputError, brief, printable
 from exactprob.output.writing import read_path, require_free, write_file
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 File = str | os.PathLike[str] | None
 Coordinate = Fraction | float
-LineStyle = Literal["line", "dotted line", "steps", "points"]
+LineStyle = Literal["line", "dotted line", "steps", "points", "crosses on top"]
 
-_STYLES = {
+_STYLES: dict[str, dict[str, object]] = {
     "line": {},
     "dotted line": {"marker": "o", "markersize": 3},
     "steps": {"drawstyle": "steps-post"},
     "points": {"linestyle": "", "marker": "o", "markersize": 4},
+    "crosses on top": {"linestyle": "", "marker": "x", "color": "red", "markersize": 6},
 }
 
 
@@ -43,6 +45,7 @@ class Chart(NamedTuple):
     marks: Sequence[tuple[Coordinate, str]] = ()
     whole_x: bool = False
     log_y: bool = False
+    log_x: bool = False
 
 
 def require_drawable(file: File, overwrite: bool) -> None:
@@ -75,7 +78,12 @@ def draw(chart: Chart, file: File, overwrite: bool) -> Figure:
     lines = []
     for series in chart.series:
         xs, ys = ([_to_float(point[i]) for point in series.points] for i in (0, 1))
-        lines += axes.plot(xs, ys, **_STYLES[series.style])  # type: ignore[arg-type]
+        style = _STYLES[series.style]
+        if series.style == "crosses on top":
+            # These points have no height, so they get a row of their own above the others.
+            ys, style = [0.97] * len(xs), {**style, "transform": axes.get_xaxis_transform()}
+            axes.set_ymargin(0.1)
+        lines += axes.plot(xs, ys, **style)  # type: ignore[arg-type]
     for x, text in chart.marks:
         axes.axvline(_to_float(x), color="grey", linestyle="--", linewidth=0.8)
         place = (_to_float(x), 0.98)
@@ -86,6 +94,8 @@ def draw(chart: Chart, file: File, overwrite: bool) -> Figure:
     axes.grid(alpha=0.3)
     if chart.log_y:
         axes.set_yscale("log")
+    if chart.log_x:
+        _set_log_x(axes, [_to_float(x) for series in chart.series for x, _ in series.points])
     if chart.whole_x:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if len(lines) > 1:
@@ -97,6 +107,16 @@ def draw(chart: Chart, file: File, overwrite: bool) -> Figure:
             figure.savefig(image, format=Path(file).suffix[1:].lower())
         write_file(file, image.getvalue(), overwrite)
     return figure
+
+
+def _set_log_x(axes: Axes, xs: Sequence[float]) -> None:
+    """With 0 or negative values, the axis is linear up to the smallest size."""
+    if min(xs) > 0:
+        axes.set_xscale("log")
+    else:
+        smallest = max(min(abs(x) for x in xs if x), max(map(abs, xs)) / 1e100)
+        axes.set_xscale("symlog", linthresh=10.0 ** math.floor(math.log10(smallest)))
+    axes.autoscale_view()
 
 
 def _to_float(value: Coordinate) -> float:
