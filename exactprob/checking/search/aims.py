@@ -264,5 +264,5 @@ def by_answer(
 
 
 def _gap_to_boundary(value: Fraction) -> Fraction:
-    gaps = ((value * 10**places - flip) % 1 for places, flip in _BOUNDARIES)
+    gaps = (Fraction(value * 10**places - flip) % 1 for places, flip in _BOUNDARIES)
     return min(min(gap, 1 - gap) for gap in gaps)

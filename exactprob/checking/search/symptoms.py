@@ -27,7 +27,7 @@ def explain(
 ) -> dict[str, str]:
     found: dict[str, str] = {}
     if isinstance(got, float) and not math.isfinite(got):
-        if abs(expected) >= 2**1024:
+        if abs(Fraction(expected)) >= 2**1024:
             found["overflow"] = "the exact value is too large for a double"
     elif modulus is not None and (Fraction(got) - expected) % modulus == 0:
         found["unreduced"] = f"the answer is right modulo {modulus}, but was left unreduced"
@@ -53,7 +53,7 @@ def _wrapped(expected: Fraction | int, got: Fraction, modulus: int | None) -> di
 
 def _underflow(expected: Fraction | int, got: Fraction) -> dict[str, str]:
     for name, least in _LEAST_NORMAL.items():
-        if 0 < abs(expected) < least and abs(got) < least:
+        if 0 < abs(Fraction(expected)) < least and abs(got) < least:
             return {"underflow": f"underflow: the exact value is too small for {name}"}
     return {}
 
