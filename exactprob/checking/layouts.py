@@ -85,7 +85,7 @@ def _fine_answer(text_with: Callable[[int], str], absolute: Fraction, relative: 
         elif needed > places:
             places = needed
         else:
-            return text_with(needed) if 0 in allowed else text
+            return text if needed == places else text_with(needed)
 
 
 def _places_for(allowed: Fraction) -> int:
