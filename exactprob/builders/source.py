@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import itertools
+import math
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -24,6 +26,8 @@ from exactprob.model.model import Model
 
 # A user's function. What it takes and gives is checked when it is called.
 Function = Callable[..., object]
+
+_MOST_FAILED_CALLS = 500
 
 
 class Test(NamedTuple):
@@ -135,15 +139,20 @@ class Explorer:
             if source is not None:
                 # What earlier questions explored must not count against this one.
                 with contextlib.suppress(_Crowded):
-                    return self._keeping(source, starts, tests, depth)
-            return self._keeping(self._make(), starts, tests, depth)
+                    return self._keeping(source, starts, tests, depth, _MOST_FAILED_CALLS)
+            return self._keeping(self._make(), starts, tests, depth, math.inf)
 
     def _keeping(
-        self, source: Source, starts: Sequence[State], tests: Sequence[Test], depth: int | None
+        self,
+        source: Source,
+        starts: Sequence[State],
+        tests: Sequence[Test],
+        depth: int | None,
+        patience: float,
     ) -> Reach:
         known = len(source)
         try:
-            found = _reach(source, starts, Stops(tests), depth)
+            found = _reach(source, starts, Stops(tests), depth, patience)
         except LimitError as error:
             is_crowded = 10 * known > len(source)
             if not known:
@@ -158,11 +167,13 @@ class Explorer:
 
 
 class _Crowded(Exception):
-    pass
+    """What earlier questions explored is in the way, so this one starts afresh."""
 
 
-def _reach(source: Source, starts: Sequence[State], stops: Stops, depth: int | None) -> Reach:
-    failures = _judge_known(source, stops)
+def _reach(
+    source: Source, starts: Sequence[State], stops: Stops, depth: int | None, patience: float
+) -> Reach:
+    failures = _judge_known(source, starts, stops, patience)
     is_fresh = not len(source)
     origins = source.number(starts)
     source.grow(ints([]), stops, depth)
@@ -198,22 +209,36 @@ def _reach(source: Source, starts: Sequence[State], stops: Stops, depth: int | N
     )
 
 
-def _judge_known(source: Source, stops: Stops) -> dict[int, ExactProbError]:
-    """A test may fail on a state that this question never reaches. That is no error."""
-    failures: dict[int, ExactProbError] = {}
+def _judge_known(
+    source: Source, starts: Sequence[State], stops: Stops, patience: float
+) -> dict[int, ExactProbError]:
+    """A test may fail on a state that this question never reaches. That is no error.
+
+    Finding each such state is slow, so only `patience` calls may fail.
+    """
+    failed: list[tuple[int, ExactProbError]] = []
+    failed_calls = itertools.count()
 
     def judge(test: Test, numbers: Ints) -> bytes:
         try:
             return source.test(test, numbers).tobytes()
         except ExactProbError as error:
+            if not (count := next(failed_calls)):  # A failure at a start ends the question.
+                source.test(test, ints([n for n in map(source.find, starts) if n is not None]))
+            if count > patience:
+                raise _Crowded from None
             if len(numbers) == 1:
-                failures[int(numbers[0])] = error
+                failed.append((int(numbers[0]), error))
                 return b"\1"
-        return b"".join(judge(test, half) for half in np.array_split(numbers, 2))
+            failure, before = error, len(failed)
+        verdicts = b"".join(judge(test, half) for half in np.array_split(numbers, 2))
+        if len(failed) == before:  # No state is to blame alone, so the verdicts are suspect.
+            raise failure if patience == math.inf else _Crowded
+        return verdicts
 
     for test, verdicts in zip(stops.tests, stops.verdicts, strict=True):
         verdicts += judge(test, counting(len(source))) if len(source) else b""
-    return failures
+    return dict(failed)
 
 
 def _without_unused_formulas(model: Model) -> Model:

@@ -23,6 +23,7 @@ from exactprob.questions.game import (
     as_answer,
     from_listing,
     require_functions_if_given,
+    within_memory,
 )
 from exactprob.solvers.chains import horizons, limiting, totals
 from exactprob.solvers.chains.walk import Walk
@@ -243,6 +244,7 @@ class Chain(Game):
         continuous = model.matrix.graph.is_acyclic if continuous is None else continuous
         return regions.ask(model, reach.starts, amounts, symbols, question, continuous)
 
+    @within_memory()
     def _one(
         self,
         reach: Reach,
@@ -262,6 +264,7 @@ class Chain(Game):
                 answers[start] = as_answer(result)
         return answers or as_answer(found[0])
 
+    @within_memory()
     def _by_state(
         self,
         reach: Reach,

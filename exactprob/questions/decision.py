@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from exactprob.builders import tables
-from exactprob.builders.source import Function
+from exactprob.builders.source import Function, symbols_in
 from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
 from exactprob.files import decoding
 from exactprob.numbers.reading import read_whole
 from exactprob.questions.board import Objective, lay_out
-from exactprob.questions.game import Game, Goal, from_listing, require_functions_if_given
+from exactprob.questions.game import (
+    Game,
+    Goal,
+    from_listing,
+    require_functions_if_given,
+    within_memory,
+)
 from exactprob.questions.pieces import PiecewiseStrategy
 from exactprob.questions.strategy import Strategy, defined
 from exactprob.solvers.play import best
@@ -95,13 +101,17 @@ class Decision(Game):
         steps = None if within is None else read_whole(within, "within")
         return Objective(side, test, payoff, reward, steps)
 
-    def _play(self, start: State, objective: Objective) -> Strategy:
+    @within_memory()
+    def _play(self, start: State, objective: Objective, symbols: tuple[str, ...] = ()) -> Strategy:
+        """A restart keeps the game's symbols, so that it answers with formulas too."""
         tests = [] if objective.goal is None else [objective.goal]
-        board = lay_out(self._reach([start], tests, objective.within), objective)
+        reach = self._reach([start], tests, objective.within)
+        reach = reach._replace(symbols=symbols_in((), [*reach.symbols, *symbols]))
+        board = lay_out(reach, objective)
         self._require_numbers(board.symbols)
 
         def restart(state: State, rounds_left: int) -> Strategy:
-            return self._play(state, objective._replace(within=rounds_left))
+            return self._play(state, objective._replace(within=rounds_left), board.symbols)
 
         if board.symbols:
             return PiecewiseStrategy(board, restart)

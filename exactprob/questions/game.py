@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
 from exactprob import limits
@@ -12,7 +13,7 @@ from exactprob.builders.rules import Rules
 from exactprob.builders.source import Explorer, Function, Reach, Source, Test
 from exactprob.builders.states import State, require_hashable
 from exactprob.builders.tables import Listing
-from exactprob.errors import InputError, UndefinedError, brief, note
+from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
 from exactprob.files.escaping import label
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
@@ -28,6 +29,15 @@ Goal: TypeAlias = Function | set[State] | frozenset[State]
 AnyAnswer: TypeAlias = Answer | int | Enclosure
 
 _STATES_COMPARED = 20_000
+
+
+@contextlib.contextmanager
+def within_memory() -> Iterator[None]:
+    """One large array may pass a cap between two looks at the memory."""
+    try:
+        yield
+    except MemoryError:
+        raise LimitError("this job ran out of memory; if ulimit -v caps it, raise that") from None
 
 
 class Game:
@@ -91,6 +101,7 @@ class Game:
         require_hashable(state, name)
         return state if self._find is None else self._find(state, name)
 
+    @within_memory()
     def _reach(self, starts: Sequence[State], tests: Sequence[Test], depth: int | None) -> Reach:
         reach = self._explorer.reach(starts, tests, depth)
         for test in tests:

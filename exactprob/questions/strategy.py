@@ -21,7 +21,7 @@ from exactprob.output.showing import Style
 from exactprob.output.writing import write_file
 from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
-from exactprob.questions.game import AnyAnswer, as_answer, from_source
+from exactprob.questions.game import AnyAnswer, as_answer, from_source, within_memory
 from exactprob.solvers.modes import Exactly, Mode, Modulo
 from exactprob.solvers.play.best import Play
 
@@ -75,6 +75,7 @@ class Strategy:
         strategy, node = self._find(state, rounds_left)
         return strategy._policy(node)
 
+    @within_memory()
     def _values(self, nodes: Ints) -> Sequence[AnyAnswer]:
         return [as_answer(result) for result in self._play.values(nodes)]
 

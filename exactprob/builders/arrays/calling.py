@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import numbers
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -48,6 +50,15 @@ class Shape(NamedTuple):
         fit = len(whole) == self.length and all(-(2**63) <= part < 2**63 for part in whole)
         return whole if fit else None
 
+    def equal_to(self, state: object) -> list[int] | None:
+        """The coordinates of the state that equals this one, as 3 equals 3.0 in a set."""
+        parts = state if isinstance(state, tuple) else (state,)
+        with contextlib.suppress(TypeError, ValueError, ArithmeticError):
+            whole = tuple(int(part) for part in parts)
+            if whole == parts:
+                return self.coordinates(whole if isinstance(state, tuple) else whole[0])
+        return None
+
     def joined(self, parts: Iterable[object]) -> State:
         return next(iter(parts)) if self.make is None else self.make(parts)
 
@@ -61,6 +72,19 @@ class Step(NamedTuple):
     moves: list[Hashable]
     ends: Ints
     grid: Values
+
+    def chances(self, column: int) -> dict[tuple[Hashable, ...], Fraction]:
+        """One state's chance of each move's next states, however the pairs are laid out."""
+        found: dict[tuple[Hashable, ...], Fraction] = {}
+        for move, rows in zip(
+            self.moves, np.split(self.grid[:, :, column], self.ends), strict=False
+        ):
+            pairs = rows[rows[:, 0].astype(np.int64) > 0].tolist()
+            total = sum(weight for weight, *_ in pairs)
+            for weight, *target in pairs:
+                key = (move, *target)
+                found[key] = found.get(key, 0) + Fraction(weight, total)
+        return found
 
 
 def call(
@@ -168,6 +192,13 @@ def extremes(columns: LongGrid) -> Ints:
     return ints([*columns.argmin(axis=1), *columns.argmax(axis=1), *spread])
 
 
+def mixes_states(name: str, state: State) -> InputError:
+    return InputError(
+        f"{at(state)}: what {name} gives depends on the other states in the arrays. np.max, np.sum "
+        "and np.all run over all of them; use np.maximum, + and &, or axis=0"
+    )
+
+
 def require_no_overflow(
     function: Function,
     shape: Shape,
@@ -186,14 +217,18 @@ def require_no_overflow(
             wide = read(function(shape.joined(columns.astype(object))), columns.shape[1])
             wrong = (wide != got).reshape(-1, columns.shape[1]).any(axis=0).tolist()
         except Exception:
-            wrong = [_overflows(function, shape.joined(s), read) for s in columns.T.tolist()]
+            states = enumerate(map(shape.joined, columns.T.tolist()))
+            wrong = [_overflows(function, state, read, got[..., i]) for i, state in states]
     if any(wrong):
         raise InputError(f"{at(shape.joined(columns[:, wrong.index(True)].tolist()))}: {_OVERFLOW}")
 
 
-def _overflows(function: Function, state: State, read: Callable[[object, int], Values]) -> bool:
+def _overflows(
+    function: Function, state: State, read: Callable[[object, int], Values], got: Values
+) -> bool:
     try:
         values = read(function(state), 1).reshape(-1).tolist()
     except Exception as error:
         return isinstance(error, (OverflowError, FloatingPointError))
-    return any(isinstance(value, int) and not -(2**63) <= value < 2**63 for value in values)
+    kept = got.reshape(-1).tolist()
+    return any(isinstance(x, int) and not -(2**63) <= x < 2**63 and x not in kept for x in values)

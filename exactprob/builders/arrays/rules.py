@@ -55,7 +55,7 @@ class ArrayRules(PackedSource):
         return np.array(states, np.int64).reshape(len(states), self._shape.length).T
 
     def find(self, state: State) -> int | None:
-        coordinates = self._shape.coordinates(state)
+        coordinates = self._shape.equal_to(state)
         if (
             coordinates is None
             or not packing.fits(self.packing, self._as_columns([coordinates]))[0]
@@ -101,7 +101,12 @@ class ArrayRules(PackedSource):
 
         columns = self.columns(numbers)
         values = calling.call(function, name, self._shape, columns, read)
-        if values.dtype.kind in "biu" and (sample := self._sample(name, columns)) is not None:
+        if (sample := self._sample(name, columns)) is not None:
+            sample = sample[values[sample] == values[sample]]  # A nan is refused when it is read.
+            for i in set(sample.tolist()) if len(numbers) > 1 else ():
+                alone = calling.call(function, name, self._shape, columns[:, [i]], read)
+                if alone[0] != values[i]:
+                    raise calling.mixes_states(name, self.state(numbers[i]))
             calling.require_no_overflow(
                 function, self._shape, columns[:, sample], read, values[sample]
             )
@@ -113,7 +118,7 @@ class ArrayRules(PackedSource):
         if not isinstance(test.given, frozenset):
             return self._values(test.given, test.name, numbers).astype(np.bool_)
         if test.given not in self._sets:
-            members = [c for state in test.given if (c := self._shape.coordinates(state))]
+            members = [c for state in test.given if (c := self._shape.equal_to(state))]
             self._sets = {
                 **dict(list(self._sets.items())[-8:]),
                 test.given: KeyTable(self._shape.length),
@@ -167,6 +172,10 @@ class ArrayRules(PackedSource):
             def read_wide(given: object, count: int) -> Values:
                 return _counted(wide(given, count).grid)
 
+            for i in (0, len(numbers) - 1) if len(numbers) > 1 else ():
+                alone = calling.call(self._rules, self._name, shape, columns[:, [i]], read)
+                if alone.chances(0) != step.chances(i):
+                    raise calling.mixes_states(self._name, self.state(numbers[i]))
             # The moves may depend on the batch, so the sample is a batch of its own both times.
             few = columns[:, sample]
             got = _counted(calling.call(self._rules, self._name, shape, few, read).grid)
