@@ -38,7 +38,9 @@ class Unknowns(NamedTuple):
 def solve(system: System, wanted: Ints, ring: Ring) -> Unknowns:
     system, wanted = system.needed_for(wanted)
     edges = len(system.matrix.chances)
-    if edges < costs.FEW_EDGES or not system.stochastic:
+    # Uncompiled, a row with no cycle takes as long to merge as to solve in integers.
+    is_plain = not compiling.is_on and not ring.symbols and system.matrix.graph.blocks.are_single
+    if edges < costs.FEW_EDGES or not system.stochastic or is_plain:
         return _substitute(system, wanted, ring)
     few = compiling.is_on and not ring.symbols and costs.are_few(len(wanted), system.matrix.size)
     size = lanes.measure(system, wanted) if few else None
