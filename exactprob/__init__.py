@@ -32,6 +32,8 @@ __all__ = [
     "Formula",
     "InputError",
     "LimitError",
+    "Many",
+    "Problem",
     "UndefinedError",
     "WholeIntervalError",
     "check",
@@ -47,11 +49,19 @@ __all__ = [
 
 if TYPE_CHECKING:
     from exactprob.checking.api import check
+    from exactprob.problems.problem import Problem
+    from exactprob.problems.space import Many
     from exactprob.questions.chain import Chain
     from exactprob.questions.decision import Decision
 else:
     # These load on first use, which keeps the game commands quick to start.
-    _HOMES = {"check": "checking.api", "Chain": "questions.chain", "Decision": "questions.decision"}
+    _HOMES = {
+        "check": "checking.api",
+        "Many": "problems.space",
+        "Problem": "problems.problem",
+        "Chain": "questions.chain",
+        "Decision": "questions.decision",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

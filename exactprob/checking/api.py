@@ -1,67 +1,144 @@
-"""Check a Python function."""
+"""Check a Python function or a command."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+import contextlib
+import math
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 
-from exactprob.checking.arguments import read_cases
 from exactprob.checking.comparing import CRASH, read_standard
-from exactprob.checking.examining import Examination, Reply
-from exactprob.checking.ranges import DEFAULT_CASES, Arguments
+from exactprob.checking.examining import Candidate, Reply
+from exactprob.checking.formula_subject import FormulaSubject, RangedFormula
+from exactprob.checking.game_subject import GameSubject
+from exactprob.checking.oracles import DEFAULT_BUDGET
+from exactprob.checking.problem_subject import ProblemSubject
+from exactprob.checking.processes import Supervisor
+from exactprob.checking.programs import Program
 from exactprob.checking.report import Report
-from exactprob.checking.subjects import (
-    FormulaSubject,
-    FunctionSubject,
-    GameSubject,
-    Subject,
-)
+from exactprob.checking.searching import examination_of
+from exactprob.checking.subjects import FunctionSubject, Subject
+from exactprob.checking.trials import DEFAULT_CASES
 from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import read_whole
+from exactprob.numbers.rounding import read_modulus
+from exactprob.problems.catalogue import GAMES
+from exactprob.problems.entry import Entry
+from exactprob.problems.problem import Problem
+from exactprob.problems.ranges import Arguments
 from exactprob.questions.formula import Formula
 
 
 def check(
-    candidate: Callable[..., object],
-    oracle: str | Formula | Callable[..., object],
+    candidate: Callable[..., object] | Sequence[str | os.PathLike[str]],
+    oracle: str | Problem | Formula | Callable[..., object],
     *,
     cases: int | Iterable[object] | None = None,
     abs_tol: object = None,
     rel_tol: object = None,
+    max_ulps: object = None,
     seed: int = 0,
     ranges: Mapping[str, object] | None = None,
     prints: str | None = None,
-    modulus: int | None = None,
+    modulus: int | str | None = None,
     precision: str = "float64",
+    timeout: float = 10,
+    budget: float = DEFAULT_BUDGET,
 ) -> Report:
-    """Check a floating-point function against a built-in game, a formula or an exact function.
+    """Check a function, or a command given as a list, against exact answers.
 
-    `cases` is a number of cases to choose, or the cases themselves: tuples of arguments, or single
-    values. The oracle gets them exactly; the candidate gets ints and floats. An answer passes
-    within either tolerance. `ranges`, `prints` and `modulus` are for the built-in games. A case
-    that has no answer, or that no double can hold, is skipped, and the report says so.
+    The oracle is a Problem, a built-in game's name, a formula or an exact function. `cases` is a
+    number of cases to choose, or the cases themselves: tuples of arguments, or single values. The
+    oracle gets them exactly; a function gets ints and floats, and a command reads them as text. An
+    answer passes within any of the tolerances. `timeout` is the seconds for one run of a command,
+    and `budget` those for the oracle's answers to cases from ranges. A case that has no answer, or
+    that no double can hold, is skipped, and the report says so.
     """
-    if not callable(candidate):
-        raise InputError(f"the candidate must be a function, not {brief(candidate)}")
-    subject: Subject
+    listed = cases if isinstance(cases, Iterable) and not isinstance(cases, str) else None
+    subject = _subject(oracle, ranges, prints, modulus, budget, listed is not None)
+    standard = read_standard(abs_tol, rel_tol, precision, subject.default_tolerances, max_ulps)
+    examination = examination_of(subject, standard)
+    with _candidate(candidate, subject, read_seconds(timeout, "timeout")) as examined:
+        if listed is None:
+            count = read_whole(DEFAULT_CASES if cases is None else cases, "cases", least=1)
+            return examination.examine(examined, count, read_whole(seed, "seed", least=None))
+        if not (given := subject.read_cases(listed)):
+            raise InputError("cases is empty, so there is nothing to check")
+        examination.put(examined, given)
+        return examination.finish()
+
+
+def read_seconds(value: object, name: str) -> float:
+    if not isinstance(value, (int, float)) or not 0 < value < math.inf:
+        raise InputError(f"{name} must be above 0, not {brief(value)}")
+    return value
+
+
+def contest_subject(
+    problem: Entry | Problem,
+    ranges: Mapping[str, object] | None,
+    prints: str | None,
+    modulus: object,
+    budget: float | None,
+) -> GameSubject | ProblemSubject:
+    if prints not in (None, "percent", "chance"):
+        raise InputError(f"prints must be chance or percent, not {brief(prints)}")
+    base = None if modulus is None else read_modulus(modulus)
+    seconds = read_seconds(DEFAULT_BUDGET if budget is None else budget, "the budget")
+    if isinstance(problem, Entry):
+        return GameSubject(problem, ranges, prints, base)
+    return ProblemSubject(problem, ranges, prints, base, seconds)
+
+
+def _subject(
+    oracle: object,
+    ranges: Mapping[str, object] | None,
+    prints: str | None,
+    modulus: object,
+    budget: float,
+    is_listed: bool,
+) -> Subject:
+    if ranges is not None and not isinstance(ranges, Mapping):
+        raise InputError(f"ranges must be a dict of name: (low, high), not {brief(ranges)}")
     if isinstance(oracle, str):
-        subject = GameSubject(oracle, ranges, prints, modulus)
-    elif (ranges, prints, modulus) != (None, None, None):
-        raise InputError("ranges, prints and modulus are only for the built-in games")
-    elif callable(oracle):
-        subject = FormulaSubject(oracle) if isinstance(oracle, Formula) else FunctionSubject(oracle)
-    else:
+        if (name := oracle.replace("_", "-")) not in GAMES:
+            raise InputError(f"the game must be one of {', '.join(GAMES)}, not {brief(oracle)}")
+        return contest_subject(GAMES[name], ranges, prints, modulus, budget)
+    if isinstance(oracle, Problem):
+        return contest_subject(oracle, ranges, prints, modulus, budget)
+    if not callable(oracle):
         raise InputError(
-            f"the oracle must be a game's name, a formula or a function, not {brief(oracle)}"
+            f"the oracle must be a Problem, a game's name, a formula or a function, "
+            f"not {brief(oracle)}"
         )
-    standard = read_standard(abs_tol, rel_tol, precision, subject.default_tolerances)
-    if isinstance(cases, Iterable) and not isinstance(cases, str):
-        chosen = read_cases(cases, subject.read)
+    if prints is not None:
+        raise InputError("prints is only for a Problem or a built-in game")
+    base = None if modulus is None else read_modulus(modulus)
+    subject: Subject
+    if isinstance(oracle, Formula):
+        if is_listed or (ranges is None and base is None):
+            return FormulaSubject(oracle, base)
+        subject = RangedFormula(oracle, ranges, base, read_seconds(budget, "the budget"))
+    elif ranges is None:
+        return FunctionSubject(oracle, base)
     else:
-        count = read_whole(DEFAULT_CASES if cases is None else cases, "cases", least=1)
-        chosen = subject.cases(count, read_whole(seed, "seed", least=None))
-    if not chosen:
-        raise InputError("cases is empty, so there is nothing to check")
-    return Examination(subject, standard).run(_Function(candidate, subject), chosen)
+        subject = contest_subject(Problem(oracle, ranges), None, None, base, budget)
+    subject.default_tolerances = None
+    return subject
+
+
+@contextlib.contextmanager
+def _candidate(given: object, subject: Subject, timeout: float) -> Iterator[Candidate]:
+    if callable(given):
+        yield _Function(given, subject)
+        return
+    words = given if isinstance(given, (list, tuple)) else ()
+    if not words or not all(isinstance(word, (str, os.PathLike)) for word in words):
+        raise InputError(
+            f'the candidate must be a function, or a list such as ["./main"], not {brief(given)}'
+        )
+    with Supervisor([os.fsdecode(word) for word in words], timeout) as supervisor:
+        yield Program(supervisor, subject, None, code_jam=False)
 
 
 class _Function:
@@ -74,7 +151,7 @@ class _Function:
         for arguments in map(self.subject.given, inputs):
             call = f"{name}({', '.join(map(brief, arguments))})"
             try:
-                reply = Reply(self.function(*arguments), call)
+                reply = Reply(self.subject.call(self.function, arguments), call)
             except (Exception, SystemExit) as error:
                 reply = Reply(brief(error), call, CRASH, f"it raised {type(error).__name__}")
             yield reply

@@ -9,11 +9,12 @@ import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
-from exactprob.checking.ranges import Arguments, Trial, as_decimal, places
+from exactprob.checking.trials import GIVEN, Trial
 from exactprob.checking.values import INTEGER, is_integer, value_of
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.numbers.exact import short
 from exactprob.numbers.reading import exact
+from exactprob.problems.ranges import Arguments, as_decimal, places
 
 # Reading these as one number would lose something: 5 500, 0011, 1/02, 1_0, 1,2 and 10.100.200.
 _MORE_THAN_A_NUMBER = re.compile(r"\S\s+\S|(^|/)[-+]?0\d|[_'’]|[1-9]0*,|\.\d*\.|,\d*,")
@@ -22,7 +23,7 @@ _MORE_THAN_A_NUMBER = re.compile(r"\S\s+\S|(^|/)[-+]?0\d|[_'’]|[1-9]0*,|\.\d*\
 def read_cases(cases: Iterable[object], read: Callable[[object], object]) -> list[Trial]:
     """The user's cases: tuples of arguments, or single ones."""
     listed = (case if isinstance(case, (tuple, list)) else (case,) for case in cases)
-    return [Trial("given", tuple(map(read, case))) for case in listed]
+    return [Trial(GIVEN, tuple(map(read, case))) for case in listed]
 
 
 def read_argument(value: object) -> object:
@@ -141,6 +142,23 @@ def written(value: object) -> str:
     if places(value) is not None:
         return as_decimal(value)
     return repr(float(value)) if float(value) == value else short(value)
+
+
+def typed(value: object) -> str:
+    """As a program reads it: in full, and a list as its values with spaces."""
+    if isinstance(value, Fraction):
+        return (
+            written(value)
+            if places(value) is not None or _is_double(value)
+            else str(Fraction(value))
+        )
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return " ".join(map(typed, value))
+    return str(value)
+
+
+def _is_double(value: Fraction) -> bool:
+    return abs(value) < 1e300 and float(value) == value
 
 
 class _Label:

@@ -3,30 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 
+from exactprob.checking.answers import singles
 from exactprob.checking.arguments import rounded
-from exactprob.checking.comparing import Expected, Judgement, Standard, judge
-from exactprob.checking.ranges import Arguments, numbers_of
-from exactprob.checking.subjects import GameSubject, Subject
+from exactprob.checking.comparing import INFINITE, NAN, Expected, Judgement, Standard
+from exactprob.checking.game_subject import GameSubject
+from exactprob.checking.problem_subject import ProblemSubject, inputs_of
+from exactprob.checking.search import symptoms
+from exactprob.checking.subjects import Subject
 from exactprob.errors import ExactProbError
-from exactprob.games.result import number
-from exactprob.games.ruin.game import ruin
-from exactprob.numbers.rounding import readable
-
-LONG, ENDLESS, STEP = "long game", "endless", "step"
-# These can be true of a failure by chance, so they need the other failures' support.
-CIRCUMSTANTIAL = (LONG, ENDLESS, STEP)
-LONG_ROUNDS = 20
-
-_HAIR = Fraction(1, 1000)
-
-
-def mean_rounds(subject: Subject, arguments: Arguments) -> Fraction | float:
-    """The mean length of a game of ruin; 0 for any other subject."""
-    if isinstance(subject, GameSubject) and subject.name == "ruin":
-        return number(ruin(*arguments).mean_duration)
-    return Fraction(0)
+from exactprob.numbers.enclosure import Enclosure
+from exactprob.problems.entry import Evidence
+from exactprob.problems.ranges import Arguments
 
 
 def causes(
@@ -37,65 +27,57 @@ def causes(
     standard: Standard,
 ) -> dict[str, str]:
     """The causes by kind."""
-    mean = mean_rounds(subject, arguments)
-    if mean == math.inf:
-        return {ENDLESS: "the game never ends, so nobody wins"}
-    found: dict[str, str] = {}
-    if judgement.pair is not None and subject.kind != "table":
-        got = judgement.pair[1]
-        if isinstance(subject, GameSubject) and isinstance(value, Fraction):
-            found |= _boundary(subject, value, got) | _step(subject, arguments, got, standard)
-        found |= _rounded_input(subject, arguments, got, standard)
-    if isinstance(mean, Fraction) and mean >= LONG_ROUNDS and not found:
-        found[LONG] = f"the game lasts {readable(mean, digits=6)} rounds on average"
+    got = None if judgement.pair is None or subject.kind == "table" else judgement.pair[1]
+    at = next((i for i, part in enumerate(judgement.parts) if part.verdict), 0)
+
+    def is_right_for(other: Arguments) -> bool:
+        """Whether the first wrong value would be right for other arguments."""
+        try:
+            expected = singles(subject.answer(subject.value(other)))[at]
+        except (ExactProbError, IndexError):
+            return False
+        again = subject.judge(expected, got, standard)
+        return again.verdict is None and not again.is_undecided
+
+    found = {} if got is None else _rounded_input(subject, arguments, is_right_for, standard)
+    if isinstance(subject, GameSubject):
+        return subject.contest.causes(Evidence(arguments, value, got, is_right_for, found))
+    if isinstance(subject, ProblemSubject):
+        return found | _symptoms(subject, arguments, value, at, judgement)
     return found
 
 
-def _boundary(subject: GameSubject, value: Fraction, got: Fraction) -> dict[str, str]:
-    """The answer is the integer just across a boundary that the exact value touches."""
-    percent = 100 * value
-    nearest = round(percent)
-    gap = abs(percent - nearest)
-    if not subject.floors or gap > _HAIR or got != (nearest if percent < nearest else nearest - 1):
-        return {}
-    if not gap:
-        return {"boundary": f"the exact value sits on the boundary: 100 P is exactly {nearest}"}
-    side = "below" if percent < nearest else "above"
-    return {side: f"100 P is only {readable(gap, digits=3)} {side} the boundary {nearest}"}
-
-
-def _step(
-    subject: GameSubject, arguments: Arguments, got: Fraction, standard: Standard
+def _symptoms(
+    subject: ProblemSubject, arguments: Arguments, value: Expected, at: int, judgement: Judgement
 ) -> dict[str, str]:
-    """The answer is right for one unit of money more or less, across a step."""
-    if subject.name != "millionaire" or subject.modulus:
+    got: Fraction | float
+    if judgement.pair is not None:
+        got = judgement.pair[1]
+    elif judgement.verdict in (NAN, INFINITE):
+        got = math.nan if judgement.verdict == NAN else math.inf
+    else:
         return {}
-    rounds, p, money = numbers_of(arguments[:3])
-    for other in (money - 1, money + 1):
-        if other >= 0 and _is_right_for(subject, (rounds, p, other, *arguments[3:]), got, standard):
-            return {STEP: f"the answer is right for money {other}, across the boundary of a step"}
-    return {}
+    expected = singles(subject.answer(value))[at]
+    if isinstance(expected, Enclosure):
+        expected = (expected.low + expected.high) / 2
+    if not isinstance(expected, (int, Fraction)):
+        return {}
+    return symptoms.explain(expected, got, inputs_of(arguments), subject.modulus)
 
 
 def _rounded_input(
-    subject: Subject, arguments: Arguments, got: Fraction, standard: Standard
+    subject: Subject,
+    arguments: Arguments,
+    is_right_for: Callable[[Arguments], bool],
+    standard: Standard,
 ) -> dict[str, str]:
     precision = standard.precision
     nearest = tuple(rounded(x, precision.nearest) for x in arguments)
-    # An input that rounding leaves alone cannot pass here, since it has just failed.
-    if not _is_right_for(subject, nearest, got, standard):
+    if isinstance(subject, ProblemSubject) and not subject.oracle.can_answer(nearest):
         return {}
-    what = "the input" if subject.chance_at is None else "p"
+    # An input that rounding leaves alone cannot pass here, since it has just failed.
+    if not is_right_for(nearest):
+        return {}
     kind = "double" if precision.name == "float64" else precision.name
+    what = subject.rounded_input
     return {"input": f"rounding {what} to a {kind} is already enough to change the answer to this"}
-
-
-def _is_right_for(
-    subject: Subject, arguments: Arguments, got: Fraction, standard: Standard
-) -> bool:
-    try:
-        expected = subject.answer(subject.value(arguments))
-    except ExactProbError:
-        return False
-    kind = subject.kind_of(expected, got, standard)
-    return judge(expected, got, kind, standard).verdict is None

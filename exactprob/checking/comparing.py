@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from exactprob.checking.arguments import read_text
 from exactprob.checking.values import INTEGER, is_integer, value_of
 from exactprob.errors import InputError, brief
+from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact, short
 from exactprob.numbers.reading import exact, read_amount
-from exactprob.numbers.rounding import decimal, readable
-from exactprob.problems.judge import TABLE_HEADER, TABLE_PLACES
+from exactprob.numbers.rounding import readable
+from exactprob.problems.entry import Percentages
 from exactprob.questions.formula import publish
 
 WRONG = "wrong answer"
@@ -23,8 +24,9 @@ CRASH, TIMEOUT, FLOOD = "crash", "timeout", "output limit"
 
 # Both "integer" and "whole" must be equal, but only the first must be written as an integer.
 AnswerKind = Literal["integer", "whole", "chance", "number", "text", "table"]
-# An exact answer: a number, an infinity, text, or rows of a round and three chances.
-Expected = int | Fraction | float | str | list[tuple[int, Fraction, Fraction, Fraction]]
+# One exact value: a number, an infinity, an enclosure or text.
+Single = int | Fraction | float | Enclosure | str
+Expected = Single | list[Single] | Percentages
 
 
 class Precision(NamedTuple):
@@ -72,18 +74,35 @@ _DEFAULT_TOLERANCES = {"float64": ("1e-12", "1e-9"), "float32": ("1e-6", "1e-5")
 
 
 class Standard(NamedTuple):
-    """An answer passes within either tolerance. With neither it must be exact."""
+    """An answer passes within any of the tolerances. With none it must be exact."""
 
     absolute: Fraction
     relative: Fraction
     precision: Precision
     was_asked_for: bool = False
+    ulps: Fraction | None = None
+
+    def allowance(self, expected: Fraction) -> Fraction:
+        """The largest error that passes. It never falls as the value's size grows."""
+        spacings = self.ulps * self.precision.ulp(expected) if self.ulps else Fraction(0)
+        return max(self.absolute, self.relative * abs(expected), spacings)
+
+    @property
+    def error_name(self) -> str:
+        """The error that was asked about."""
+        if self.ulps is not None:
+            return "ulp"
+        return "relative" if self.relative and not self.absolute else "absolute"
 
 
 def read_standard(
-    abs_tol: object, rel_tol: object, precision: str, default: tuple[str, str] | None
+    abs_tol: object,
+    rel_tol: object,
+    precision: str,
+    default: tuple[str, str] | None,
+    max_ulps: object = None,
 ) -> Standard:
-    """The defaults apply only if neither tolerance is given. Without any, the precision decides."""
+    """The defaults apply only if no tolerance is given. Without any, the precision decides."""
     if precision not in PRECISIONS:
         raise InputError(f"precision must be float64 or float32, not {brief(precision)}")
 
@@ -91,34 +110,44 @@ def read_standard(
         text = repr(float(value)) if isinstance(value, float) else value
         return exact(publish(read_amount(0 if value is None else text, name)))
 
-    was_asked_for = abs_tol is not None or rel_tol is not None
+    was_asked_for = any(given is not None for given in (abs_tol, rel_tol, max_ulps))
     if not was_asked_for:
         abs_tol, rel_tol = default or _DEFAULT_TOLERANCES[precision]
     absolute, relative = read(abs_tol, "abs_tol"), read(rel_tol, "rel_tol")
-    return Standard(absolute, relative, PRECISIONS[precision], was_asked_for)
+    ulps = None if max_ulps is None else read(max_ulps, "max_ulps")
+    return Standard(absolute, relative, PRECISIONS[precision], was_asked_for, ulps)
 
 
 class Judgement(NamedTuple):
-    """No verdict is a pass. `pair` is the exact value and the one given, where both are finite."""
+    """No verdict is a pass, unless it is undecided. `pair` is the exact value and the one given.
+
+    An answer of several values has a judgement of each as its `parts`.
+    """
 
     verdict: str | None
     expected: str
     got: str
     detail: str = ""
     pair: tuple[Fraction, Fraction] | None = None
+    kind: AnswerKind = "number"
+    is_undecided: bool = False
+    parts: tuple[Judgement, ...] = ()
 
 
 def shown(expected: Expected, kind: AnswerKind) -> str:
+    if isinstance(expected, Percentages):
+        return f"a table of {len(expected.rows)} rounds"
     if isinstance(expected, list):
-        return f"a table of {len(expected)} rounds"
-    if isinstance(expected, (float, str)):
-        return _as_text(expected)
+        kinds: dict[bool, AnswerKind] = {True: "integer", False: "number"}
+        return as_text(" ".join(shown(x, kinds[isinstance(x, int)]) for x in expected[:101]))
+    if isinstance(expected, (float, str, Enclosure)):
+        return as_text(expected)
     if kind in ("integer", "whole"):
         return short(expected)
     return readable(Fraction(expected), digits=17)
 
 
-def _as_text(got: object) -> str:
+def as_text(got: object) -> str:
     try:
         text = short(got) if isinstance(got, (int, Fraction)) else str(got).strip()
     except ValueError:  # It holds an integer that is too long for str.
@@ -143,11 +172,9 @@ def kind_by_value(expected: Expected, got: object, standard: Standard) -> Answer
     return "number"
 
 
-def judge(expected: Expected, got: object, kind: AnswerKind, standard: Standard) -> Judgement:
+def judge(expected: Single, got: object, kind: AnswerKind, standard: Standard) -> Judgement:
     """`got` is a program's output, or a function's result."""
-    if isinstance(expected, list):
-        return _judge_table(expected, got, standard)
-    result = Judgement(None, shown(expected, kind), _as_text(got))
+    result = Judgement(None, shown(expected, kind), as_text(got), kind=kind)
     if isinstance(expected, bool) and isinstance(got, bool):
         return result._replace(verdict=None if got == expected else WRONG)
     words = _words(got)
@@ -165,6 +192,8 @@ def judge(expected: Expected, got: object, kind: AnswerKind, standard: Standard)
         return _judge_special(result, expected, value, standard.precision)
     if isinstance(expected, float):
         return result._replace(verdict=WRONG)
+    if isinstance(expected, Enclosure):
+        return _judge_enclosed(result, expected, value, kind, standard)
     if kind == "integer" and isinstance(got, str) and not is_integer(got):
         return result._replace(verdict=UNREADABLE, detail="an integer was expected")
     pair = Fraction(expected), value
@@ -181,18 +210,18 @@ def _is_same_word(expected: str, got: object, standard: Standard) -> bool:
     """Words must be the same, but that a decimal among them gets the tolerance."""
     number, value = read_text(expected), value_of(got)
     if isinstance(number, str) or INTEGER.fullmatch(expected) or not isinstance(value, Fraction):
-        return expected == (got if isinstance(got, str) else _as_text(got))
+        return expected == (got if isinstance(got, str) else as_text(got))
     return _is_close(number, value, standard)
 
 
 def _judge_special(
-    result: Judgement, expected: Fraction | float, value: float, precision: Precision
+    result: Judgement, expected: Fraction | float | Enclosure, value: float, precision: Precision
 ) -> Judgement:
     if math.isnan(value):
         return result._replace(verdict=NAN)
-    if value == expected:
+    if isinstance(expected, float) and value == expected:
         return result
-    if not isinstance(expected, float) and abs(expected) > precision.largest:
+    if not isinstance(expected, (float, Enclosure)) and abs(expected) > precision.largest:
         detail = f"overflow, as the true value is past the largest {precision.name}"
         return result._replace(verdict=INFINITE, detail=detail)
     return result._replace(verdict=INFINITE)
@@ -201,17 +230,20 @@ def _judge_special(
 def _verdict(
     expected: Fraction, value: Fraction, kind: AnswerKind, standard: Standard
 ) -> str | None:
-    slack = standard.precision.slack
-    if kind == "chance" and not -slack <= value <= 1 + slack:
+    if _is_out_of_range(value, kind, standard):
         return OUT_OF_RANGE
     if kind in ("integer", "whole"):
         return None if value == expected else WRONG
     return None if _is_close(expected, value, standard) else WRONG
 
 
+def _is_out_of_range(value: Fraction, kind: AnswerKind, standard: Standard) -> bool:
+    slack = standard.precision.slack
+    return kind == "chance" and not -slack <= value <= 1 + slack
+
+
 def _is_close(expected: Fraction, value: Fraction, standard: Standard) -> bool:
-    error = abs(value - expected)
-    if error <= standard.absolute or error <= standard.relative * abs(expected):
+    if abs(value - expected) <= standard.allowance(expected):
         return True
     return bool(standard.relative) and is_underflow(expected, value, standard)
 
@@ -222,65 +254,22 @@ def is_underflow(expected: Fraction, value: Fraction, standard: Standard) -> boo
     return is_tiny and abs(value - expected) > standard.relative * abs(expected)
 
 
-def _judge_table(
-    expected: list[tuple[int, Fraction, Fraction, Fraction]], got: object, standard: Standard
+def _judge_enclosed(
+    result: Judgement, expected: Enclosure, value: Fraction, kind: AnswerKind, standard: Standard
 ) -> Judgement:
-    """Rows of a round and three percentages. Text has a header too."""
-    whole = Judgement(None, shown(expected, "table"), "")
-    rows = _rows(got)
-    if rows is None:
-        return whole._replace(verdict=MISSING if got is None else UNREADABLE, got=brief(got))
-    if isinstance(got, str) and rows and (header := rows.pop(0)) != TABLE_HEADER.split():
-        return Judgement(WRONG, TABLE_HEADER, _row_text(header), "the header")
-    faults, pairs = [], []
-    for (number, *chances), row in zip(expected, rows, strict=False):
-        if len(row) != 4:
-            fault = MISSING if len(row) < 4 else EXTRA
-            faults.append(Judgement(fault, "4 cells", _row_text(row), f"round {number}"))
-            continue
-        cells = [judge(number, row[0], "integer", standard)]
-        cells += (
-            _judge_percent(c, cell, standard) for c, cell in zip(chances, row[1:], strict=True)
-        )
-        pairs += [cell.pair for cell in cells[1:] if cell.pair]
-        for name, cell in zip(("its number", "A wins", "B wins", "tie"), cells, strict=True):
-            if cell.verdict:
-                faults.append(cell._replace(detail=f"round {number}, {name}"))
-    worst = max(pairs, key=lambda pair: abs(pair[0] - pair[1]), default=None)
-    if faults:
-        more = f", and {len(faults) - 1} more cells" if len(faults) > 1 else ""
-        return faults[0]._replace(detail=faults[0].detail + more, pair=worst)
-    if len(rows) != len(expected):
-        whole = whole._replace(verdict=MISSING if len(rows) < len(expected) else EXTRA)
-    return whole._replace(got=f"{len(rows)} rows", pair=worst)
-
-
-def _rows(got: object) -> list[list[object]] | None:
-    if isinstance(got, str):
-        got = [line.replace("%", " ").split() for line in got.splitlines()]
-    if not isinstance(got, Iterable):
-        return None
-    try:
-        rows = [list(row) for row in got]
-    except TypeError:
-        return None
-    return [row for row in rows if row]
-
-
-def _row_text(row: Sequence[object]) -> str:
-    return _as_text(" ".join(map(_as_text, row)))
-
-
-def _judge_percent(chance: Fraction, cell: object, standard: Standard) -> Judgement:
-    """A cell is the rounded value, with a tie going either usual way, or is nearer than that."""
-    percent = 100 * chance
-    rounded = [decimal(percent, TABLE_PLACES, mode) for mode in ("half-even", "half-up")]
-    result = judge(percent, cell, "number", standard)._replace(expected=rounded[0])
-    if result.pair is None:
-        return result
-    value = result.pair[1]
-    if not 0 <= value <= 100:
+    """A verdict must hold for every number in the enclosure. The error is the least possible."""
+    low, high = Fraction(expected.low), Fraction(expected.high)
+    nearest = min(max(value, low), high)
+    least, most = max(low, -high, Fraction(0)), max(-low, high)
+    result = result._replace(pair=(nearest, value))
+    if _is_out_of_range(value, kind, standard):
         return result._replace(verdict=OUT_OF_RANGE)
-    near = 2 * 10**TABLE_PLACES * abs(value - percent) < 1
-    same = any(value in (exact(text), float(text)) for text in rounded)
-    return result._replace(verdict=None) if near or same else result
+    normal = standard.precision.least_normal
+    underflows = bool(standard.relative) and abs(value) < normal
+    if max(value - low, high - value) <= standard.allowance(least) or (
+        underflows and most < normal
+    ):
+        return result
+    if abs(value - nearest) <= standard.allowance(most) or (underflows and least < normal):
+        return result._replace(is_undecided=True)
+    return result._replace(verdict=WRONG)

@@ -14,18 +14,18 @@ from exactprob.checking import causes
 from exactprob.checking.comparing import (
     FLOOD,
     TIMEOUT,
-    AnswerKind,
     Expected,
     Judgement,
     Standard,
-    judge,
     shown,
 )
-from exactprob.checking.ranges import Arguments, Trial
+from exactprob.checking.game_subject import GameSubject
 from exactprob.checking.report import Failure, Report
 from exactprob.checking.subjects import Subject
+from exactprob.checking.trials import Trial
 from exactprob.errors import UndefinedError
 from exactprob.numbers.exact import short
+from exactprob.problems.ranges import Arguments
 from exactprob.progress import track
 
 _EXAMPLES = 4
@@ -66,9 +66,10 @@ class Finding(NamedTuple):
 class Examination:
     def __init__(self, subject: Subject, standard: Standard) -> None:
         self.subject, self.standard = subject, standard
-        self.report = Report(standard)
+        self.report = Report(standard, subject.names)
         self._findings: list[Finding] = []
         self._passed: list[Arguments] = []
+        self._runaways = 0
 
     def _value(self, arguments: Arguments) -> Expected:
         """The exact value, or UndefinedError if the case has no answer or cannot be put."""
@@ -77,14 +78,13 @@ class Examination:
         self.subject.answer(value)
         return value
 
-    def _judge(self, value: Expected, reply: Reply) -> tuple[AnswerKind, Judgement]:
+    def _judge(self, value: Expected, reply: Reply) -> Judgement:
         expected = self.subject.answer(value)
-        kind = self.subject.kind_of(expected, reply.got, self.standard)
         if reply.verdict:
-            got = str(reply.got)
-            return kind, Judgement(reply.verdict, shown(expected, kind), got, reply.detail)
-        judgement = judge(expected, reply.got, kind, self.standard)
-        return kind, judgement._replace(got=reply.as_written or judgement.got)
+            kind = self.subject.kind_of(expected, reply.got, self.standard)
+            return Judgement(reply.verdict, shown(expected, kind), str(reply.got), reply.detail)
+        judgement = self.subject.judge(expected, reply.got, self.standard)
+        return judgement._replace(got=reply.as_written or judgement.got)
 
     def _finding(self, case: Trial, reply: Reply, value: Expected, judgement: Judgement) -> Finding:
         found = causes.causes(self.subject, case.arguments, value, judgement, self.standard)
@@ -109,9 +109,8 @@ class Examination:
         self, case: Trial, value: Expected, reply: Reply, columns: dict[str, str] | None = None
     ) -> Judgement:
         subject, arguments = self.subject, case.arguments
-        kind, judgement = self._judge(value, reply)
-        place = arguments[subject.chance_at or 0] if arguments else None
-        self.report._count(case.family, subject.text(arguments), place, kind, judgement)
+        judgement = self._judge(value, reply)
+        self.report._count(case, subject.text(arguments), judgement)
         if judgement.verdict and (columns is None or len(self._findings) < _MOST_ROWS_KEPT):
             failure, kinds = self._finding(case, reply, value, judgement)
             self._findings.append(Finding(dataclasses.replace(failure, columns=columns), kinds))
@@ -122,8 +121,6 @@ class Examination:
     def _answered(self, cases: Sequence[Trial]) -> list[tuple[Trial, Expected]]:
         """The cases that can be checked, with their values. The report lists the others."""
         answered = []
-        for text, reason in self.subject.left_out:
-            self.report._skip(text, reason)
         for case in track(cases, "answering the cases", len(cases)):
             try:
                 answered.append((case, self._value(case.arguments)))
@@ -131,22 +128,33 @@ class Examination:
                 self.report._skip(self.subject.text(case.arguments), str(error))
         return answered
 
-    def run(self, candidate: Candidate, cases: Sequence[Trial]) -> Report:
+    def examine(self, candidate: Candidate, count: int, seed: int) -> Report:
+        """Check so many cases of the subject's choosing."""
+        cases = self.subject.cases(count, seed)
+        for text, reason in self.subject.left_out:
+            self.report._skip(text, reason)
+        self.put(candidate, cases)
+        return self.finish(candidate)
+
+    def put(self, candidate: Candidate, cases: Sequence[Trial]) -> None:
         answered = self._answered(cases)
         inputs = [case.arguments for case, _ in answered]
-        runaways = 0
+        total = self.report.cases + len(inputs)
         with contextlib.closing(candidate.replies(inputs)) as replies:
             pairs = zip(answered, replies, strict=True)
             for (case, value), reply in track(pairs, "checking", len(inputs)):
                 if self._record(case, value, reply).verdict in (TIMEOUT, FLOOD):
-                    runaways += 1
-                if runaways == _MOST_RUNAWAYS and self.report.cases < len(inputs):
+                    self._runaways += 1
+                if self._gave_up and self.report.cases < total:
                     self.report.warnings.append(
-                        f"the program had to be stopped {runaways} times, so the last "
-                        f"{len(inputs) - self.report.cases} cases were not run"
+                        f"the program had to be stopped {self._runaways} times, so the last "
+                        f"{total - self.report.cases} cases were not run"
                     )
                     break
-        return self.finish(candidate if cases[0].family != "given" else None)
+
+    @property
+    def _gave_up(self) -> bool:
+        return self._runaways >= _MOST_RUNAWAYS
 
     def finish(self, candidate: Candidate | None = None) -> Report:
         """Put one failure of each sort first, shrunk if the candidate can be run again."""
@@ -170,15 +178,17 @@ class Examination:
 
     def _doubtful_causes(self) -> set[str]:
         """A circumstance explains nothing if many fail without it, or pass in spite of it."""
+        if not isinstance(self.subject, GameSubject):
+            return set()
+        contest = self.subject.contest
         counts = Counter(kind for finding in self._findings for kind in finding.kinds or [""])
-        doubtful = {kind for kind in causes.CIRCUMSTANTIAL if counts[kind] <= 10 * counts[""]}
-        if causes.LONG not in doubtful:
-            long = (f.failure.arguments for f in self._findings if causes.LONG in f.kinds)
-            failed = sorted(causes.mean_rounds(self.subject, arguments) for arguments in long)
-            passed = (causes.mean_rounds(self.subject, arguments) for arguments in self._passed)
-            typical = failed[len(failed) // 2]
-            if sum(typical <= mean < math.inf for mean in passed) > len(failed) / 2:
-                doubtful.add(causes.LONG)
+        doubtful = {kind for kind in contest.circumstantial if counts[kind] <= 10 * counts[""]}
+        if contest.measured and contest.measured not in doubtful:
+            cases = (f.failure.arguments for f in self._findings if contest.measured in f.kinds)
+            failed = sorted(map(contest.measure, cases))
+            typical, passed = failed[len(failed) // 2], map(contest.measure, self._passed)
+            if sum(typical <= degree < math.inf for degree in passed) > len(failed) / 2:
+                doubtful.add(contest.measured)
         return doubtful
 
     def _shrink(self, candidate: Candidate, first: Finding, doubtful: set[str]) -> Failure:
@@ -198,7 +208,7 @@ class Examination:
             except UndefinedError:
                 continue
             (reply,) = candidate.replies([arguments])
-            _, judgement = self._judge(value, reply)
+            judgement = self._judge(value, reply)
             if judgement.verdict == TIMEOUT:
                 break
             if judgement.verdict == best.verdict:

@@ -72,7 +72,9 @@ class Supervisor:
 
     def __init__(self, command: Sequence[str], timeout: float) -> None:
         if os.name != "posix":
-            raise InputError("checking a program needs Linux, macOS or WSL; use exactprob.check")
+            raise InputError(
+                "checking a program needs Linux, macOS or WSL; check a Python function instead"
+            )
         self.command, self.timeout = command, timeout
         self._idle: list[_Warden] = []
         self._busy: set[_Warden] = set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Generator, Sequence
@@ -10,24 +11,26 @@ from concurrent.futures import ThreadPoolExecutor
 from exactprob.checking.comparing import EXTRA, MISSING, TIMEOUT, UNREADABLE
 from exactprob.checking.examining import Reply
 from exactprob.checking.processes import Run, Supervisor
-from exactprob.checking.ranges import Arguments
 from exactprob.checking.subjects import Subject
 from exactprob.problems.judge import numbered_input
+from exactprob.problems.ranges import Arguments
 
 _CASES_IN_A_RUN = 20
 
 
 class Program:
-    def __init__(self, supervisor: Supervisor, subject: Subject, jobs: int, code_jam: bool) -> None:
+    def __init__(
+        self, supervisor: Supervisor, subject: Subject, jobs: int | None, code_jam: bool
+    ) -> None:
         self.supervisor, self.subject, self.jobs, self.code_jam = (
             supervisor,
             subject,
-            jobs,
+            min(jobs or _cores(), 64),
             code_jam,
         )
 
     def replies(self, inputs: Sequence[Arguments]) -> Generator[Reply, None, None]:
-        texts = [self.subject.text(arguments) for arguments in inputs]
+        texts = [self.subject.input_text(arguments) for arguments in inputs]
         size = _CASES_IN_A_RUN if self.code_jam else 1
         groups = [texts[i : i + size] for i in range(0, len(texts), size)]
         pool = ThreadPoolExecutor(self.jobs)
@@ -53,18 +56,22 @@ class Program:
 
     def _run(self, texts: list[str]) -> list[Reply]:
         """A reply for each case, or a single one if the run failed as a whole."""
-        text = numbered_input(texts) if self.code_jam else f"{texts[0]}\n".lstrip()
+        text = numbered_input(texts) if self.code_jam else texts[0] and f"{texts[0]}\n"
         run = self.supervisor.run(text)
         command = shlex.join(self.supervisor.command)
-        if self.code_jam:
+        if text.count("\n") > 1:
             line = f"printf '%s\\n' {shlex.join(text.splitlines())} | {command}"
-            run, answers = _numbered_answers(run, len(texts))
         else:
             line = f"echo {shlex.quote(texts[0])} | {command}" if text else f"{command} </dev/null"
-            answers = [run.output]
+        run, answers = _numbered_answers(run, len(texts)) if self.code_jam else (run, [run.output])
         if run.verdict:
             return [Reply(run.output.strip()[:100], line, run.verdict, run.detail)]
         return [Reply(answer, line) for answer in answers]
+
+
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
 
 
 def _numbered_answers(run: Run, count: int) -> tuple[Run, list[str]]:

@@ -7,8 +7,10 @@ from collections import Counter
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from exactprob.checking.comparing import AnswerKind, Judgement, Standard, is_underflow
-from exactprob.errors import InputError, printable
+from exactprob.checking import plotting
+from exactprob.checking.comparing import Judgement, Standard, is_underflow
+from exactprob.checking.trials import Trial
+from exactprob.errors import printable
 from exactprob.files import escaping
 from exactprob.numbers.rounding import readable
 from exactprob.output import charts
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_POINTS = 5_000
 _SKIPS_SHOWN = 3
+_LONGEST_INPUT, _LONGEST_COMMAND = 200, 2_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,47 +52,75 @@ class Failure:
         lines = [
             [
                 "input",
-                self.input + (f"  (shrunk from {self.shrunk_from})" if self.shrunk_from else ""),
+                _one_line(self.input)
+                + (f"  (shrunk from {_one_line(self.shrunk_from)})" if self.shrunk_from else ""),
             ],
             ["row", ", ".join(f"{name}={cell}" for name, cell in (self.columns or {}).items())],
             ["expected", self.expected],
             ["got", self.got or "(nothing)"],
             ["exact", self.exact if self.exact != self.expected else ""],
             *(["cause", cause] for cause in self.causes),
-            ["reproduce", self.reproduce],
+            [
+                "reproduce",
+                self.reproduce
+                if len(self.reproduce) <= _LONGEST_COMMAND
+                else "(too long to show; the JSON has it)",
+            ],
         ]
         title = printable(self.verdict + (f": {self.detail}" if self.detail else ""))
         return title + "\n" + escaping.text_table([["", *line] for line in lines if line[1]])
+
+
+def _one_line(text: str) -> str:
+    line = text.replace("\n", " / ")
+    return line if len(line) <= _LONGEST_INPUT else line[:_LONGEST_INPUT] + "..."
 
 
 def counted(cases: int) -> str:
     return "1 case" if cases == 1 else f"{cases:,} cases"
 
 
+def _listed(title: str, skips: list[Skip]) -> str:
+    lines = [title, *(f"  {_one_line(skip.input)}: {skip.reason}" for skip in skips[:_SKIPS_SHOWN])]
+    if len(skips) > _SKIPS_SHOWN:
+        lines.append(f"  and {len(skips) - _SKIPS_SHOWN:,} more")
+    return "\n".join(map(printable, lines))
+
+
 class Report:
     """`failures` starts with the few, shrunk, that `str(report)` shows."""
 
-    def __init__(self, standard: Standard) -> None:
+    def __init__(self, standard: Standard, names: tuple[str, ...] = ()) -> None:
         self.cases = self.failed = 0
         self.failures: list[Failure] = []
         self.skipped: list[Skip] = []
+        self.undecided: list[Skip] = []
         self.warnings: list[str] = []
+        self._names = names
         self._standard, self._examples = standard, 0
         self._families: Counter[str] = Counter()
         self._failed_families: Counter[str] = Counter()
         self._verdicts: Counter[str] = Counter()
         self._worst: dict[str, tuple[Fraction, str]] = {}
-        self._points: list[tuple[Fraction, Fraction, bool]] = []
+        self._points: list[tuple[tuple[object, ...], Fraction | None, bool]] = []
         self._tiny = self._underflows = 0
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """A report from an earlier release lacks the newer fields."""
-        vars(self).update({"skipped": [], "_underflows": 0} | state)
+        newer: dict[str, object] = {
+            "skipped": [],
+            "undecided": [],
+            "_underflows": 0,
+            "_names": ("p",),
+        }
+        vars(self).update(newer | state)
+        if "_names" not in state:  # Its points hold p alone.
+            self._points = [((p,), error, failed) for p, error, failed in self._points]
 
     @property
     def ok(self) -> bool:
-        """Whether something was checked, and nothing failed."""
-        return self.cases > 0 and not self.failed
+        """Whether something passed, and nothing failed."""
+        return self.cases > len(self.undecided) and not self.failed
 
     def __bool__(self) -> bool:
         return self.ok
@@ -102,18 +133,31 @@ class Report:
     def _skip(self, text: str, reason: str) -> None:
         self.skipped.append(Skip(text, reason))
 
-    def _count(
-        self, family: str, text: str, place: object, kind: AnswerKind, judgement: Judgement
-    ) -> None:
+    def _count(self, case: Trial, text: str, judgement: Judgement) -> None:
         self.cases += 1
-        self._families[family] += 1
+        self._families[case.family] += 1
         if judgement.verdict:
             self.failed += 1
-            self._failed_families[family] += 1
+            self._failed_families[case.family] += 1
             self._verdicts[judgement.verdict] += 1
-        if judgement.pair is None:
+        elif judgement.is_undecided:
+            reason = f"{judgement.got} may or may not be close enough to {judgement.expected}"
+            self.undecided.append(Skip(text, reason))
             return
-        expected, got = judgement.pair
+        before = self._tiny, self._underflows
+        errors = [self._measure(part, text) for part in judgement.parts or (judgement,)]
+        self._tiny = min(self._tiny, before[0] + 1)
+        self._underflows = min(self._underflows, before[1] + 1)
+        error = max((error for error in errors if error is not None), default=None)
+        failed = bool(judgement.verdict)
+        if (failed or error is not None) and len(self._points) < _MOST_POINTS:
+            self._points.append((case.arguments, error, failed))
+
+    def _measure(self, judgement: Judgement, text: str) -> Fraction | None:
+        """Note one value's errors, and give the one that was asked about."""
+        if judgement.pair is None:
+            return None
+        kind, (expected, got) = judgement.kind, judgement.pair
         error = abs(got - expected)
         errors = {"absolute": error}
         if not judgement.verdict and is_underflow(expected, got, self._standard):
@@ -128,13 +172,15 @@ class Report:
         for name, size in errors.items():
             if name not in self._worst or size > self._worst[name][0]:
                 self._worst[name] = Fraction(size), text
-        if isinstance(place, (int, Fraction)) and len(self._points) < _MOST_POINTS:
-            self._points.append((Fraction(place), error, bool(judgement.verdict)))
+        return errors.get(self._standard.error_name, None if error else error)
 
     def _finish(self, examples: int) -> None:
         self._examples = examples
         if self.skipped:
-            self.warnings.append(self._skips_warning())
+            self.warnings.append(_listed(f"skipped {counted(len(self.skipped))}", self.skipped))
+        if self.undecided:
+            title = f"{counted(len(self.undecided))} undecided, as the enclosure is too wide"
+            self.warnings.append(_listed(title, self.undecided))
         if self._underflows:
             precision = self._standard.precision
             self.warnings.append(
@@ -153,15 +199,9 @@ class Report:
                 f"only {len(self.failures):,} failures are listed; --format csv lists every row"
             )
 
-    def _skips_warning(self) -> str:
-        lines = [f"skipped {counted(len(self.skipped))}"]
-        lines += [f"  {skip.input}: {skip.reason}" for skip in self.skipped[:_SKIPS_SHOWN]]
-        if len(self.skipped) > _SKIPS_SHOWN:
-            lines.append(f"  and {len(self.skipped) - _SKIPS_SHOWN:,} more")
-        return "\n".join(map(printable, lines))
-
     def to_dict(self) -> dict[str, object]:
         """The report as JSON values."""
+        undecided = [dataclasses.asdict(case) for case in self.undecided]
         return {
             "cases": self.cases,
             "failed": self.failed,
@@ -174,6 +214,7 @@ class Report:
                 for failure in self.failures
             ],
             "skipped": [dataclasses.asdict(skip) for skip in self.skipped],
+            **({"undecided": undecided} if undecided else {}),
             "underflows": self._underflows,
             "families": {
                 family: {"cases": count, "failed": self._failed_families[family]}
@@ -191,14 +232,15 @@ class Report:
     def _headline(self) -> str:
         if not self.cases:
             return "no case could be checked"
-        if self.ok:
-            return f"{counted(self.cases)} passed"
+        undecided = f"; {len(self.undecided):,} undecided" if self.undecided else ""
+        if not self.failed:
+            return f"{counted(self.cases - len(self.undecided))} passed{undecided}"
         verdicts = ", ".join(f"{count:,} {name}" for name, count in self._verdicts.most_common())
-        return f"{self.failed:,} of {counted(self.cases)} failed: {verdicts}"
+        return f"{self.failed:,} of {counted(self.cases)} failed: {verdicts}{undecided}"
 
     def __str__(self) -> str:
         parts = [self._headline()]
-        if not self.ok and len(self._families) > 1:
+        if self.failed and len(self._families) > 1:
             rows = [[f, str(self._failed_families[f]), str(n)] for f, n in self._families.items()]
             parts.append(escaping.text_table([["family", "failed", "cases"], *rows]))
         unit = {"ulp": f"{self._standard.precision.name} ulp"}
@@ -206,7 +248,7 @@ class Report:
             [
                 f"worst {unit.get(name, name)} error",
                 readable(error, digits=3),
-                f"at {text}" if text else "",
+                f"at {_one_line(text)}" if text else "",
             ]
             for name, (error, text) in self._worst.items()
             if error
@@ -219,28 +261,10 @@ class Report:
     __repr__ = __str__
 
     def plot(self, file: charts.File = None, *, overwrite: bool = False) -> Figure:
-        """Plot each case's absolute error against p."""
-        if not self._points and self.ok:
-            raise InputError("there is no error against p to plot, as the cases have no p")
-        errors = [error for _, error, _ in self._points if error > 1e-300]
-        logarithmic = bool(errors) and max(errors) > 1000 * min(errors)
-        floor = max(min(errors, default=Fraction(0)), max(errors, default=Fraction(0)) / 10**20)
-        series = [
-            charts.Series(
-                name,
-                [
-                    (p, max(e, floor) if logarithmic else e)
-                    for p, e, f in self._points
-                    if f == failed
-                ],
-                "points",
-            )
-            for name, failed in (("passed", False), ("failed", True))
-        ]
-        label = "absolute error"
-        if logarithmic:
-            label += " (the lowest row includes all smaller)"
+        """Plot the error that was asked about, against the parameter that explains it best."""
+        points = [plotting.Point(*point) for point in self._points]
+        width = min((len(point.arguments) for point in points), default=0)
+        names = [*self._names, *(f"argument {i + 1}" for i in range(len(self._names), width))]
         title = f"{self.failed:,} of {self.cases:,} cases failed"
-        return charts.draw(
-            charts.Chart(title, "p", label, series, log_y=logarithmic), file, overwrite
-        )
+        chart = plotting.chart(points, names[:width], self._standard.error_name, title)
+        return charts.draw(chart, file, overwrite)

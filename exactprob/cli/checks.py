@@ -1,11 +1,9 @@
-"""The commands that check programs and write test data. The checker loads only when they run."""
+"""The commands that work from a problem: judge, check and cases."""
 
 from __future__ import annotations
 
 import contextlib
 import json
-import math
-import os
 import signal
 import sys
 from collections import deque
@@ -15,23 +13,44 @@ from typing import TYPE_CHECKING, TypedDict
 
 import click
 
+from exactprob.checking import layouts, results
+from exactprob.checking.answers import singles
+from exactprob.checking.api import contest_subject, read_seconds
+from exactprob.checking.comparing import read_standard
+from exactprob.checking.examining import Examination
+from exactprob.checking.game_subject import GameSubject
+from exactprob.checking.problem_subject import ProblemSubject, inputs_of
+from exactprob.checking.processes import Supervisor
+from exactprob.checking.programs import Program
+from exactprob.checking.report import counted
+from exactprob.checking.searching import examination_of
+from exactprob.checking.trials import DEFAULT_CASES
+from exactprob.checking.warden import ending_signals
 from exactprob.cli import options
-from exactprob.errors import InputError, brief, printable
+from exactprob.errors import InputError, UndefinedError, note, printable
+from exactprob.files.decoding import read_lines
 from exactprob.files.tables import Table
 from exactprob.output.charts import require_drawable
 from exactprob.output.showing import Style
+from exactprob.problems import judge, loading, scanning
 from exactprob.problems.catalogue import GAMES
+from exactprob.problems.entry import Entry
+from exactprob.problems.problem import Problem
+from exactprob.problems.space import Inputs
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from exactprob.checking.examining import Examination
-    from exactprob.checking.processes import Supervisor
-    from exactprob.checking.subjects import GameSubject
+_JUDGE_PLACES = 12
+_PROBLEMS = f"PROBLEM is a Python file that defines `problem`, or one of {', '.join(GAMES)}."
+_FORMATS = "\b\n" + "\n".join(f"{name:12} {entry.judge_help}" for name, entry in GAMES.items())
 
 
 class _Choosing(TypedDict):
-    game: str
+    problem: str
+    budget: float | None
+    abs_tol: str | None
+    rel_tol: str | None
     seed: int
     ranges: tuple[str, ...]
     prints: str | None
@@ -45,8 +64,7 @@ class _CheckOptions(_Choosing):
     timeout: float
     jobs: int | None
     code_jam: bool
-    abs_tol: str | None
-    rel_tol: str | None
+    max_ulps: str | None
     precision: str
     results: str | None
     format_: str
@@ -62,7 +80,7 @@ class _CasesOptions(_Choosing):
 
 
 _choosing = options.together(
-    click.argument("game", type=click.Choice(list(GAMES))),
+    click.argument("problem"),
     click.option(
         "--seed",
         metavar="S",
@@ -71,35 +89,104 @@ _choosing = options.together(
         help="For the random cases.",
     ),
     click.option(
-        "--range", "ranges", metavar="NAME=LO..HI", multiple=True, help="Replace a contest range."
+        "--range", "ranges", metavar="NAME=LO..HI", multiple=True, help="Replace a range."
     ),
     click.option(
         "--prints",
         type=click.Choice(["percent", "chance"]),
-        help="What a ruin answer is: floor(100 * P), as by default, or P itself.",
+        help="What an answer is: floor(100 * P), or the chance P itself.",
     ),
-    click.option("--mod", metavar="M", help="An answer is the chance modulo M."),
+    click.option("--mod", metavar="M", help="An answer is the exact value modulo M."),
+    click.option("--abs-tol", metavar="E", help="A decimal passes within this distance,"),
+    click.option("--rel-tol", metavar="E", help="or this share.  [default: both 1e-6]"),
+    click.option(
+        "--budget",
+        metavar="SECONDS",
+        type=float,
+        help="For a problem file's exact answers.  [default: 60]",
+    ),
     options.force,
     options.limit,
 )
 
 
-def _subject(given: _Choosing, prints: str | None = None) -> GameSubject:
-    from exactprob.checking.subjects import GameSubject
-
+def _subject(
+    given: _Choosing, problem: Entry | Problem, prints: str | None = None
+) -> GameSubject | ProblemSubject:
     ranges = options.assignments(given["ranges"], "--range")
-    return GameSubject(given["game"], ranges, given["prints"] or prints, given["mod"])
+    return contest_subject(
+        problem, ranges, given["prints"] or prints, given["mod"], given["budget"]
+    )
 
 
-def _examination(given: _CheckOptions, subject: GameSubject) -> Examination:
-    from exactprob.checking.comparing import read_standard
-    from exactprob.checking.examining import Examination
-
-    settings = given["abs_tol"], given["rel_tol"], given["precision"]
-    return Examination(subject, read_standard(*settings, subject.default_tolerances))
+def _examination(given: _CheckOptions, subject: GameSubject | ProblemSubject) -> Examination:
+    settings = given["abs_tol"], given["rel_tol"], given["precision"], subject.default_tolerances
+    return examination_of(subject, read_standard(*settings, given["max_ulps"]))
 
 
-@click.command(short_help="Check a program against the exact answers.")
+@click.command(
+    "judge",
+    short_help="Answer a contest judge's input.",
+    help=f"""Read a judge's input on standard input, and print the judge's output.
+
+{_PROBLEMS} A file's cases are read in its own layout, and its decimals have {_JUDGE_PLACES} places.
+
+{_FORMATS}
+
+A first line with only the number of cases selects Code Jam's "Case #1: " output.
+
+\b
+Example:
+  echo 1 3 | exactprob judge problem.py""",
+)
+@click.argument("name", metavar="PROBLEM")
+@click.option(
+    "--code-jam", is_flag=True, help="The first number is a count, though a case could start so."
+)
+@options.places
+@options.encoding
+@options.limit
+def judge_command(name: str, code_jam: bool, places: int | None, encoding: str | None) -> None:
+    problem = loading.find(name)
+    if isinstance(problem, Problem):
+        text = (
+            "\n".join(line.rstrip("\r\n") for line in read_lines("-", encoding))
+            if problem.space.names
+            else ""
+        )
+        sys.stdout.write(_judged(problem, text.replace("\x1a", ""), code_jam, places))
+    elif problem.required:
+        sys.stdout.write(judge.answers(name, read_lines("-", encoding), places))
+    else:
+        print(problem.judged(problem.make(), places))
+
+
+def _judged(problem: Problem, text: str, code_jam: bool, places: int | None) -> str:
+    """The whole output, so that a bad case leaves none."""
+    subject = contest_subject(problem, None, None, None, None)
+    standard = read_standard(
+        None if places is None else 0, None, "float64", subject.default_tolerances
+    )
+    inputs, numbered = scanning.read_input(problem, text, code_jam)
+    digits = _JUDGE_PLACES if places is None else places
+    return "".join(
+        f"Case #{number}: " * numbered + subject.answer_text(case, digits, standard)
+        for number, case in enumerate(inputs, 1)
+    )
+
+
+@click.command(
+    short_help="Check a program against the exact answers.",
+    help=f"""Run COMMAND on cases aimed at the usual faults, and explain any that it gets wrong.
+
+{_PROBLEMS} COMMAND gets one case on standard input, in the format of `exactprob judge`. It runs
+with your rights; this is no sandbox.
+
+\b
+Examples:
+  exactprob check problem.py --range n=1..10 -- ./solution
+  exactprob check {next(iter(GAMES))} -- python solution.py""",
+)
 @_choosing
 @click.argument("command", nargs=-1, metavar="-- COMMAND...")
 @click.option("--cases", metavar="N", callback=options.whole(1), help="How many.  [default: 300]")
@@ -114,8 +201,7 @@ def _examination(given: _CheckOptions, subject: GameSubject) -> Examination:
     help="Runs at a time.  [default: the cores]",
 )
 @click.option("--code-jam", is_flag=True, help='Send a count and many cases; expect "Case #1: ".')
-@click.option("--abs-tol", metavar="E", help="A decimal passes within this distance,")
-@click.option("--rel-tol", metavar="E", help="or this share.  [default: both 1e-6]")
+@click.option("--max-ulps", metavar="N", help="A decimal passes within so many spacings of floats.")
 @click.option("--precision", type=click.Choice(["float64", "float32"]), default="float64")
 @click.option("--results", metavar="FILE", help="Check a table's result column, not a program.")
 @click.option(
@@ -129,15 +215,6 @@ def _examination(given: _CheckOptions, subject: GameSubject) -> Examination:
 @options.encoding
 @options.sheet
 def check(**given: Unpack[_CheckOptions]) -> int:
-    """Run COMMAND on cases aimed at the usual faults, and explain any that it gets wrong.
-
-    It gets one case on standard input, in the judge's format: "a b c d p" for ruin, nothing for
-    four-coins, "M P X" for millionaire. It runs with your rights; this is no sandbox.
-
-    \b
-    Example:
-      exactprob check ruin --range c=1..10 -- python solution.py
-    """
     if bool(given["command"]) == (given["results"] is not None):
         raise InputError("give either a program after --, or --results FILE")
     if given["plot"] is not None:
@@ -153,6 +230,8 @@ def check(**given: Unpack[_CheckOptions]) -> int:
         print(report)
     if not report.cases and not bad_rows:
         raise InputError("every case was skipped, so nothing was checked")
+    if report.cases == len(report.undecided) and not bad_rows:
+        raise InputError("every case was undecided; give the enclosures more digits")
     if given["plot"] is not None:
         report.plot(given["plot"], overwrite=given["force"])
     if bad_rows:
@@ -161,32 +240,26 @@ def check(**given: Unpack[_CheckOptions]) -> int:
 
 
 def _check_program(given: _CheckOptions) -> Examination:
-    from exactprob.checking.processes import Supervisor
-    from exactprob.checking.programs import Program
-    from exactprob.checking.ranges import DEFAULT_CASES
-
-    if not 0 < given["timeout"] < math.inf:
-        raise InputError(f"--timeout must be above 0, not {brief(given['timeout'])}")
+    timeout = read_seconds(given["timeout"], "--timeout")
     if given["format_"] == "csv":
         raise InputError("--format csv goes with --results")
     if given["sheet"] is not None:
         raise InputError("--sheet goes with --results")
-    if given["game"] == "four-coins" and (given["code_jam"] or given["plot"]):
-        raise InputError("four-coins has one case and no input, so no --code-jam or --plot")
-    subject = _subject(given)
+    subject = _subject(given, loading.find(given["problem"]))
+    if not subject.problem.space.names and (given["code_jam"] or given["plot"]):
+        raise InputError(
+            f"{given['problem']} has one case and no input, so no --code-jam or --plot"
+        )
     examination = _examination(given, subject)
-    chosen = subject.cases(given["cases"] or DEFAULT_CASES, given["seed"])
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    jobs = min(given["jobs"] or cores or 1, 64)
-    with Supervisor(given["command"], given["timeout"]) as supervisor, _closing_first(supervisor):
-        examination.run(Program(supervisor, subject, jobs, given["code_jam"]), chosen)
+    with Supervisor(given["command"], timeout) as supervisor, _closing_first(supervisor):
+        program = Program(supervisor, subject, given["jobs"], given["code_jam"])
+        examination.examine(program, given["cases"] or DEFAULT_CASES, given["seed"])
     return examination
 
 
 @contextlib.contextmanager
 def _closing_first(supervisor: Supervisor) -> Iterator[None]:
     """Let a signal end the command only once the runs are dead, and not a moment before."""
-    from exactprob.checking.warden import ending_signals
 
     def end(number: int, _: object) -> None:
         supervisor.close()
@@ -201,22 +274,32 @@ def _closing_first(supervisor: Supervisor) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
-    from exactprob.checking import results
-
+def _judged_rows(
+    given: _CheckOptions, path: str
+) -> tuple[Examination, Iterator[dict[str, object]]]:
+    problem = loading.find(given["problem"])
     table = Table(path, given["encoding"], sheet=given["sheet"])
-    batch = results.open_results(GAMES[given["game"]], table)
-    chances = given["game"] != "ruin" or results.holds_chances(batch)
-    examination = _examination(given, _subject(given, "chance" if chances else None))
-    if given["game"] == "ruin" and chances and not given["prints"]:
+    if isinstance(problem, Problem):
+        subject = _subject(given, problem)
+        examination = _examination(given, subject)
+        return examination, results.problem_rows(subject.problem, table, examination)
+    batch, has_percent = results.open_results(problem, table), problem.contest.has_percent
+    chances = not has_percent or results.holds_chances(batch)
+    examination = _examination(given, _subject(given, problem, "chance" if chances else None))
+    if has_percent and chances and not given["prints"]:
         examination.report.warnings.append(
             "the results were read as chances, not as floor(100 * P)"
         )
+    return examination, results.judged_rows(batch, examination)
+
+
+def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
+    examination, judged = _judged_rows(given, path)
     bad_rows = 0
 
     def rows() -> Iterator[dict[str, object]]:
         nonlocal bad_rows
-        for row in results.judged_rows(batch, examination):
+        for row in judged:
             if row["error"]:
                 options.complain(str(row["error"]))
                 bad_rows += 1
@@ -234,7 +317,17 @@ def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
     return examination, bad_rows
 
 
-@click.command(short_help="Write test data with exact answers.")
+@click.command(
+    short_help="Write test data with exact answers.",
+    help=f"""Write the aimed cases of `check`, with their answers, for Kattis, online-judge-tools or
+Polygon. Decimals have enough places for the tolerance, unless --places says otherwise.
+
+{_PROBLEMS}
+
+\b
+Example:
+  exactprob cases problem.py --out data --layout polygon""",
+)
 @_choosing
 @click.option("--out", metavar="DIR", required=True)
 @click.option(
@@ -245,21 +338,43 @@ def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
 )
 @options.places
 def cases(**given: Unpack[_CasesOptions]) -> None:
-    """Write the aimed cases of `check`, with their answers, for Kattis, online-judge-tools or
-    Polygon. Chances have 12 places unless --places says otherwise.
+    subject = _subject(given, loading.find(given["problem"]))
+    standard = read_standard(
+        given["abs_tol"], given["rel_tol"], "float64", subject.default_tolerances
+    )
+    chosen = [
+        (family, inputs_of(case)) for family, case in subject.cases(given["cases"], given["seed"])
+    ]
+    if isinstance(subject, ProblemSubject) and (warning := subject.budget_warning(len(chosen))):
+        note(warning)
 
-    \b
-    Example:
-      exactprob cases millionaire --out problem --layout polygon
-    """
-    from exactprob.checking import layouts
-    from exactprob.checking.report import counted
+    def answer_text(inputs: Inputs, places: int) -> str:
+        if isinstance(subject, GameSubject) and subject.kind == "table":
+            return subject.entry.judged(subject.entry.make(*inputs), given["places"]) + "\n"
+        return subject.answer_text(inputs, places, standard)
 
-    subject = _subject(given)
-    chosen = subject.cases(given["cases"], given["seed"])
-    answered = layouts.answers(subject, chosen, given["places"])
-    texts, folder = layouts.files(subject, answered, given["layout"]), Path(given["out"])
-    if given["layout"] == "kattis":
-        texts |= layouts.kattis_config(subject, given["places"], folder)
-    layouts.write(texts, folder, given["force"])
-    print(f"wrote {counted(len(answered))} to {printable(given['out'])}")
+    count = layouts.write_cases(
+        subject.problem,
+        Path(given["problem"]).stem,
+        chosen,
+        answer_text,
+        any(_has_decimals(subject, inputs) for _, inputs in chosen),
+        (standard.absolute, standard.relative),
+        given["places"],
+        given["layout"],
+        Path(given["out"]),
+        given["force"],
+    )
+    print(f"wrote {counted(count)} to {printable(given['out'])}")
+
+
+def _has_decimals(subject: GameSubject | ProblemSubject, inputs: Inputs) -> bool:
+    if subject.modulus or subject.floors:
+        return False
+    try:
+        return not all(isinstance(x, (int, str)) for x in singles(subject.value(inputs)))
+    except UndefinedError:
+        return False
+
+
+COMMANDS = {"judge": judge_command, "check": check, "cases": cases}

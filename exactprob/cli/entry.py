@@ -2,22 +2,59 @@
 
 from __future__ import annotations
 
+import inspect
 import io
 import os
 import signal
 import sys
 import warnings
+from collections import UserDict
+from collections.abc import Iterator
 from typing import NoReturn
 
 import click
 
 from exactprob import __version__
-from exactprob.cli import checks, games, options, solve
+from exactprob.cli import games, options, solve
 from exactprob.errors import ExactProbError, ExactProbWarning
+from exactprob.problems.catalogue import GAMES
+
+_CHECKS = ("judge", "check", "cases")
+
+
+class _Commands(UserDict[str, click.Command]):
+    """Each is made on demand, so that a game imports neither the others nor the checker."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys((*GAMES, *_CHECKS, *self.data)))
+
+    def __contains__(self, name: object) -> bool:
+        return any(name == known for known in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __missing__(self, name: str) -> click.Command:
+        if name not in _CHECKS:
+            return games.command(GAMES[name])
+        from exactprob.cli import checks
+
+        return checks.COMMANDS[name]
+
+
+class _Group(click.Group):
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        entry = next(iter(GAMES.values()))
+        examples = [f"{entry.name} {example}" for example in entry.examples]
+        examples.append(f"check {entry.name} -- ./solution")
+        lines = "\n".join(f"  exactprob {example}" for example in examples)
+        self.help = inspect.cleandoc(self.help or "").replace("EXAMPLES", lines)
+        super().format_help_text(ctx, formatter)
 
 
 @click.group(
-    commands=[*games.COMMANDS, solve.solve, checks.check, checks.cases],
+    cls=_Group,
+    commands=_Commands(solve=solve.solve),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
 )
@@ -29,9 +66,7 @@ def exactprob(context: click.Context) -> None:
 
     \b
     Examples:
-      exactprob ruin 5 3 2 1 0.7
-      exactprob ruin 5 3 2 1 p --solve 1/2
-      exactprob check ruin -- ./solution
+    EXAMPLES
 
     Exit status: 0 done, 1 the checked program failed, 2 bad input or past a limit.
     """

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -12,19 +12,17 @@ import click
 from exactprob.cli import options
 from exactprob.cli.options import Output
 from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.files.decoding import read_lines
 from exactprob.files.tables import Table, settle_row
 from exactprob.formulas import doubles
 from exactprob.games.degrees import degree_past
-from exactprob.games.four_coins import FourCoins
 from exactprob.games.result import Result
 from exactprob.output import documents
-from exactprob.problems import judge
-from exactprob.problems.batch import Batch
-from exactprob.problems.catalogue import GAMES, Entry
+from exactprob.problems.entry import Entry, Flag
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+    from exactprob.problems.batch import Batch
 
 # So that -1 reaches the game, whose message names the argument.
 _SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -52,97 +50,34 @@ class _GameCommand(click.Command):
         return super().parse_args(ctx, ["--help" if arg == "-h" else arg for arg in args])
 
 
-@click.command(cls=_GameCommand, context_settings=_SETTINGS, short_help="Ruin with unequal stakes.")
-@click.argument("values", nargs=-1, metavar="A B C D P")
-@click.option("--duration", is_flag=True, help="Also give the mean and variance of the tosses.")
-@_batch
-@options.output
-def ruin(values: tuple[str, ...], duration: bool, **shared: Unpack[_GameFlags]) -> int:
-    """Player A holds A and player B holds B. A coin shows heads with chance P. On heads A pays C to
-    B; on tails B pays D to A. The first who owes a payment and cannot make it loses.
+def command(entry: Entry) -> click.Command:
+    """The command that a game's entry describes."""
 
-    floor_percent is floor(100 * a_wins). P may be a symbol or an expression, such as p or 1-p.
+    def run(values: tuple[str, ...] = (), **given: Unpack[_GameFlags]) -> int:
+        own = [(flag, dict(given)[flag.name]) for flag in entry.flags]
+        named = {flag.name: value for flag, value in own if isinstance(value, str)}
+        switches = [flag for flag, value in own if value is True]
+        extra = tuple(name for flag in switches for name in flag.quantities)
+        table = next((flag.rows for flag in switches if flag.rows), None)
+        return _play(entry, values, named, given, extra, table)
 
-    \b
-    Example:
-      exactprob ruin 5 3 2 1 0.7
-    """
-    extra = ("mean_duration", "duration_variance") if duration else ()
-    return _play(GAMES["ruin"], values, {}, shared, extra)
-
-
-@click.command("four-coins", short_help="Four coins, over any number of rounds.")
-@click.option("--rounds", metavar="N", default="20", show_default=True)
-@click.option("--p", metavar="P", default="1/2", show_default=True, help="The chance of heads.")
-@click.option("--p-b", metavar="P", help="The same for B's coins, if it differs.")
-@click.option("--table", is_flag=True, help="Give the chances after every round.")
-@_batch
-@options.output
-def four_coins(
-    rounds: str, p: str, p_b: str | None, table: bool, **shared: Unpack[_GameFlags]
-) -> int:
-    """Each round A and B toss two coins each and score as below. The higher total wins.
-
-    \b
-    A's, B's points   B: HH    B: HT or TH   B: TT
-    A: HH              1, 0     1, -1        2, -1
-    A: HT or TH        0, 1     0,  0        1,  0
-    A: TT             -1, 2     0,  0        0, -1
-
-    \b
-    Example:
-      exactprob four-coins --rounds 3 --p 1/3 --table
-    """
-    named = {"rounds": rounds, "p": p} | ({} if p_b is None else {"p_b": p_b})
-    return _play(GAMES["four-coins"], (), named, shared, table=table)
+    made = options.together(*map(_option, entry.flags), _batch, options.output)(run)
+    text = f"{entry.help}\n\n\b\nExample:\n  exactprob {entry.name} {entry.examples[0]}"
+    if not entry.required:
+        return click.command(entry.name, help=text, short_help=entry.summary)(made)
+    made = click.argument("values", nargs=-1, metavar=" ".join(entry.required).upper())(made)
+    return click.command(
+        entry.name, _GameCommand, context_settings=_SETTINGS, help=text, short_help=entry.summary
+    )(made)
 
 
-@click.command(
-    cls=_GameCommand, context_settings=_SETTINGS, short_help="Millionaire, with best play."
-)
-@click.argument("values", nargs=-1, metavar="ROUNDS P MONEY")
-@click.option("--goal", metavar="AMOUNT", default="1000000", show_default=True)
-@_batch
-@options.output
-def millionaire(values: tuple[str, ...], goal: str, **shared: Unpack[_GameFlags]) -> int:
-    """You hold MONEY. In each of ROUNDS rounds you stake any part of it, and gain the stake with
-    chance P or else lose it. You win by ending with at least the goal.
-
-    wins is the best chance of that, and stake is an optimal first stake.
-
-    \b
-    Example:
-      exactprob millionaire 3 0.75 600000
-    """
-    return _play(GAMES["millionaire"], values, {"goal": goal}, shared)
-
-
-@click.command("judge", short_help="Answer a contest judge's input.")
-@click.argument("game", type=click.Choice(list(GAMES)))
-@options.places
-@options.encoding
-@options.limit
-def judge_command(game: str, places: int | None, encoding: str | None) -> None:
-    """Read a judge's input on standard input, and print the judge's output.
-
-    \b
-    ruin         lines of a b c d p; prints floor(100 * P), or with --places P itself
-    four-coins   no input; prints the table of 20 rounds
-    millionaire  lines of M P X; prints the chance to 6 places
-
-    A first line with only the number of cases selects Code Jam's "Case #1: " output.
-
-    \b
-    Example:
-      echo 3 0.75 600000 | exactprob judge millionaire
-    """
-    if game == "four-coins":
-        sys.stdout.write(judge.four_coins_table(places))
-    else:
-        sys.stdout.write(judge.answers(game, read_lines("-", encoding), places))
-
-
-COMMANDS = [ruin, four_coins, millionaire, judge_command]
+def _option(flag: Flag) -> Callable[[Callable[..., int]], Callable[..., int]]:
+    name = "--" + flag.name.replace("_", "-")
+    if flag.metavar is None:
+        return click.option(name, is_flag=True, help=flag.help)
+    return click.option(
+        name, metavar=flag.metavar, default=flag.default, show_default=True, help=flag.help
+    )
 
 
 def _play(
@@ -150,13 +85,15 @@ def _play(
     values: Sequence[str],
     named: dict[str, str],
     shared: _GameFlags,
-    extra: tuple[str, ...] = (),
-    table: bool = False,
+    extra: tuple[str, ...],
+    table: Callable[[Result], object] | None,
 ) -> int:
     if unknown := next((value for value in values if value.startswith("--")), None):
         raise InputError(f"there is no option {brief(unknown)}; see exactprob {entry.name} --help")
     output = Output(shared)
     if shared["input_"] is not None:
+        from exactprob.problems.batch import Batch
+
         if values or table or output.plot or output.solve or output.format in options.CODE_FORMATS:
             raise InputError(
                 "--input goes with no arguments, --table, --plot, --solve or code format"
@@ -175,7 +112,7 @@ def _play(
         _require_low_degree(game)
         document = {entry.quantities[0]: entry.main_answer(game)}
     else:
-        rows = _round_by_round(game) if table and isinstance(game, FourCoins) else None
+        rows = table(game) if table else None
         document = entry.answers(game, extra) | {"table": rows}
     output.show(document, game.plot)
     return 0
@@ -185,13 +122,6 @@ def _require_low_degree(game: Result) -> None:
     degree = degree_past(game, doubles.HIGHEST_DEGREE)
     if degree is not None:
         raise doubles.refusal(f"its degree, {degree:,} or more, is too high")
-
-
-def _round_by_round(game: FourCoins) -> list[dict[str, object]]:
-    return [
-        {"round": str(row.round), "a_wins": row.a_wins, "b_wins": row.b_wins, "tie": row.tie}
-        for row in game.table()
-    ]
 
 
 def _play_batch(batch: Batch, extra: tuple[str, ...], output: Output) -> int:

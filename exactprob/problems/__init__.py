@@ -1,1 +1,1 @@
-"""Games as contest problems: their catalogue, judge text and batches of rows."""
+"""Contest problems, a user's and the built-in games: ranges, judge text and batches of rows."""

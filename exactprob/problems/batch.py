@@ -13,7 +13,7 @@ from exactprob.files.tables import Row, Table, settle_row
 from exactprob.formulas.reading import read_chance_or_formula
 from exactprob.games.result import Result
 from exactprob.numbers.reading import read_amount, read_whole
-from exactprob.problems.catalogue import Entry
+from exactprob.problems.entry import Entry
 from exactprob.progress import track
 
 _READERS = {

@@ -1,50 +1,28 @@
-"""The built-in games as commands and files know them. A new game needs an entry here."""
+"""The registry of built-in games. Each one's file is imported when it is first needed."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
+import importlib
+from collections.abc import Iterator, Mapping
 
-from exactprob.games.four_coins import four_coins
-from exactprob.games.millionaire import millionaire
-from exactprob.games.result import Result
-from exactprob.games.ruin.game import ruin
-from exactprob.questions.formula import Formula
+from exactprob.problems.entry import Entry
 
-
-class Entry(NamedTuple):
-    """`arguments` are the Python names. The first of the `quantities` is the main answer."""
-
-    name: str
-    make: Callable[..., Result]
-    arguments: tuple[str, ...]
-    required: tuple[str, ...]
-    quantities: tuple[str, ...]
-
-    def main_answer(self, game: Result) -> object:
-        return getattr(game, self.quantities[0])
-
-    def answers(self, game: Result, extra: tuple[str, ...] = ()) -> dict[str, object]:
-        symbolic = isinstance(self.main_answer(game), Formula)
-        return {
-            name: None if symbolic and name == "floor_percent" else getattr(game, name)
-            for name in self.quantities + extra
-        }
+# A game's file is named after it, and defines ENTRY.
+_NAMES = ("ruin", "four-coins", "millionaire")
 
 
-GAMES = {
-    entry.name: entry
-    for entry in (
-        Entry(
-            "ruin", ruin, (*"abcdp",), (*"abcdp",), ("a_wins", "b_wins", "endless", "floor_percent")
-        ),
-        Entry("four-coins", four_coins, ("rounds", "p", "p_b"), (), ("a_wins", "b_wins", "tie")),
-        Entry(
-            "millionaire",
-            millionaire,
-            ("rounds", "p", "money", "goal"),
-            ("rounds", "p", "money"),
-            ("wins", "stake"),
-        ),
-    )
-}
+class _Games(Mapping[str, Entry]):
+    def __getitem__(self, name: str) -> Entry:
+        if name not in _NAMES:
+            raise KeyError(name)
+        entry: Entry = importlib.import_module(f"{__package__}.{name.replace('-', '_')}").ENTRY
+        return entry
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NAMES)
+
+
+GAMES = _Games()

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import string
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 
 from exactprob.errors import InputError, brief
 from exactprob.numbers.rounding import read_modulus
-from exactprob.problems.space import Inputs, Space
+from exactprob.problems import faults
+from exactprob.problems.ranges import as_decimal
+from exactprob.problems.space import Argument, Inputs, Space
 
 
 class Problem:
@@ -18,6 +22,9 @@ class Problem:
     An end may name an earlier parameter, and Many(range, "n") is a list of n values. `input` is
     the text that a program reads, and defaults to the parameters in order on one line.
     """
+
+    # The file that it was loaded from, as the user named it.
+    _file: str | None = None
 
     def __init__(
         self,
@@ -49,7 +56,14 @@ class Problem:
     def __repr__(self) -> str:
         return f"<Problem in {', '.join(self.space.names) or 'no parameters'}>"
 
-    def call(self, function: Callable[..., object], inputs: Inputs) -> object:
+    def varied(self, ranges: Mapping[str, object] | None, modulus: int | None) -> Problem:
+        """With other ranges for some parameters, or another modulus."""
+        other = copy.copy(self)
+        other.space, other.modulus = self.space.replaced(ranges or {}), modulus or self.modulus
+        other.samples = [sample for sample in self.samples if sample in other.space]
+        return other
+
+    def call(self, function: Callable[..., object], inputs: Sequence[object]) -> object:
         """By name if the function has just the parameters' names, and otherwise in order."""
         values = [list(x) if isinstance(x, tuple) else x for x in inputs]
         if _takes_names(function, self.space.names):
@@ -57,15 +71,36 @@ class Problem:
         return function(*values)
 
     def is_valid(self, inputs: Inputs) -> bool:
-        return self.valid is None or bool(self.call(self.valid, inputs))
+        if self.valid is None:
+            return True
+        with self.blaming(self.valid, "valid", inputs):
+            return bool(self.call(self.valid, inputs))
+
+    def blaming(
+        self, function: Callable[..., object], role: str, inputs: Inputs, *, skips: bool = False
+    ) -> AbstractContextManager[None]:
+        """Turns a fault in one of the user's functions into an InputError with its place."""
+        return faults.blaming(
+            function, self._file, lambda: f"{role} failed on {brief(self.text(inputs))}", skips
+        )
 
     def text(self, inputs: Inputs) -> str:
         """The input that a program reads, without the last line end."""
         pieces = (
-            literal + ("" if at is None else self.space.parameters[at].text(inputs[at]))
+            literal + ("" if at is None else self._written(at, inputs[at]))
             for literal, at in self.layout
         )
         return "\n".join(" ".join(line.split()) for line in "".join(pieces).split("\n"))
+
+    def _written(self, at: int, argument: Argument) -> str:
+        return self.space.parameters[at].text(argument)
+
+
+class Trimmed(Problem):
+    """Its decimals are written without trailing zeros."""
+
+    def _written(self, at: int, argument: Argument) -> str:
+        return " ".join(map(as_decimal, argument if isinstance(argument, tuple) else (argument,)))
 
 
 def _takes_names(function: Callable[..., object], names: tuple[str, ...]) -> bool:

@@ -24,14 +24,14 @@ _MOST_PLACES, _LONGEST_LIST = 30, 1_000_000
 
 @dataclass(frozen=True)
 class Many:
-    """A list of values from a range. Its length is a number, or the name of an earlier parameter."""
+    """A list of values from a range. Its length is a number, or names an earlier parameter."""
 
     range: object
     length: int | str
 
 
 class Parameter(NamedTuple):
-    """An end or a length that is text names an earlier parameter. Whole numbers have no `places`."""
+    """An end or a length that is text names an earlier parameter. Integers have no `places`."""
 
     name: str
     low: Numeral | str
@@ -49,11 +49,13 @@ class Parameter(NamedTuple):
 
     def text(self, argument: Argument) -> str:
         values = argument if isinstance(argument, tuple) else (argument,)
-        return " ".join(decimal(value, self.places or 0) for value in values)
+        if self.places is None:
+            return " ".join(map(str, values))
+        return " ".join(decimal(value, self.places) for value in values)
 
 
 class Slot(NamedTuple):
-    """What a parameter may be, once the earlier ones are known: its ends in ticks, and its length."""
+    """What a parameter may be, once the earlier ones are known: its ends in ticks, and length."""
 
     low: int
     high: int
@@ -85,7 +87,7 @@ class Space:
         return Space(parameters)
 
     def replaced(self, ranges: Mapping[str, object]) -> Space:
-        """With other ranges for some parameters. A list stays one, and a decimal keeps its places."""
+        """With other ranges for some parameters. A list stays one; a decimal keeps its places."""
         if unknown := [name for name in ranges if name not in self.names]:
             known = ", ".join(self.names) or "none"
             raise InputError(f"there is no range {brief(unknown[0])}; the ranges are: {known}")
@@ -116,8 +118,8 @@ class Space:
         length = None if parameter.length is None else int(known(parameter.length))
         return Slot(math.ceil(low), math.floor(high), length)
 
-    def fault(self, inputs: Sequence[object]) -> str | None:
-        """Why these are not inputs of the space; None if they are."""
+    def fault(self, inputs: Sequence[object], bounded: bool = True) -> str | None:
+        """Why these are not inputs of the space; None if they are. Ends count if `bounded`."""
         if len(inputs) != len(self.parameters):
             return f"it needs {len(self.parameters)} values, for {', '.join(self.names)}"
         known: list[Argument] = []
@@ -137,7 +139,7 @@ class Space:
                         else "be whole"
                     )
                     return f"{parameter.name} must {kind}, unlike {brief(value)}"
-                if not slot.low <= value * parameter.scale <= slot.high:
+                if bounded and not slot.low <= value * parameter.scale <= slot.high:
                     low, high = (parameter.text(parameter.value(tick)) for tick in slot[:2])
                     return f"{parameter.name} must lie from {low} to {high}, unlike {brief(value)}"
             known.append(argument)  # type: ignore[arg-type]

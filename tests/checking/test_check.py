@@ -121,8 +121,10 @@ def test_verdicts(expected, got, kind, verdict):
 
 @given(st.text() | st.text("0123456789.e-% \n"), st.sampled_from(["integer", "chance", "table"]))
 def test_any_output_gets_a_verdict(text, kind):
-    expected = ep.four_coins(9).table() if kind == "table" else F(1, 7)
-    assert judge(expected, text, kind, read_standard(0, 0, "float64", ())).verdict
+    if kind == "table":
+        assert not ep.check(lambda _: text, "four-coins", cases=[9]).ok
+    else:
+        assert judge(F(1, 7), text, kind, read_standard(0, 0, "float64", ())).verdict
 
 
 @given(st.floats(1e-320, 1e300))
@@ -269,7 +271,7 @@ def test_cases_for_problem_setters(command, tmp_path, layout, pattern, ending):
     arguments = "cases", "millionaire", "--out", "out", "--layout", layout
     assert command(*arguments).returncode == 0
     inputs = sorted((tmp_path / "out").glob(pattern))
-    data = [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".yaml"]
+    data = list((tmp_path / "out").glob(pattern.rpartition("/")[0] + "/*"))
     assert 2 * len(inputs) == len(data) > 200
     for path in inputs:
         rounds, chance, money = path.read_text().split()

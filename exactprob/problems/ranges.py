@@ -1,19 +1,20 @@
-"""Cases, and the ranges that their arguments are drawn from."""
+"""The ranges of the built-in games, whose chances may have any number of places."""
 
 from __future__ import annotations
 
 import itertools
 import math
-import random
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from exactprob import limits
 from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
 from exactprob.questions.formula import publish
+
+if TYPE_CHECKING:
+    import random
 
 Number = int | Fraction
 Numbers = tuple[Number, ...]
@@ -21,16 +22,7 @@ Arguments = tuple[object, ...]
 
 T = TypeVar("T")
 
-DEFAULT_CASES = 300
 _MOST_PLACES = 15
-_AIMED_SHARE = 0.9
-
-
-class Trial(NamedTuple):
-    """One case to put to a candidate."""
-
-    family: str
-    arguments: Arguments
 
 
 def places(value: Fraction) -> int | None:
@@ -59,16 +51,20 @@ class Range(NamedTuple):
     def draw_whole(self, rng: random.Random) -> int:
         return rng.randint(int(self.low), int(self.high))
 
+    def digits(self, least: int) -> int:
+        """So many places, or more if the range is too narrow for that."""
+        while 0 < (self.high - self.low) * 10**least < 10 and least < _MOST_PLACES:
+            least += 1
+        return least
+
     def draw_chance(self, rng: random.Random, digits: int) -> Fraction:
-        """A decimal with so many digits, or more if the range is too narrow for that."""
-        while (
-            self.low < self.high
-            and (self.high - self.low) * 10**digits < 10
-            and digits < _MOST_PLACES
-        ):
-            digits += 1
-        low, high = math.floor(self.low * 10**digits), math.ceil(self.high * 10**digits)
-        return Fraction(self.clip(Fraction(rng.randint(low, high), 10**digits)))
+        scale = 10 ** self.digits(digits)
+        low, high = math.floor(self.low * scale), math.ceil(self.high * scale)
+        return Fraction(self.clip(Fraction(rng.randint(low, high), scale)))
+
+
+CHANCE = Range(Fraction(0), Fraction(1))
+SPECIAL_CHANCES = ("0.5", "0", "1", "0.49", "0.51", "0.499999", "0.500001", "0.01", "0.99")
 
 
 def read_ranges(
@@ -111,29 +107,3 @@ def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
     """The first of each group, then the second of each, and so on."""
     for layer in itertools.zip_longest(*groups):
         yield from (item for item in layer if item is not None)
-
-
-def choose(
-    aimed: Mapping[str, Iterable[Arguments]],
-    draw: Callable[[random.Random], Arguments],
-    size: Callable[[Arguments], tuple[int, int]],
-    count: int | None,
-    seed: int,
-) -> list[Trial]:
-    """Aimed cases, small ones first, then random ones; with no count, the aimed ones alone.
-
-    The aimed cases do not depend on the seed. If there is no room for all, each family gets its
-    share, from its start.
-    """
-    families: dict[Arguments, str] = {}
-    for family, arguments in in_turn([(f, x) for x in group] for f, group in aimed.items()):
-        families.setdefault(arguments, family)
-    limits.require("memory", limits.size(count or 0) * 1e-3, "this many cases")
-    room = None if count is None else math.ceil(count * _AIMED_SHARE)
-    chosen = {x: families[x] for x in sorted(itertools.islice(families, room), key=size)}
-    rng = random.Random(seed)
-    for _ in range(20 * (count or 0)):
-        if len(chosen) == count:
-            break
-        chosen.setdefault(draw(rng), "random")
-    return [Trial(family, arguments) for arguments, family in chosen.items()]

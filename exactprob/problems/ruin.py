@@ -1,28 +1,98 @@
-"""Where programs for the built-in games go wrong, derived from the ranges and the exact answers."""
+"""Ruin as a command and a contest problem, and where its programs go wrong."""
 
 from __future__ import annotations
 
 import itertools
 import math
-import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import TYPE_CHECKING, ClassVar
 
-from exactprob.checking.ranges import Number, Numbers, Range, in_turn, within
-from exactprob.games.result import number
-from exactprob.games.ruin.game import ruin
+from exactprob.games.result import Result, number
+from exactprob.games.ruin.game import Ruin, ruin
+from exactprob.numbers.rounding import decimal, readable
+from exactprob.problems.entry import Contest, Entry, Evidence, Flag
+from exactprob.problems.ranges import (
+    CHANCE,
+    SPECIAL_CHANCES,
+    Arguments,
+    Number,
+    Numbers,
+    Range,
+    in_turn,
+    within,
+)
 
-GOAL = 1_000_000
+if TYPE_CHECKING:
+    import random
 
-_SPECIAL_CHANCES = ("0.5", "0", "1", "0.49", "0.51", "0.499999", "0.500001", "0.01", "0.99")
+_HELP = """\
+Player A holds A and player B holds B. A coin shows heads with chance P. On heads A pays C to
+B; on tails B pays D to A. The first who owes a payment and cannot make it loses.
+
+floor_percent is floor(100 * a_wins). P may be a symbol or an expression, such as p or 1-p."""
+
+_LONG, _ENDLESS = "long game", "endless"
+_LONG_ROUNDS = 20
+_HAIR = Fraction(1, 1000)
 # The search for boundaries stays among games that solve in well under a millisecond.
 _FAR = 60
 # Gaps to a boundary are grouped by their first digit's place, to meet an epsilon of any size.
 _GAP_PLACES = (3, 5, 7, 9, 12, 15, 25)
 
 
-def ruin_cases(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
+class _Contest(Contest):
+    default_ranges: ClassVar[Mapping[str, Range]] = {
+        "a": Range(0, 49),
+        "b": Range(0, 49),
+        "c": Range(0, 100),
+        "d": Range(0, 100),
+        "p": CHANCE,
+    }
+    has_percent = True
+    circumstantial = (_LONG, _ENDLESS)
+    measured = _LONG
+
+    def aims(self) -> Mapping[str, Iterable[Numbers]]:
+        return _aims(self.ranges)
+
+    def draw(self, rng: random.Random) -> Numbers:
+        """Large stakes end a game at once, so half of the draws have small ones."""
+        a, b, c, d, p = self.ranges
+        stakes = [Range(r.low, r.clip(r.low + 9)) for r in (c, d)] if rng.random() < 0.5 else [c, d]
+        return *(r.draw_whole(rng) for r in (a, b, *stakes)), p.draw_chance(rng, 2)
+
+    def extent(self) -> int:
+        return sum(int(money.high) for money in self.ranges[:2])
+
+    def measure(self, arguments: Arguments) -> Fraction | float:
+        return number(ruin(*arguments).mean_duration)
+
+    def causes(self, evidence: Evidence) -> dict[str, str]:
+        mean, found = self.measure(evidence.arguments), evidence.found
+        if isinstance(mean, float):
+            return {_ENDLESS: "the game never ends, so nobody wins"}
+        if self.floors and isinstance(evidence.value, Fraction) and evidence.got is not None:
+            found = _crossed_boundary(100 * evidence.value, evidence.got) | found
+        if mean >= _LONG_ROUNDS and not found:
+            return {_LONG: f"the game lasts {readable(mean, digits=6)} rounds on average"}
+        return found
+
+
+def _crossed_boundary(percent: Fraction, got: Fraction) -> dict[str, str]:
+    """The answer is the integer just across a boundary that the exact value touches."""
+    nearest = round(percent)
+    gap = abs(percent - nearest)
+    if gap > _HAIR or got != (nearest if percent < nearest else nearest - 1):
+        return {}
+    if not gap:
+        return {"boundary": f"the exact value sits on the boundary: 100 P is exactly {nearest}"}
+    side = "below" if percent < nearest else "above"
+    return {side: f"100 P is only {readable(gap, digits=3)} {side} the boundary {nearest}"}
+
+
+def _aims(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
     a, b, c, d, p = ranges
     paying = [Range(r.clip(max(r.low, 1)), r.high) for r in (c, d)]
     (c1, c2), (d1, d2) = ((r.low, r.clip(r.low + 1)) for r in paying)
@@ -40,7 +110,7 @@ def ruin_cases(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
         "special p": (
             (*game, x)
             for game in [(*moneys[1], c1, d1), (*moneys[2], c1, d1), (*moneys[1], c2, d1)]
-            for x in p.chances(*_SPECIAL_CHANCES)
+            for x in p.chances(*SPECIAL_CHANCES)
         ),
         "last payment": _last_payments(ranges, paying),
         "large stake": _large_stakes(ranges, paying),
@@ -165,66 +235,28 @@ def _crossing(game: Numbers, percent: int, p: Range) -> list[Number]:
     return [p.clip(Fraction(n, 10**6)) for n in (low, high)]
 
 
-def random_ruin(ranges: Sequence[Range], rng: random.Random) -> Numbers:
-    """Large stakes end a game at once, so half of the draws have small ones."""
-    a, b, c, d, p = ranges
-    stakes = [Range(r.low, r.clip(r.low + 9)) for r in (c, d)] if rng.random() < 0.5 else [c, d]
-    return *(r.draw_whole(rng) for r in (a, b, *stakes)), p.draw_chance(rng, 2)
+def _judged(game: Result, places: int | None) -> str:
+    assert isinstance(game, Ruin)
+    return str(game.floor_percent) if places is None else decimal(game.a_wins, places)
 
 
-def millionaire_cases(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
-    rounds, p, money = ranges
-    games = zip(
-        itertools.cycle(rounds.near(2, 0, 6)), (GOAL * 3 // 5, GOAL // 2, GOAL // 3, GOAL - 1)
-    )
-    all_rounds = sorted({*rounds.near(*range(15)), int(rounds.high)})
-    families: dict[str, Iterable[Numbers]] = {
-        "corner": itertools.product(rounds, (*p, *p.chances("0.6")), money),
-        "special p": (
-            (m, x, money.clip(held))
-            for m, held in games
-            for x in p.chances(*_SPECIAL_CHANCES, "0.000001", "0.999999")
+ENTRY = Entry(
+    name="ruin",
+    make=ruin,
+    arguments=(*"abcdp",),
+    required=(*"abcdp",),
+    quantities=("a_wins", "b_wins", "endless", "floor_percent"),
+    summary="Ruin with unequal stakes.",
+    help=_HELP,
+    examples=("5 3 2 1 0.7", "5 3 2 1 p --solve 1/2"),
+    flags=(
+        Flag(
+            "duration",
+            "Also give the mean and variance of the tosses.",
+            quantities=("mean_duration", "duration_variance"),
         ),
-        # The two methods part slowly around 1/2, and fastest with half the goal and many rounds.
-        "near 1/2": (
-            (rounds.near(10)[0], Fraction(1, 2) + Fraction(side, 10**n), money.clip(GOAL // 2))
-            for n, side in itertools.product(range(2, 7), (1, -1))
-        ),
-        "on a step": in_turn(_steps(m, p, money, 0) for m in all_rounds),
-        "just below a step": in_turn(_steps(m, p, money, -1) for m in all_rounds),
-        "just above a step": in_turn(_steps(m, p, money, 1) for m in all_rounds),
-    }
-    return {name: [x for x in cases if within(x, ranges)] for name, cases in families.items()}
-
-
-def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Numbers]:
-    """Whole amounts at the steps, which are the multiples of GOAL / 2^rounds.
-
-    money * 2^rounds modulo GOAL runs through the multiples of their gcd, so solving that
-    congruence for 0 or for one gcd either way gives the amounts nearest to a step.
-    """
-    shared = math.gcd(2**rounds, GOAL)
-    period = GOAL // shared
-    # At 1/2 every step is equally high. Elsewhere the lowest or the highest are the tall ones.
-    trials: list[tuple[str, Number]] = [
-        ("0.5", Fraction(2, 5)),
-        ("0.9", 0),
-        ("0.1", 1),
-        ("0.6", Fraction(3, 4)),
-        ("0.4", Fraction(1, 4)),
-    ]
-    residue = side * pow(2**rounds // shared, -1, period) % period
-    for chance, share in trials[: 5 if rounds <= 8 else 3 if rounds <= 12 else 1]:
-        aim = int(money.low + (money.high - money.low) * share)
-        amount = aim + (residue - aim) % period
-        yield rounds, p.chances(chance)[0], amount if amount <= money.high else amount - period
-    if side and rounds <= 14:
-        first = -(-GOAL // 2**rounds)
-        yield rounds, p.chances("0.95")[0], first - 1 if side < 0 else first
-
-
-def random_millionaire(ranges: Sequence[Range], rng: random.Random) -> Numbers:
-    """Few rounds are likelier, since the textbook method takes four times as long with each."""
-    rounds, p, money = ranges
-    fewer = min(rounds.draw_whole(rng), rounds.draw_whole(rng))
-    return fewer, p.draw_chance(rng, 6), money.draw_whole(rng)
+    ),
+    judged=_judged,
+    judge_help="lines of a b c d p; prints floor(100 * P), or with --places P itself",
+    contest=_Contest,
+)

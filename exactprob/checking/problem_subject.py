@@ -1,0 +1,161 @@
+"""A user's problem as the subject of a check. Its cases are aimed without knowing the game."""
+
+from __future__ import annotations
+
+import contextlib
+import random
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from typing import TYPE_CHECKING, cast
+
+from exactprob.checking.answers import read_answer, singles
+from exactprob.checking.comparing import (
+    AnswerKind,
+    Expected,
+    Standard,
+)
+from exactprob.checking.oracles import Oracle
+from exactprob.checking.search import aims, climbing, shrinking
+from exactprob.checking.subjects import JUDGE_TOLERANCES, Subject
+from exactprob.checking.trials import GIVEN, RANDOM, SAMPLE, Trial, choose
+from exactprob.errors import InputError, UndefinedError, brief
+from exactprob.numbers.enclosure import Enclosure
+from exactprob.problems.problem import Problem
+from exactprob.problems.ranges import Arguments
+from exactprob.problems.space import Inputs
+from exactprob.progress import track
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsRichComparison
+
+_AIMED_SHARE = 0.75
+# Shares of the oracle's budget: for aiming by answer, and for the cases, small ones first.
+_AIMING, _SMALL_FIRST = 0.15, 0.55
+_LARGEST_TRIED = 3
+
+
+def inputs_of(arguments: Arguments) -> Inputs:
+    """Every case of a problem was read or drawn by its space."""
+    return cast("Inputs", arguments)
+
+
+class ProblemSubject(Subject):
+    def __init__(
+        self,
+        problem: Problem,
+        ranges: Mapping[str, object] | None,
+        prints: str | None,
+        modulus: int | None,
+        budget: float,
+    ) -> None:
+        self.problem = problem.varied(ranges, modulus)
+        self.space, self.modulus = self.problem.space, self.problem.modulus
+        self.names, self.oracle = self.space.names, Oracle(self._solve, budget)
+        self.floors = prints == "percent" and self.modulus is None
+        self.kind = "chance" if prints == "chance" else "number"
+        self.default_tolerances = JUDGE_TOLERANCES
+        self._replaced_modulus = None if problem.modulus == self.modulus else problem.modulus
+        self._texts: dict[Arguments, str] = {}
+
+    def _solve(self, arguments: Arguments) -> Expected:
+        problem, inputs = self.problem, inputs_of(arguments)
+        with problem.blaming(problem.answer, "the answer", inputs, skips=True):
+            value = read_answer(problem.call(problem.answer, inputs))
+        if self._replaced_modulus and any(isinstance(x, int) and x > 1 for x in singles(value)):
+            raise InputError(
+                f"the answer is an int, which may be a residue modulo {self._replaced_modulus}; "
+                "change the modulus in the problem itself"
+            )
+        return value
+
+    def value(self, arguments: Arguments) -> Expected:
+        return self.oracle(arguments)
+
+    def kind_of(self, expected: Expected, got: object, standard: Standard) -> AnswerKind:
+        """A fraction gets the tolerance even where it happens to be whole, as a judge gives it."""
+        if isinstance(expected, Fraction):
+            return self.kind
+        return super().kind_of(expected, got, standard)
+
+    def read_cases(self, cases: Iterable[object]) -> list[Trial]:
+        """They may lie outside the ranges, but must be what a program is told that they are."""
+        trials = [Trial(GIVEN, self.space.read_inputs(case, "the case")) for case in cases]
+        for _, arguments in trials:
+            if fault := self.space.fault(arguments, bounded=False):
+                raise InputError(f"in the case {brief(arguments)}, {fault}")
+        return trials
+
+    def text(self, arguments: Arguments) -> str:
+        if arguments not in self._texts:
+            self._texts[arguments] = self.problem.text(inputs_of(arguments))
+        return self._texts[arguments]
+
+    def input_text(self, arguments: Arguments) -> str:
+        return self.text(arguments)
+
+    def given(self, arguments: Arguments) -> Arguments:
+        return tuple(list(x) if isinstance(x, tuple) else x for x in super().given(arguments))
+
+    def call(self, candidate: Callable[..., object], given: Arguments) -> object:
+        return self.problem.call(candidate, given)
+
+    def simplicity(self, arguments: Arguments) -> SupportsRichComparison:
+        return shrinking.size(self.space, inputs_of(arguments))
+
+    def draw(self, rng: random.Random) -> Arguments | None:
+        return self._if_valid(aims.draw(self.space, rng))
+
+    def near(self, arguments: Arguments, rng: random.Random) -> Arguments | None:
+        return self._if_valid(climbing.near(self.space, inputs_of(arguments), rng))
+
+    def _if_valid(self, inputs: Inputs | None) -> Inputs | None:
+        return inputs if inputs is not None and self.problem.is_valid(inputs) else None
+
+    def cases(self, count: int | None, seed: int) -> list[Trial]:
+        """The samples, then as many of the chosen cases as the oracle has time for."""
+        samples = [Trial(SAMPLE, sample) for sample in dict.fromkeys(self.problem.samples)][:count]
+        chosen = choose(self._aims(), self.draw, self.simplicity, count, seed, _AIMED_SHARE)
+        others = [case for case in chosen if case.arguments not in self.problem.samples]
+        if not samples and not others:
+            raise InputError("no valid input was found in the ranges")
+        return samples + self._in_time(others[: None if count is None else count - len(samples)])
+
+    def _aims(self) -> dict[str, list[Inputs]]:
+        families = aims.aimed(self.space, self.problem.is_valid)
+        if self.modulus is None:
+            self.oracle.allow(_AIMING)
+            families |= aims.by_answer(self.space, self.problem.is_valid, self._midpoints)
+        return families
+
+    def _midpoints(self, inputs: Inputs) -> list[Fraction] | None:
+        if not self.oracle.can_answer(inputs):
+            return None
+        try:
+            values = singles(self.value(inputs))
+        except UndefinedError:
+            return None
+        numbers = ((x.low + x.high) / 2 if isinstance(x, Enclosure) else x for x in values)
+        return [Fraction(x) for x in numbers if isinstance(x, (int, Fraction))] or None
+
+    def _in_time(self, cases: list[Trial]) -> list[Trial]:
+        """Aimed and small cases first. The largest are answered whatever that costs."""
+        by_size = sorted(cases, key=lambda case: self.simplicity(case.arguments))
+        largest, kept = set(by_size[-_LARGEST_TRIED:]), set()
+        self.oracle.allow(_SMALL_FIRST)
+        ordered = sorted(by_size, key=lambda case: (case in largest, case.family == RANDOM))
+        for case in track(ordered, "answering the cases", len(ordered)):
+            if case in largest or self.oracle.can_answer(case.arguments):
+                kept.add(case)
+                with contextlib.suppress(UndefinedError):
+                    self.value(case.arguments)
+        return [case for case in cases if case in kept]
+
+    def budget_warning(self, answered: int) -> str | None:
+        if not self.oracle.was_short:
+            return None
+        return (
+            f"the exact answers took {self.oracle.spent:.1f} s of a time budget of "
+            f"{self.oracle.budget:g} s, so the search was cut short at {answered:,} cases: "
+            "small and aimed ones first, and a few of the largest. Raise the budget, or narrow "
+            "the ranges"
+        )

@@ -1,0 +1,138 @@
+"""Examine a candidate on a problem: aim, climb towards the worst error, and shrink."""
+
+from __future__ import annotations
+
+import dataclasses
+import heapq
+import itertools
+import random
+from collections.abc import Callable
+from fractions import Fraction
+
+from exactprob.checking.comparing import TIMEOUT, Expected, Judgement, Standard
+from exactprob.checking.examining import Candidate, Examination, Reply
+from exactprob.checking.problem_subject import ProblemSubject, inputs_of
+from exactprob.checking.report import Failure, Report
+from exactprob.checking.search import shrinking
+from exactprob.checking.subjects import Subject
+from exactprob.checking.trials import RANDOM, Trial
+from exactprob.errors import UndefinedError
+from exactprob.problems.ranges import Arguments
+from exactprob.problems.space import Inputs
+
+_CLIMBING = "near the worst error"
+_CLIMBING_SHARE, _ROUNDS, _PEAKS = 0.15, 3, 3
+_TRIES_PER_CASE = 20
+_MOST_TIMEOUTS = 2
+# Shares of the oracle's budget, for climbing and for shrinking.
+_CLIMBING_TIME, _SHRINKING_TIME = 0.15, 0.15
+
+
+def examination_of(subject: Subject, standard: Standard) -> Examination:
+    if isinstance(subject, ProblemSubject):
+        return Search(subject, standard)
+    return Examination(subject, standard)
+
+
+class Search(Examination):
+    subject: ProblemSubject
+
+    def __init__(self, subject: ProblemSubject, standard: Standard) -> None:
+        super().__init__(subject, standard)
+        self._tried: set[Arguments] = set()
+        self._errors: dict[Arguments, Fraction] = {}
+
+    def _record(
+        self, case: Trial, value: Expected, reply: Reply, columns: dict[str, str] | None = None
+    ) -> Judgement:
+        judgement = super()._record(case, value, reply, columns)
+        if columns is None and (error := self._severity(judgement)):
+            self._errors[case.arguments] = error
+        return judgement
+
+    def _severity(self, judgement: Judgement) -> Fraction:
+        """The worst error, as a multiple of what would pass."""
+        pairs = (part.pair for part in judgement.parts or (judgement,) if part.pair)
+        shares = (abs(got - ours) / (self.standard.allowance(ours) or 1) for ours, got in pairs)
+        return max(shares, default=Fraction(0))
+
+    def examine(self, candidate: Candidate, count: int, seed: int) -> Report:
+        each_round = int(count * _CLIMBING_SHARE / _ROUNDS)
+        cases = self.subject.cases(count - _ROUNDS * each_round, seed)
+        self._tried.update(case.arguments for case in cases)
+        self.put(candidate, cases)
+        rng = random.Random(f"climbing {seed}")
+        self.subject.oracle.allow(_CLIMBING_TIME)
+        for _ in range(_ROUNDS):
+            self._climb(candidate, each_round, rng)
+        self._add(candidate, RANDOM, count - self.report.cases, lambda: self.subject.draw(rng))
+        return self.finish(candidate)
+
+    def _climb(self, candidate: Candidate, count: int, rng: random.Random) -> None:
+        if worst := heapq.nlargest(_PEAKS, self._errors, key=self._errors.__getitem__):
+            peaks = itertools.cycle(worst)
+            self._add(candidate, _CLIMBING, count, lambda: self.subject.near(next(peaks), rng))
+
+    def _add(
+        self, candidate: Candidate, family: str, count: int, draw: Callable[[], Arguments | None]
+    ) -> None:
+        """Put up to so many new cases that have an answer."""
+        cases: list[Trial] = []
+        for _ in range(0 if self._gave_up else _TRIES_PER_CASE * count):
+            arguments = draw()
+            if arguments is None or arguments in self._tried:
+                continue
+            if not self.subject.oracle.can_answer(arguments):
+                break
+            self._tried.add(arguments)
+            if self._value_in_time(arguments) is not None:
+                cases.append(Trial(family, arguments))
+            if len(cases) == count:
+                break
+        self.put(candidate, cases)
+
+    def _value_in_time(self, arguments: Arguments) -> Expected | None:
+        try:
+            return self._value(arguments) if self.subject.oracle.can_answer(arguments) else None
+        except UndefinedError:
+            return None
+
+    def finish(self, candidate: Candidate | None = None) -> Report:
+        """Put the smallest failure with each verdict first, shrunk."""
+        if candidate is None:
+            return super().finish()
+        failures = [finding.failure for finding in self._findings]
+        smallest: dict[str, Failure] = {}
+        for failure in sorted(failures, key=lambda f: self.subject.simplicity(f.arguments)):
+            smallest.setdefault(failure.verdict, failure)
+        for failure in smallest.values():
+            self.subject.oracle.allow(_SHRINKING_TIME / len(smallest))
+            self.report.failures.append(self._shrunk(candidate, failure))
+        self.report.failures += (f for f in failures if f is not smallest[f.verdict])
+        if warning := self.subject.budget_warning(self.report.cases):
+            self.report.warnings.append(warning)
+        self.report._finish(len(smallest))
+        return self.report
+
+    def _shrunk(self, candidate: Candidate, first: Failure) -> Failure:
+        seen: dict[Arguments, tuple[Reply, Expected, Judgement]] = {}
+        timeouts = 0
+
+        def fails(inputs: Inputs) -> bool:
+            nonlocal timeouts
+            if timeouts == _MOST_TIMEOUTS or not self.subject.problem.is_valid(inputs):
+                return False
+            if (value := self._value_in_time(inputs)) is None:
+                return False
+            (reply,) = candidate.replies([inputs])
+            judgement = self._judge(value, reply)
+            timeouts += judgement.verdict == TIMEOUT
+            if judgement.verdict == first.verdict:
+                seen[inputs] = reply, value, judgement
+            return judgement.verdict == first.verdict
+
+        small = shrinking.shrink(self.subject.space, inputs_of(first.arguments), fails)
+        if small == first.arguments:
+            return first
+        failure = self._finding(Trial(first.family, small), *seen[small]).failure
+        return dataclasses.replace(failure, shrunk_from=first.input)

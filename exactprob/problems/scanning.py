@@ -1,0 +1,115 @@
+"""Read inputs that are written in a problem's layout. Spacing is free."""
+
+from __future__ import annotations
+
+import re
+
+from exactprob.errors import InputError, brief
+from exactprob.numbers.reading import exact, read_whole
+from exactprob.problems.problem import Problem
+from exactprob.problems.space import Inputs
+
+_NUMBER = re.compile(r"\s*([-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?)")
+_SPACE = re.compile(r"\s*")
+_WORD = re.compile(r"\S{1,80}")
+_REST_OF_LINE = re.compile(r"[^\n]*")
+
+
+def checked(problem: Problem, values: dict[str, object]) -> Inputs:
+    """Inputs from each parameter's value. A list's length may be left out."""
+    for parameter in problem.space.parameters:
+        value = values.get(parameter.name)
+        if isinstance(parameter.length, str) and isinstance(value, list):
+            values = {parameter.length: len(value)} | values
+    inputs = problem.space.read_inputs([values[name] for name in problem.space.names], "the case")
+    if fault := problem.space.fault(inputs):
+        raise InputError(fault)
+    if not problem.is_valid(inputs):
+        raise InputError(f"the case {brief(problem.text(inputs))} is not valid")
+    return inputs
+
+
+def read_input(problem: Problem, text: str, numbered: bool) -> tuple[list[Inputs], bool]:
+    """The cases, and whether a count came first, as in Code Jam."""
+    if not problem.space.names:
+        return [()], False
+    scanner, cases = _Scanner(problem, text), list[Inputs]()
+    numbered = numbered or _starts_with_count(problem, text)
+    try:
+        count = read_whole(scanner.number("the number of cases"), "the count") if numbered else None
+        while not scanner.is_done():
+            if len(cases) == count:
+                raise InputError(f"this is one case more than the {count} announced")
+            cases.append(scanner.case())
+    except InputError as error:
+        raise InputError(f"line {scanner.line} of the input: {error}") from None
+    if count is None and not cases:
+        raise InputError(f"the input is empty; expected {', '.join(problem.space.names)}")
+    if count is not None and len(cases) < count:
+        raise InputError(f"the first line announces {count} cases, but only {len(cases)} follow")
+    return cases, numbered
+
+
+def _starts_with_count(problem: Problem, text: str) -> bool:
+    """A lone first number is a count, if no case can start with one."""
+    scalars = 0
+    for literal, at in problem.layout:
+        if "\n" in literal:
+            break
+        scalars += at is not None and problem.space.parameters[at].length is None
+    return scalars > 1 and _NUMBER.fullmatch(text.lstrip().partition("\n")[0].strip()) is not None
+
+
+class _Scanner:
+    def __init__(self, problem: Problem, text: str) -> None:
+        self._problem, self._text, self._at = problem, text, 0
+
+    @property
+    def line(self) -> int:
+        return self._text.count("\n", 0, self._at) + 1
+
+    def _take(self, pattern: re.Pattern[str]) -> str | None:
+        found = pattern.match(self._text, self._at)
+        if found is None:
+            return None
+        self._at = found.end()
+        return found[0].strip()
+
+    def is_done(self) -> bool:
+        self._take(_SPACE)
+        return self._at == len(self._text)
+
+    def _unexpected(self, wanted: str) -> InputError:
+        found = "the end" if self.is_done() else brief(self._take(_WORD))
+        return InputError(f"expected {wanted}, not {found}")
+
+    def number(self, name: str) -> str:
+        if (word := self._take(_NUMBER)) is None:
+            raise self._unexpected(name)
+        return word
+
+    def case(self) -> Inputs:
+        values: dict[str, object] = {}
+        start = self._at
+        for literal, at in self._problem.layout:
+            for word in literal.split():
+                if self._take(re.compile(r"\s*" + re.escape(word))) is None:
+                    raise self._unexpected(brief(word))
+            if at is not None:
+                name = self._problem.space.names[at]
+                values[name] = self._value(at, values, "\n" in literal)
+        if self._at == start:
+            raise self._unexpected("the end")
+        return checked(self._problem, values)
+
+    def _value(self, at: int, known: dict[str, object], starts_line: bool) -> object:
+        """A list whose length has not been read takes the rest of its line."""
+        name, _, _, _, length = self._problem.space.parameters[at]
+        if length is None:
+            return exact(self.number(name))
+        count = known.get(length) if isinstance(length, str) else length
+        if count is not None:
+            return [exact(self.number(name)) for _ in range(read_whole(count, str(length)))]
+        if starts_line:
+            self._take(re.compile(r"[^\S\n]*\n"))
+        return [exact(word) for word in (self._take(_REST_OF_LINE) or "").split()]
