@@ -16,6 +16,7 @@ from exactprob.numbers.rounding import readable
 from exactprob.output import charts
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_POINTS = 5_000
@@ -260,11 +261,13 @@ class Report:
 
     __repr__ = __str__
 
-    def plot(self, file: charts.File = None, *, overwrite: bool = False) -> Figure:
+    def plot(
+        self, file: charts.File = None, *, ax: Axes | None = None, overwrite: bool = False
+    ) -> Figure:
         """Plot the error that was asked about, against the parameter that explains it best."""
         points = [plotting.Point(*point) for point in self._points]
         width = min((len(point.arguments) for point in points), default=0)
         names = [*self._names, *(f"argument {i + 1}" for i in range(len(self._names), width))]
         title = f"{self.failed:,} of {self.cases:,} cases failed"
         chart = plotting.chart(points, names[:width], self._standard.error_name, title)
-        return charts.draw(chart, file, overwrite)
+        return charts.draw(chart, file, overwrite, ax)

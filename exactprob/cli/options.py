@@ -70,7 +70,7 @@ sheet = click.option(
     "--sheet", metavar="NAME", help="The sheet to read, if a workbook has several."
 )
 force = click.option("--force", is_flag=True, help="Replace files that exist.")
-plot = click.option("--plot", metavar="FILE", help="Save a plot as .png or .svg.")
+plot = click.option("--plot", metavar="FILE", help="Save a plot as .png, .svg or .pdf.")
 output = together(
     click.option(
         "--format",
@@ -89,7 +89,9 @@ output = together(
         "--form", type=click.Choice(FORMS), default=FORMS[0], help="How to write formulas."
     ),
     click.option(
-        "--solve", metavar="VALUE", help="Find every p at which the main formula is VALUE."
+        "--solve",
+        metavar="VALUE",
+        help="Find every p at which the main formula equals VALUE, a number or a formula.",
     ),
     plot,
     force,

@@ -19,6 +19,7 @@ from exactprob.output.showing import Style
 from exactprob.questions.formula import Answer, Formula, publish
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from typing_extensions import Self
 
@@ -105,13 +106,17 @@ class Result:
     def _repr_html_(self) -> str:
         return escaping.html_table([[self._call()]]) + escaping.html_table(self._grid())
 
-    def plot(self, file: charts.File = None, *, overwrite: bool = False) -> Figure:
-        """Plot the chance of winning, and save it if a .png or .svg file is given."""
+    def plot(
+        self, file: charts.File = None, *, ax: Axes | None = None, overwrite: bool = False
+    ) -> Figure:
+        """Plot the chance of winning, and save it if a .png, .svg or .pdf file is given."""
         charts.require_drawable(file, overwrite)
         if any(isinstance(value, Piecewise) for value in self._arguments.values()):
             formula: Formula = getattr(self, self._shown[0])
-            return formula.plot(file, title=self._call(), label=self._label, overwrite=overwrite)
-        return charts.draw(self._chart(), file, overwrite)
+            return formula.plot(
+                file, ax=ax, title=self._call(), label=self._label, overwrite=overwrite
+            )
+        return charts.draw(self._chart(), file, overwrite, ax)
 
     def _growth(self) -> Growth:
         raise NotImplementedError

@@ -21,6 +21,7 @@ from exactprob.numbers.reading import read_number, read_whole
 from exactprob.output import charts, graphs
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from sympy import Expr
 
@@ -184,6 +185,7 @@ class Formula(Symbolic):
         self,
         file: charts.File = None,
         *,
+        ax: Axes | None = None,
         title: str = "",
         label: str = "value",
         overwrite: bool = False,
@@ -191,7 +193,7 @@ class Formula(Symbolic):
         """Plot the formula over [0, 1], and save it if a .png or .svg file is given."""
         charts.require_drawable(file, overwrite)
         chart = graphs.chart(self._function, only_symbol(self, "a plot"), title, label)
-        return charts.draw(chart, file, overwrite)
+        return charts.draw(chart, file, overwrite, ax)
 
     def __str__(self) -> str:
         return self.text()

@@ -78,7 +78,7 @@ def test_solving_for_p(command):
         ("ruin 5 3 2 1 0.7 --rounding up", "--rounding"),
         ("ruin 5 3 2 1 0.7 --solve 1/2", "needs a formula"),
         ("ruin 5 3 2 1 p --mod 7", "needs a number"),
-        ("ruin 5 3 2 1 0.7 --plot a.txt", ".png or .svg"),
+        ("ruin 5 3 2 1 0.7 --plot a.txt", ".png, .svg or .pdf"),
         ("ruin 5 3 2 1 0.7 --plot no/a.png", "cannot write"),
         ("ruin --input missing.csv", "cannot read"),
         ("four-coins --mod 10", "no inverse"),
