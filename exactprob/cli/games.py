@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from exactprob.problems.batch import Batch
+    from exactprob.questions.equations import Equations
 
 # So that -1 reaches the game, whose message names the argument.
 _SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -59,7 +60,8 @@ def command(entry: Entry) -> click.Command:
         switches = [flag for flag, value in own if value is True]
         extra = tuple(name for flag in switches for name in flag.quantities)
         table = next((flag.rows for flag in switches if flag.rows), None)
-        return _play(entry, values, named, given, extra, table)
+        system = next((flag.equations for flag in switches if flag.equations), None)
+        return _play(entry, values, named, given, extra, table, system)
 
     made = options.together(*map(_option, entry.flags), _batch, options.output)(run)
     text = f"{entry.help}\n\n\b\nExample:\n  exactprob {entry.name} {entry.examples[0]}"
@@ -87,10 +89,13 @@ def _play(
     shared: _GameFlags,
     extra: tuple[str, ...],
     table: Callable[[Result], object] | None,
+    system: Callable[[Result, tuple[str, ...]], Equations] | None,
 ) -> int:
     if unknown := next((value for value in values if value.startswith("--")), None):
         raise InputError(f"there is no option {brief(unknown)}; see exactprob {entry.name} --help")
     output = Output(shared)
+    if system:
+        _require_plain_output(shared)
     if shared["input_"] is not None:
         from exactprob.problems.batch import Batch
 
@@ -108,6 +113,9 @@ def _play(
         cause = f"{', '.join(missing)} is missing" if missing else f"{brief(values[-1])} is extra"
         raise InputError(f"{entry.name} takes {' '.join(entry.required).upper()}, but {cause}")
     game = entry.make(**settle_row(dict(zip(entry.required, values, strict=True)) | named))
+    if system:
+        sys.stdout.write(_written(system(game, extra), output))
+        return 0
     if output.format in options.CODE_FORMATS:
         _require_low_degree(game)
         document = {entry.quantities[0]: entry.main_answer(game)}
@@ -116,6 +124,27 @@ def _play(
         document = entry.answers(game, extra) | {"table": rows}
     output.show(document, game.plot)
     return 0
+
+
+def _require_plain_output(shared: _GameFlags) -> None:
+    others = {
+        "--input": shared["input_"] is not None,
+        "--plot": shared["plot"] is not None,
+        "--solve": shared["solve"] is not None,
+        "--mod": shared["mod"] is not None,
+        "--places": shared["places"] is not None,
+        f"--format {shared['format_']}": shared["format_"] in options.CODE_FORMATS,
+    }
+    if clash := next((name for name, is_given in others.items() if is_given), None):
+        raise InputError(f"--equations prints a system and no answer, so it takes no {clash}")
+
+
+def _written(system: Equations, output: Output) -> str:
+    if output.format == "text":
+        return f"{system}\n"
+    if output.format == "latex":
+        return system.latex() + "\n"
+    return documents.render(system._document(), output.format, output.style)
 
 
 def _require_low_degree(game: Result) -> None:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
@@ -20,7 +20,10 @@ from exactprob.games import leads
 from exactprob.games.result import Cases, Growth, Result, evaluate, number
 from exactprob.numbers.reading import read_number, read_whole
 from exactprob.output.charts import Chart, LineStyle, Series, spread
-from exactprob.questions.formula import Answer, publish
+from exactprob.questions.formula import Answer, Formula, publish
+
+if TYPE_CHECKING:
+    from exactprob.questions.chain import Chain
 
 # Rows are A's coins and columns B's: two heads, one, none. A cell is (A's points, B's points).
 PAYOFFS = (
@@ -30,6 +33,8 @@ PAYOFFS = (
 )
 
 Payoffs = Sequence[Sequence[Sequence[Fraction | int]]]
+# The rounds left, and A's lead.
+_State = tuple[int, Fraction | int]
 
 
 class Round(NamedTuple):
@@ -104,6 +109,28 @@ class FourCoins(Result):
         """The three chances if the game stopped after each round."""
         return [Round(i + 1, *self._each_round[3 * i : 3 * i + 3]) for i in range(self._rounds)]
 
+    def chain(self) -> Chain:
+        """The game as a Chain. A state is (rounds left, A's points less B's)."""
+        from exactprob.questions.chain import Chain
+
+        return Chain((self._rounds, 0), self._step)
+
+    def _step(self, state: _State) -> list[tuple[object, _State]]:
+        left, lead = state
+        gains = self._gains.items() if left else ()
+        return [(chance, (left - 1, _plain(lead + gain))) for gain, chance in gains]
+
+    @cached_property
+    def _gains(self) -> dict[Fraction | int, Fraction | Formula]:
+        """The chance of each change of A's lead in one round."""
+        coins = publish(self._p), publish(self._p if self._p_b is None else self._p_b)
+        tosses = itertools.product(*((p * p, 2 * p * (1 - p), (1 - p) * (1 - p)) for p in coins))
+        cells = itertools.chain(*(self._payoffs or PAYOFFS))
+        gains: dict[Fraction | int, Fraction | Formula] = {}
+        for (a, b), (first, second) in zip(cells, tosses, strict=True):
+            gains[a - b] = gains.get(a - b, 0) + first * second
+        return gains
+
     @cached_property
     def _last_round(self) -> list[Answer]:
         return self._chances(lambda ring, weights: [leads.after(ring, weights, self._rounds)])
@@ -151,6 +178,10 @@ class FourCoins(Result):
             Series("tie", [(row.round, number(row.tie)) for row in rows], style),
         ]
         return Chart(self._call(), "round", "chance", curves, whole_x=True)
+
+
+def _plain(lead: Fraction | int) -> Fraction | int:
+    return int(lead) if lead.denominator == 1 else lead
 
 
 def _two_coins(ring: Ring, p: Scalar) -> tuple[Element, Element, Element]:

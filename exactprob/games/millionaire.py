@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpz
 
@@ -24,8 +26,14 @@ from exactprob.output.charts import Chart, Series
 from exactprob.progress import track
 from exactprob.questions.formula import Answer, publish
 
+if TYPE_CHECKING:
+    from exactprob.questions.decision import Decision
+
 _JOB = "this game of Millionaire"
 _HALF = fmpq(1, 2)
+
+# The rounds left, and the money.
+_State = tuple[int, Fraction | int]
 
 
 def millionaire(rounds: object, p: object, money: object, goal: object = 1_000_000) -> Millionaire:
@@ -76,6 +84,36 @@ class Millionaire(Result):
                 yield guard, [self._likeliest_stake()]
 
         return evaluate([self._p], rule)[0]
+
+    def decision(self) -> Decision:
+        """The game as a Decision. A state is (rounds left, money), and a move is a stake.
+
+        With r rounds left the money is a multiple of goal / 2^r. The start is rounded down to one,
+        which costs nothing. The game ends when the rounds or the money run out, or at the goal.
+        """
+        from exactprob.questions.decision import Decision
+
+        if self._money >= self._goal:
+            return Decision((self._rounds, _plain(self._money)), self._moves)
+        k, sequences = self._sequences(_HALF), fmpz(2) ** self._rounds
+        # The second round alone has about this many.
+        transitions = limits.size(int(min(k, sequences - k))) ** 2 / 4
+        limits.require("transitions", transitions, f"{_JOB} as a Decision")
+        return Decision((self._rounds, _plain(self._goal * k / sequences)), self._moves)
+
+    def _moves(self, state: _State) -> dict[Fraction | int, list[tuple[object, _State]]]:
+        """A stake splits k units into those that follow a win and those that follow a loss."""
+        left, money = state[0], read_amount(state[1], "money")
+        if not left or not 0 < money < self._goal:
+            return {}
+        unit, p = self._goal / fmpz(2) ** left, publish(self._p)
+        k, q = int((money / unit).floor()), 1 - p
+        moves: dict[Fraction | int, list[tuple[object, _State]]] = {}
+        for won in range((k + 1) // 2, min(k, 1 << (left - 1)) + 1):
+            stake = (2 * won - k) * unit
+            up, down = _plain(money + stake), _plain(money - stake)
+            moves[_plain(stake)] = [(p, (left - 1, up)), (q, (left - 1, down))]
+        return moves
 
     def _sequences(self, p: Scalar) -> fmpz:
         """k, or 0 if the goal is reached already. Refuses a game too large for this p."""
@@ -147,3 +185,7 @@ class Millionaire(Result):
             Series("this game", [(publish(self._money), number(self.wins))], "points"),
         ]
         return Chart(self._call(), "money", self._label, curves)
+
+
+def _plain(amount: fmpq) -> Fraction | int:
+    return int(amount.p) if amount.q == 1 else publish(amount)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import random
 
     from exactprob.problems.problem import Problem
+    from exactprob.questions.equations import Equations
 
 _CHANCE_PLACES = 6
 
@@ -23,7 +24,8 @@ _CHANCE_PLACES = 6
 class Flag(NamedTuple):
     """An option of a game's command. With a `metavar` it gives the argument of its name.
 
-    Without, it is a switch that adds `quantities` to the answers, or the `rows` of a table.
+    Without, it is a switch that adds `quantities` to the answers, or the `rows` of a table,
+    or prints `equations` instead. Those are told the quantities that other switches asked for.
     """
 
     name: str
@@ -32,6 +34,7 @@ class Flag(NamedTuple):
     default: str | None = None
     quantities: tuple[str, ...] = ()
     rows: Callable[[Result], list[dict[str, object]]] | None = None
+    equations: Callable[[Result, tuple[str, ...]], Equations] | None = None
 
 
 class Entry(NamedTuple):

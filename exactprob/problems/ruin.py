@@ -27,6 +27,8 @@ from exactprob.problems.ranges import (
 if TYPE_CHECKING:
     import random
 
+    from exactprob.questions.equations import Equations
+
 _HELP = """\
 Player A holds A and player B holds B. A coin shows heads with chance P. On heads A pays C to
 B; on tails B pays D to A. The first who owes a payment and cannot make it loses.
@@ -240,6 +242,11 @@ def _judged(game: Result, places: int | None) -> str:
     return str(game.floor_percent) if places is None else decimal(game.a_wins, places)
 
 
+def _equations(game: Result, extra: tuple[str, ...]) -> Equations:
+    assert isinstance(game, Ruin)
+    return game._equations(of_duration="mean_duration" in extra)
+
+
 ENTRY = Entry(
     name="ruin",
     make=ruin,
@@ -254,6 +261,11 @@ ENTRY = Entry(
             "duration",
             "Also give the mean and variance of the tosses.",
             quantities=("mean_duration", "duration_variance"),
+        ),
+        Flag(
+            "equations",
+            "Print the linear system for A's chance, or with --duration for the mean.",
+            equations=_equations,
         ),
     ),
     judged=_judged,

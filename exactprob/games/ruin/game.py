@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
@@ -21,11 +22,16 @@ from exactprob.games.ruin.band import Band
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.reading import read_whole
 from exactprob.output.charts import Chart, Series, spread
-from exactprob.questions.formula import Answer
+from exactprob.questions.formula import Answer, publish
+
+if TYPE_CHECKING:
+    from exactprob.questions.chain import Chain
+    from exactprob.questions.equations import Equations
 
 _JOB = "this game of ruin"
 # How many terms of the series in `series.py` each quantity needs.
 _CHANCE, _MEAN, _VARIANCE = 1, 2, 3
+_A_WINS, _B_WINS = "A wins", "B wins"
 
 
 def ruin(a: object, b: object, c: object, d: object, p: object) -> Ruin:
@@ -83,6 +89,37 @@ class Ruin(Result):
         if not isinstance(self.a_wins, Exact):
             raise InputError("floor_percent needs a number for p, not a formula")
         return int(100 * self.a_wins.numerator // self.a_wins.denominator)
+
+    def chain(self) -> Chain:
+        """The game as a Chain. A state is A's money, or at the end "A wins" or "B wins"."""
+        from exactprob.questions.chain import Chain
+
+        return Chain(self._a, self._step)
+
+    @cached_property
+    def _coin(self) -> tuple[object, object]:
+        heads = publish(self._p)
+        return heads, 1 - heads
+
+    def _step(self, money: int | str) -> list[tuple[object, int | str]]:
+        if isinstance(money, str):
+            return []
+        less, more = money - self._c, money + self._d
+        after = less if less >= 0 else _B_WINS, more if more <= self._a + self._b else _A_WINS
+        return [(p, state) for p, state in zip(self._coin, after, strict=True) if p != 0]
+
+    def _equations(self, of_duration: bool) -> Equations:
+        """The states are counted first, so that a huge game is refused without being explored."""
+        from exactprob.questions.equations import require_short
+
+        waiting: list[int | str] = [self._a]
+        seen = set(waiting)
+        while waiting:
+            new = {state for _, state in self._step(waiting.pop())} - seen
+            seen |= new
+            waiting += new
+            require_short(len(seen))
+        return self.chain().equations(None if of_duration else lambda state: state == _A_WINS)
 
     def _quantity(self, order: int) -> Answer:
         def rule(p: Scalar) -> Cases:
