@@ -27,6 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Chain",
     "Decision",
+    "Distribution",
     "Enclosure",
     "ExactProbError",
     "Formula",
@@ -34,6 +35,7 @@ __all__ = [
     "LimitError",
     "Many",
     "Problem",
+    "Sequence",
     "UndefinedError",
     "WholeIntervalError",
     "check",
@@ -53,6 +55,8 @@ if TYPE_CHECKING:
     from exactprob.problems.space import Many
     from exactprob.questions.chain import Chain
     from exactprob.questions.decision import Decision
+    from exactprob.questions.distribution import Distribution
+    from exactprob.questions.sequence import Sequence
 else:
     # These load on first use, which keeps the game commands quick to start.
     _HOMES = {
@@ -61,6 +65,8 @@ else:
         "Problem": "problems.problem",
         "Chain": "questions.chain",
         "Decision": "questions.decision",
+        "Distribution": "questions.distribution",
+        "Sequence": "questions.sequence",
     }
 
     def __getattr__(name: str) -> object:
