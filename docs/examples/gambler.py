@@ -2,8 +2,6 @@
 
 import sys
 
-from matplotlib.figure import Figure
-
 import exactprob as ep
 
 
@@ -17,12 +15,7 @@ print("from 25:", best.value)
 print("best stakes at 51:", best.moves(51))
 print("best stakes at 64:", best.moves(64))
 
-ties = [(row.state, stake) for row in best.table() for stake in row.moves]
-figure = Figure(figsize=(7, 4), layout="constrained")
-axes = figure.add_subplot(xlabel="money", ylabel="stake", title="Every optimal stake")
-axes.scatter(*zip(*ties, strict=True), s=9)
 try:
-    with open("gambler.png", "xb") as file:
-        figure.savefig(file, format="png")
-except FileExistsError:
-    sys.exit("gambler.png exists already, and was left as it is")
+    best.plot("gambler.png")
+except ep.ExactProbError as error:
+    sys.exit(str(error))

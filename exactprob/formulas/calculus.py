@@ -113,6 +113,17 @@ def _slopes(f: Piecewise, symbol: str) -> Outcomes:
             yield point_span(end).guard(symbol), own
 
 
+def mismatch(f: Piecewise, g: Piecewise) -> Piecewise:
+    """A function that is 0 just where the two are equal, even if both are infinite there."""
+
+    def rule(a: Value, b: Value) -> Outcomes:
+        if isinstance(a, float) and isinstance(b, float) and a == b:
+            return [((), fmpq(0))]
+        return _add(a, -b)
+
+    return bind([f, g], rule)
+
+
 def solutions(f: Piecewise, target: fmpq) -> Iterator[Span]:
     """The points and intervals of [0, 1] where a function of one symbol equals the target."""
     for span, value in f.unit_pieces():

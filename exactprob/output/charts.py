@@ -18,13 +18,14 @@ from exactprob.output.writing import read_path, require_free, write_file
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 File = str | os.PathLike[str] | None
 Coordinate = Fraction | float
 LineStyle = Literal["line", "dotted line", "steps", "points", "crosses on top", "bars"]
 
-_MOST_SEPARATE_BARS = 100
+_MOST_SEPARATE_BARS = 60
 _STYLES: dict[str, dict[str, object]] = {
     "line": {},
     "dotted line": {"marker": "o", "markersize": 3},
@@ -112,8 +113,6 @@ def saved(axes: Axes, file: File, overwrite: bool) -> Figure:
 
 
 def paint(chart: Chart, axes: Axes) -> None:
-    from matplotlib.ticker import MaxNLocator
-
     drawn = [_paint_series(series, axes) for series in chart.series]
     for x, text in chart.marks:
         axes.axvline(to_float(x), color="grey", linestyle="--", linewidth=0.8)
@@ -131,9 +130,15 @@ def paint(chart: Chart, axes: Axes) -> None:
     if chart.log_x:
         _set_log_x(axes, [to_float(x) for series in chart.series for x, _ in series.points])
     if chart.whole_x:
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        whole_ticks(axes.xaxis)
     if len(drawn) > 1:
         axes.legend(drawn, [plain(series.name) for series in chart.series])
+
+
+def whole_ticks(axis: Axis) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
 def _paint_series(series: Series, axes: Axes) -> Artist:

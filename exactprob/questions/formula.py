@@ -17,7 +17,7 @@ from exactprob.formulas.piecewise import Piecewise, Symbolic, Value, compose, fu
 from exactprob.formulas.printing import Printer, describe
 from exactprob.formulas.reading import as_function, read_quantity
 from exactprob.numbers.exact import Exact, from_flint
-from exactprob.numbers.reading import read_number, read_whole
+from exactprob.numbers.reading import read_whole
 from exactprob.output import charts, graphs
 
 if TYPE_CHECKING:
@@ -34,11 +34,7 @@ def _operator(
     def method(self: Formula, other: object) -> Formula:
         if getattr(other, "ndim", None):  # A NumPy array applies us to each of its cells.
             return NotImplemented  # type: ignore[no-any-return]
-        mine = self._function
-        if isinstance(other, float) and math.isinf(other):
-            theirs = plain(other)
-        else:
-            theirs = _read(other, "the other operand")
+        mine, theirs = self._function, _read_operand(other, "the other operand")
         return _defined(operation(theirs, mine) if swap else operation(mine, theirs))
 
     return method
@@ -158,14 +154,16 @@ class Formula(Symbolic):
         return _defined(calculus.derivative(self._function, name))
 
     def solve(self, value: object) -> list[Expr]:
-        """Every p from 0 to 1 where the formula equals the value, as ascending sympy numbers."""
+        """Every p from 0 to 1 where the formula equals a number or another formula.
+
+        They are ascending sympy numbers.
+        """
         spans = solutions(self, value)
         if not all(span.is_point for span in spans):
             ranges = " and for ".join(Printer(()).span(span, self.symbols[0]) for span in spans)
-            raise WholeIntervalError(
-                f"the formula equals {describe(read_number(value, 'the value'))} on a whole "
-                f"interval: for {ranges}"
-            )
+            other = Formula(_read_operand(value, "the value"))
+            name = "the other one" if other.symbols else repr(other)
+            raise WholeIntervalError(f"the formula equals {name} on a whole interval: for {ranges}")
         return [bridge.real_to_sympy(span.sample()) for span in spans]
 
     def text(self, form: str = "expanded") -> str:
@@ -186,13 +184,19 @@ class Formula(Symbolic):
         file: charts.File = None,
         *,
         ax: Axes | None = None,
+        between: tuple[object, object] = (0, 1),
+        log: bool = False,
         title: str = "",
         label: str = "value",
         overwrite: bool = False,
     ) -> Figure:
-        """Plot the formula over [0, 1], and save it if a .png or .svg file is given."""
+        """Plot the formula over a range, and save it if a .png, .svg or .pdf file is given.
+
+        `log` makes the axis of the values logarithmic.
+        """
         charts.require_drawable(file, overwrite)
-        chart = graphs.chart(self._function, only_symbol(self, "a plot"), title, label)
+        name, ends = only_symbol(self, "a plot"), graphs.read_range(between)
+        chart = graphs.chart(self._function, name, title, label, ends, log)
         return charts.draw(chart, file, overwrite, ax)
 
     def __str__(self) -> str:
@@ -239,8 +243,16 @@ def publish(value: Value | Piecewise) -> Answer:
 
 
 def solutions(formula: Formula, value: object) -> list[Span]:
-    only_symbol(formula, "solving")
-    return list(calculus.solutions(function_of(formula), read_number(value, "the value")))
+    name, other = only_symbol(formula, "solving"), _read_operand(value, "the value")
+    if set(other.symbols) - {name}:
+        raise InputError(
+            f"the value must be a number or a formula in {name}, but it is in "
+            + ", ".join(other.symbols)
+        )
+    if not other.symbols and isinstance(number := other.sole_value(), fmpq):
+        return list(calculus.solutions(function_of(formula), number))
+    gap = calculus.mismatch(function_of(formula), other)
+    return list(calculus.solutions(gap, fmpq(0))) if gap.cases else []
 
 
 def only_symbol(formula: Formula, job: str) -> str:
@@ -254,6 +266,11 @@ def only_symbol(formula: Formula, job: str) -> str:
 
 def _read(value: object, name: str) -> Piecewise:
     return as_function(read_quantity(value, name))
+
+
+def _read_operand(value: object, name: str) -> Piecewise:
+    """A number, a formula or an infinity."""
+    return plain(value) if isinstance(value, float) and math.isinf(value) else _read(value, name)
 
 
 def _defined(function: Piecewise) -> Formula:

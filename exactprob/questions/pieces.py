@@ -9,6 +9,8 @@ from typing import TypeVar
 import numpy as np
 from flint import fmpq
 
+from exactprob.algebra.rings import RationalFunction, substitute
+from exactprob.algebra.roots import approximate
 from exactprob.builders.states import State
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.formulas import calculus
@@ -20,12 +22,12 @@ from exactprob.kernels.arrays import Ints, counting, ints, offsets
 from exactprob.linear.graph import Graph
 from exactprob.linear.system import Matrix
 from exactprob.linear.table import ValueTable
-from exactprob.numbers.exact import short
+from exactprob.numbers.exact import from_flint, short
 from exactprob.numbers.reading import read_chance
 from exactprob.questions.board import Board
 from exactprob.questions.formula import publish
 from exactprob.questions.game import AnyAnswer, as_answer
-from exactprob.questions.strategy import Restart, Strategy, defined
+from exactprob.questions.strategy import Restart, Strategy, defined, height
 from exactprob.solvers.modes import Exactly, Undefined
 from exactprob.solvers.play.best import Play
 from exactprob.solvers.symbolic.parametric import Partition, Stretch, solve_at
@@ -77,6 +79,18 @@ class Piece(Strategy):
 
     def _values(self, nodes: Ints) -> Sequence[AnyAnswer]:
         return _formulas(self._board, [self._stretch], nodes)
+
+    def _middle(self) -> fmpq:
+        return approximate(self._stretch.span.sample())
+
+    def _plot_note(self) -> str:
+        return f"at {self._board.symbols[0]} = {short(self._middle())}, in {self._range()}"
+
+    def _heights(self, nodes: Ints) -> list[float]:
+        point = {self._board.symbols[0]: self._middle()}
+        formulas = _values_on(self._play, nodes)
+        values = (substitute(x, point) if isinstance(x, RationalFunction) else x for x in formulas)
+        return [height(from_flint(x) if isinstance(x, fmpq) else x) for x in values]
 
     def __repr__(self) -> str:
         return f"for {self._range()}, {super().__repr__()}"
@@ -161,6 +175,12 @@ class PiecewiseStrategy(Strategy):
             self._board, zip(self._stretches, (fmpq(int(x)) for x in taken), strict=True)
         )
         return calculus.multiply(share, as_function(chance))
+
+    def _plot_note(self) -> str:
+        raise InputError(
+            f"this best play depends on {self._symbol}; plot one of .pieces, "
+            f".at({self._symbol}=...), or the formula .value"
+        )
 
     def _agreed(self, answer: Callable[[Piece], T], node: int) -> T:
         answers = [answer(piece) for piece in self.pieces]

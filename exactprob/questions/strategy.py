@@ -6,8 +6,9 @@ import contextlib
 import functools
 import itertools
 import json
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactprob.builders.followed import Followed
 from exactprob.builders.states import State, require_hashable
@@ -15,15 +16,23 @@ from exactprob.errors import InputError, brief
 from exactprob.files import escaping
 from exactprob.kernels.arrays import Ints, ints, where
 from exactprob.linear.system import Matrix
+from exactprob.numbers.enclosure import Enclosure
+from exactprob.numbers.exact import Exact
 from exactprob.numbers.reading import read_whole
+from exactprob.output import charts, policies
 from exactprob.output.charts import File
 from exactprob.output.showing import Style
 from exactprob.output.writing import write_file
+from exactprob.questions import placing
 from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
 from exactprob.questions.game import AnyAnswer, as_answer, from_source, within_memory
 from exactprob.solvers.modes import Exactly, Mode, Modulo
 from exactprob.solvers.play.best import Play
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _ROWS_IN_A_REPR = 30
 
@@ -149,6 +158,49 @@ class Strategy:
         content = self._style.json({"value": self.value, "policy": list(self._records())})
         return _saved(json.dumps(content, indent=2, ensure_ascii=False) + "\n", file, overwrite)
 
+    def plot(
+        self,
+        file: File = None,
+        *,
+        ax: Axes | Sequence[Axes] | None = None,
+        overwrite: bool = False,
+        rounds_left: object = None,
+        states: Callable[[State], object] | None = None,
+    ) -> Figure:
+        """Plot the value and the best moves, over states that are numbers or pairs of numbers.
+
+        `states` gives the number or pair at which to draw a state, or None to leave it out.
+        """
+        charts.require_drawable(file, overwrite)
+        note = self._plot_note()
+        layout = placing.lay_out(self._board, states, rounds_left)
+        nodes = ints([node for node in layout.places if not self._play.objection(node)])
+        if not len(nodes):
+            self._require_defined(next(iter(layout.places)))
+        places = (layout.places[node] for node in nodes.tolist())
+        spots = list(map(policies.Spot, places, self._heights(nodes), self._best_moves(nodes)))
+        note = ", ".join(filter(None, (note, layout.note)))
+        return policies.draw(spots, layout.labels, note, file, overwrite, ax)
+
+    def _plot_note(self) -> str:
+        """What a plot's titles add. It refuses a best play whose values cannot be drawn."""
+        if isinstance(self._mode, Modulo):
+            raise InputError("residues cannot be plotted; ask the game without modulo()")
+        return ""
+
+    def _heights(self, nodes: Ints) -> list[float]:
+        return [height(value) for value in self._values(nodes)]
+
+    def _best_moves(self, nodes: Ints) -> Iterator[tuple[Hashable, ...]]:
+        """For each node the policy's move, and then those that tie with it."""
+        model, (policy, ties) = self._board.model, self._play.moves(nodes)
+        for node in nodes.tolist():
+            if model.is_final[node]:
+                yield ()
+            else:
+                tied = (k for k in range(*model.moves[node : node + 2]) if ties[k])
+                yield tuple(map(model.move, dict.fromkeys((int(policy[node]), *tied))))
+
     def _short_grid(self) -> list[list[str]]:
         most = _ROWS_IN_A_REPR + 1
         grid = self._style.text_grid(itertools.islice(self._records(most), most))
@@ -169,6 +221,15 @@ def defined(strategy: Strategy) -> Strategy:
     """The strategy, unless its value from the start has no meaning."""
     strategy._require_defined(strategy._board.contest.start)
     return strategy
+
+
+def height(value: object) -> float:
+    """A value as it is drawn: an enclosure at its middle, and no number as a gap."""
+    if isinstance(value, Enclosure):
+        return charts.to_float(value.low) / 2 + charts.to_float(value.high) / 2
+    if isinstance(value, float):
+        return value
+    return charts.to_float(value) if isinstance(value, (Exact, int)) else math.nan
 
 
 def records(strategy: Strategy) -> list[dict[str, object]]:

@@ -1,0 +1,91 @@
+"""Where a plot of a best play puts each state."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from exactprob.builders.states import State
+from exactprob.errors import InputError, brief
+from exactprob.numbers.reading import read_whole
+from exactprob.output.policies import Place, as_place
+from exactprob.questions.board import Board
+
+Placer = Callable[[State], object]
+
+_ADVICE = "give states=, a function from a state to a number or a pair, or to None to leave it out"
+
+
+class Layout(NamedTuple):
+    """A place for each node that is drawn, the names of the axes, and what the titles add."""
+
+    places: dict[int, Place]
+    labels: tuple[str, ...]
+    note: str = ""
+
+
+def lay_out(board: Board, states: Placer | None, rounds_left: object) -> Layout:
+    if states is not None and not callable(states):
+        raise InputError(f"states cannot be {brief(states)}; {_ADVICE}")
+    left = None if rounds_left is None else read_whole(rounds_left, "rounds_left")
+    places = _places(board, _nodes(board, left), states)
+    is_line = len(next(iter(places.values()))) == 1
+    labels = ("state",) if is_line else ("first number", "second number")
+    if board.timed is None:
+        return Layout(places, labels)
+    if left is not None:
+        return Layout(places, labels, f"rounds left: {left}")
+    if is_line:
+        timed = {k: (*place, float(board.rounds_left(k) or 0)) for k, place in places.items()}
+        return Layout(timed, ("state", "rounds left"))
+    # Nodes come in the order of play, so a place's first one has the most rounds left.
+    firsts = {place: node for node, place in reversed(places.items())}
+    return Layout({node: place for place, node in firsts.items()}, labels, "when first reached")
+
+
+def _nodes(board: Board, left: int | None) -> Sequence[int]:
+    if left is None:
+        return range(board.model.size)
+    if board.timed is None:
+        raise InputError("rounds_left needs a deadline; give within= to maximize or minimize")
+    nodes = [node for node in range(board.model.size) if board.rounds_left(node) == left]
+    if not nodes:
+        raise InputError(f"play from the start never has rounds_left = {brief(left)}")
+    return nodes
+
+
+def _places(board: Board, nodes: Sequence[int], states: Placer | None) -> dict[int, Place]:
+    places: dict[int, Place] = {}
+    owners: dict[Place, State] = {}
+    for node in nodes:
+        state = board.model.state(node)
+        place = _place(state, states, bool(board.model.is_final[node]))
+        if place is None:
+            continue
+        if (owner := owners.setdefault(place, state)) != state:
+            raise InputError(
+                f"the states {brief(owner)} and {brief(state)} would be drawn at one place; "
+                "let states= give None for one of them"
+            )
+        places[node] = place
+    if not places:
+        raise InputError(f"there is no state to draw; {_ADVICE}")
+    if len(set(map(len, owners))) > 1:
+        raise InputError(f"a plot cannot mix numbers and pairs; {_ADVICE}")
+    return places
+
+
+def _place(state: State, states: Placer | None, is_final: bool) -> Place | None:
+    if states is None:
+        place = as_place(state)
+        if place is None and not is_final:
+            raise InputError(f"the state {brief(state)} is no number or pair of numbers; {_ADVICE}")
+        return place
+    given = states(state)
+    place = as_place(given)
+    if place is None and given is not None:
+        raise InputError(
+            f"states gave {brief(given)} for {brief(state)}, "
+            "but must give a number, a pair of numbers or None"
+        )
+    return place
