@@ -139,6 +139,24 @@ def quit_or_climb(top):
     return ep.Decision(0, moves), lambda x: 2 if x == top else 1
 
 
+JUMPS = dict(
+    zip(
+        (1, 4, 9, 21, 28, 36, 51, 71, 80, 16, 47, 49, 56, 62, 64, 87, 93, 95, 98),
+        (38, 14, 31, 42, 84, 44, 67, 91, 100, 6, 26, 11, 53, 19, 60, 24, 73, 75, 78),
+        strict=True,
+    )
+)
+
+
+def board_move(square, roll):
+    return square if square + roll > 100 else JUMPS.get(square + roll, square + roll)
+
+
+def chutes_and_ladders():
+    sixth = Fraction(1, 6)
+    return ep.Chain(0, lambda x: [(sixth, board_move(x, k)) for k in range(1, 7) if x < 100])
+
+
 def two_heads(p=Fraction(1, 2)):
     return ep.Chain(0, lambda run: [(p, run + 1), (1 - p, 0)] if run < 2 else [])
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 class SolveOptions(options.OutputOptions):
     start: str | None
     goals: tuple[str, ...]
-    within: int | None
+    within: str | None
+    distribution: bool
+    quantiles: tuple[str, ...]
     each: bool
     minimize: bool
     duration: bool
@@ -31,7 +33,13 @@ class SolveOptions(options.OutputOptions):
 @click.argument("file")
 @click.option("--start", metavar="STATE", help="Needed unless --each is given.")
 @click.option("--goal", "goals", metavar="STATE", multiple=True, help="May be given many times.")
-@click.option("--within", metavar="N", callback=options.whole(), help="A deadline, in steps.")
+@click.option("--within", metavar="N", help="A deadline in steps; or a name, as n, for a formula.")
+@click.option(
+    "--distribution", is_flag=True, help="Give the chance of each number of steps, up to --within."
+)
+@click.option(
+    "--quantile", "quantiles", metavar="Q", multiple=True, help="The steps that a share Q needs."
+)
 @click.option(
     "--each", is_flag=True, help="Answer from every state, or every one that --start can reach."
 )

@@ -10,16 +10,21 @@ from exactprob.builders.states import State
 from exactprob.builders.tables import Listing, read_file
 from exactprob.cli.options import Output
 from exactprob.errors import InputError
+from exactprob.numbers.reading import read_whole
+from exactprob.output.showing import ClosedForm
 from exactprob.questions.chain import Chain
 from exactprob.questions.decision import Decision
+from exactprob.questions.distribution import Distribution
 from exactprob.questions.formula import Formula
 from exactprob.questions.game import G, from_listing
+from exactprob.questions.sequence import Sequence, is_index
 from exactprob.questions.strategy import records
 
 if TYPE_CHECKING:
     from exactprob.cli.solve import SolveOptions
 
 Document = dict[str, object]
+ClosedForm.register(Sequence)
 Drawing = Callable[..., object]
 
 
@@ -27,6 +32,14 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
     start, goals = given["start"], given["goals"]
     if start is None and not given["each"]:
         raise InputError("Missing option '--start'.")
+    if given["each"] and (given["distribution"] or given["quantiles"]):
+        raise InputError(
+            "--distribution and --quantile are of one start, so they do not go with --each"
+        )
+    if is_index(given["within"]) and (output.plot or given["distribution"]):
+        raise InputError("--within with a name gives a formula, and no --plot or --distribution")
+    if given["within"] is not None and not is_index(given["within"]):
+        read_whole(given["within"], "--within")
     if given["each"] and output.plot:
         raise InputError("--plot is of one start, so it does not go with --each")
     listing = read_file(
@@ -56,8 +69,11 @@ def in_mode(game: G, given: SolveOptions) -> G:
 
 
 def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
-    if not goal or given["duration"]:
-        raise InputError("a file with a move column needs --goal, and takes no --duration")
+    if not goal or given["duration"] or given["distribution"] or given["quantiles"]:
+        raise InputError(
+            "a file with a move column needs --goal, and takes no --duration, --distribution or "
+            "--quantile"
+        )
     if given["start"] is None:
         raise InputError("a file with a move column needs --start; its policy lists every state")
     game = in_mode(from_listing(Decision, listing, given["start"]), given)
@@ -89,10 +105,35 @@ def _walk(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Docu
         document["mean_duration"] = timed.mean_duration()
         document["duration_variance"] = timed.duration_variance()
     if not goal and within is None:
-        document |= {"endless": chain.endless, "outcomes": chain.outcomes()}
-    elif not goal:
+        document["endless"] = chain.endless
+    is_of_steps = given["distribution"] or given["quantiles"]
+    if not goal and within is None and not is_of_steps:
+        document["outcomes"] = chain.outcomes()
+    elif not goal and not is_of_steps:
         document["after"] = chain.after(within)
+    if goal and isinstance(main := document["probability"], Sequence):
+        document["recurrence"] = [
+            {"term": str(k), "coefficient": c} for k, c in enumerate(main.recurrence, 1)
+        ]
+    if given["distribution"] or given["quantiles"]:
+        steps = (chain.until(goal) if goal else chain).duration()
+        assert isinstance(steps, Distribution)
+        document |= _distribution(steps, given)
+        if given["distribution"]:
+            return document, functools.partial(steps.plot, last=within)
     return document, functools.partial(chain.plot, goal=goal or None, steps=within)
+
+
+def _distribution(steps: Distribution, given: SolveOptions) -> Document:
+    document: Document = {}
+    if given["quantiles"]:
+        document["quantiles"] = [
+            {"share": q, "steps": steps.quantile(q)} for q in given["quantiles"]
+        ]
+    if given["distribution"]:
+        lines = steps.table(given["within"])
+        document["distribution"] = [line._asdict() | {"value": str(line.value)} for line in lines]
+    return document
 
 
 def _by_start(document: Document) -> Document:

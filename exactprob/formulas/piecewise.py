@@ -221,6 +221,15 @@ def bind(operands: Sequence[Piecewise], rule: Callable[..., Outcomes]) -> Piecew
     return assemble((symbol for f in operands for symbol in f.symbols), outcomes)
 
 
+def _at(value: Scalar, images: Mapping[str, Scalar], axis: str | None) -> Scalar | None:
+    """A point merges with an interval if their values agree once the axis alone is replaced."""
+    found = substitute(value, images)
+    if found is None and axis is not None and isinstance(images.get(axis), fmpq):
+        on_axis = substitute(value, {axis: images[axis]})
+        return None if on_axis is None else substitute(on_axis, images)
+    return found
+
+
 def compose(function: Piecewise, point: Mapping[str, Piecewise]) -> Piecewise:
     """The function with symbols replaced by functions, all at once."""
 
@@ -230,7 +239,7 @@ def compose(function: Piecewise, point: Mapping[str, Piecewise]) -> Piecewise:
             return
         for guard, value in function.cases:
             if (rest := restrict(guard, images)) is not None:
-                yield rest, value if isinstance(value, float) else substitute(value, images)
+                yield rest, value if isinstance(value, float) else _at(value, images, function.axis())
 
     result = bind(list(point.values()), rule)
     symbols = [*result.symbols, *(name for name in function.symbols if name not in point)]

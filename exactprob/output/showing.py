@@ -5,6 +5,7 @@ A record maps names to answers, to text, or to lists of text.
 
 from __future__ import annotations
 
+import abc
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -29,6 +30,16 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     "residue": ("residue",),
     "enclosure": ("decimal", "low", "high"),
 }
+
+
+class ClosedForm(abc.ABC):
+    """A formula in n, which prints itself."""
+
+    @abc.abstractmethod
+    def latex(self) -> str: ...
+
+    @abc.abstractmethod
+    def _sympy_(self) -> object: ...
 
 
 def _typeset(digits: str) -> str:
@@ -68,6 +79,8 @@ class Style(NamedTuple):
                 "exact": Printer((), dialect="sympy").real(value),
                 "decimal": self._decimal(value),
             }
+        if isinstance(value, ClosedForm):
+            return {"exact": str(value._sympy_())}
         if self.kind != "exact":
             return self._inexact_fields(value)
         assert isinstance(value, (Fraction, int, float))
@@ -102,6 +115,8 @@ class Style(NamedTuple):
             return value if isinstance(value, str) else ", ".join(value)
         if isinstance(value, Symbolic):
             return self._formula(value, "text")
+        if isinstance(value, ClosedForm):
+            return str(value)
         if isinstance(value, Enclosure):
             return self._proved(value)
         if isinstance(value, (int, float)):
@@ -121,6 +136,8 @@ class Style(NamedTuple):
         printer = Printer((), dialect="latex")
         if isinstance(value, Symbolic):
             return self._formula(value, "latex")
+        if isinstance(value, ClosedForm):
+            return value.latex()
         if isinstance(value, Enclosure):
             return _typeset(self._proved(value).replace("±", r"\pm"))
         if isinstance(value, (int, float)):

@@ -3,45 +3,45 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from exactprob.algebra.rings import INTEGERS
 from exactprob.builders import tables
-from exactprob.builders.source import Function, Reach, Test, symbols_in
+from exactprob.builders.source import Function, Reach
 from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
 from exactprob.files import decoding
-from exactprob.kernels.arrays import counting, where
+from exactprob.formulas import calculus
+from exactprob.formulas.piecewise import Piecewise
+from exactprob.kernels.arrays import flagged
 from exactprob.linear.table import Amounts
 from exactprob.numbers.reading import read_whole
 from exactprob.output import charts, drawing
+from exactprob.questions import sequence
+from exactprob.questions.distribution import Distribution
+from exactprob.questions.duration import Duration
 from exactprob.questions.game import (
-    AnyAnswer,
-    Game,
     Goal,
-    as_answer,
     from_listing,
     require_functions_if_given,
-    within_memory,
 )
-from exactprob.solvers.chains import horizons, limiting, totals
+from exactprob.questions.total import Total
+from exactprob.questions.walking import ByState, One, Walking, visit_amounts
+from exactprob.solvers.chains import horizons, limiting, moments, series, totals
 from exactprob.solvers.chains.walk import Walk
-from exactprob.solvers.modes import Exactly, Found, Modulo, Undefined
-from exactprob.solvers.symbolic import regions
+from exactprob.solvers.modes import Exactly, Found
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Key = TypeVar("Key", bound=Hashable)
-# After `each`, an answer is a dictionary by start.
-One: TypeAlias = AnyAnswer | dict[State, AnyAnswer]
-ByState: TypeAlias = dict[State, AnyAnswer] | dict[State, dict[State, AnyAnswer]]
+    from exactprob.questions.equations import Equations
 
-_NO_AMOUNTS = Amounts.zero(0)
+Sequences: TypeAlias = sequence.Sequence | dict[State, sequence.Sequence]
 
 
-class Chain(Game):
+class Chain(Walking):
     """A game of pure chance.
 
     `step(state)` returns or yields (chance, next state) pairs, and nothing when the game is over.
@@ -50,11 +50,6 @@ class Chain(Game):
     With `normalise` the chances are relative weights. With `vectorised` they are whole weights, a
     state is an int or a tuple of ints, and every function gets arrays of many states at once.
     """
-
-    _until: tuple[Test, ...] = ()
-    _is_each = False
-    # The starts of `each`, unless they are the states that the game reaches.
-    _starts: tuple[State, ...] | None = None
 
     def __init__(
         self, start: State, step: Function, *, normalise: bool = False, vectorised: bool = False
@@ -125,8 +120,15 @@ class Chain(Game):
             raise InputError("starts is empty; give one state at least")
         return self._view(_is_each=True, _starts=known)
 
-    def probability(self, goal: Goal, within: object = None) -> One:
-        """The chance of reaching a goal, ever or in at most `within` steps. The start counts."""
+    def probability(self, goal: Goal, within: object = None) -> One | Sequences:
+        """The chance of reaching a goal, ever or in at most `within` steps. The start counts.
+
+        For a name such as "n" in place of a number of steps, the answer is a Sequence.
+        """
+        if sequence.is_index(within):
+            reach = self._explore_for_series(self._test(goal, "goal"))
+            paid = Amounts.one_where(reach.goals)
+            return self._sequences(reach, paid.followed_by(paid), within)
         steps = None if within is None else read_whole(within, "within")
         reach = self._explore(self._test(goal, "goal"), steps)
         if steps is None:
@@ -141,8 +143,10 @@ class Chain(Game):
         """The long-run share of time in each state that has one. A finished game stays put."""
         return self._by_state(self._explore(), limiting.long_run)
 
-    def after(self, steps: object) -> ByState:
-        """The chance of each state after so many steps. A finished game stays put."""
+    def after(self, steps: object) -> ByState | dict[State, sequence.Sequence]:
+        """The chance of each state after so many steps, or "n". A finished game stays put."""
+        if sequence.is_index(steps):
+            return self._after_any(steps)
         count = read_whole(steps, "steps")
         reach = self._explore(depth=count)
         return self._by_state(reach, lambda walk: horizons.after(walk, count), True)
@@ -162,7 +166,8 @@ class Chain(Game):
 
     def duration_variance(self) -> One:
         """The variance of the number of steps; infinite if the game may never end."""
-        return self._one(self._explore(), lambda walk, _: totals.duration_variance(walk))
+        reach = self._explore()
+        return self._one(reach, moments.variance, amounts=Amounts.one_where(~reach.model.is_final))
 
     def expected(
         self,
@@ -170,24 +175,45 @@ class Chain(Game):
         reward: Function | None = None,
         *,
         within: object = None,
-    ) -> One:
+    ) -> One | Sequences:
         """The mean of payoff(last state) plus reward(state) for each step taken from a state.
 
         A deadline `within` ends the game wherever it is. An endless game has no payoff, and goes
         on earning its rewards.
         """
         require_functions_if_given(payoff=payoff, reward=reward)
+        if sequence.is_index(within):
+            reach = self._explore_for_series()
+            visits, payoffs = visit_amounts(reach, payoff, reward, ~flagged(reach.model.size))
+            return self._sequences(reach, visits.followed_by(payoffs), within)
         steps = None if within is None else read_whole(within, "within")
         reach = self._explore(depth=steps)
-        is_final = is_paid = reach.model.is_final
+        is_paid = reach.model.is_final
         if steps is not None:
-            is_paid = is_final | horizons.at_deadline(reach.model, reach.starts, steps)
-        payoffs, finals = reach.amounts(payoff, "payoff", is_paid), where(is_final)
-        visits = reach.amounts(reward, "reward", ~is_final).replaced(finals, payoffs.take(finals))
+            is_paid = is_paid | horizons.at_deadline(reach.model, reach.starts, steps)
+        visits, payoffs = visit_amounts(reach, payoff, reward, is_paid)
         if steps is None:
             return self._one(reach, totals.expected, amounts=visits)
         total = functools.partial(horizons.total, steps=steps)
         return self._one(reach, total, True, visits.followed_by(payoffs))
+
+    def duration(self) -> Distribution | dict[State, Distribution]:
+        """The distribution of the number of steps."""
+        return self._for_each_start(Duration)
+
+    def total(
+        self, payoff: Function | None = None, reward: Function | None = None
+    ) -> Distribution | dict[State, Distribution]:
+        """The distribution of the total that `expected` averages."""
+        require_functions_if_given(payoff=payoff, reward=reward)
+        return self._for_each_start(lambda chain: Total(chain, payoff, reward))
+
+    def equations(self, goal: Goal | None = None) -> Equations:
+        """The linear system for the chance of a goal, or without one for the mean duration."""
+        from exactprob.questions.equations import equations
+
+        reach = self._explore(None if goal is None else self._test(goal, "goal"))
+        return equations(reach.model, None if goal is None else reach.goals, reach.symbols)
 
     def dot(self) -> str:
         """The chain as Graphviz source."""
@@ -200,6 +226,7 @@ class Chain(Game):
         *,
         goal: Goal | None = None,
         steps: object = None,
+        ax: Axes | None = None,
         overwrite: bool = False,
     ) -> Figure:
         """Plot the chance of having finished, and of having reached a goal, against the steps."""
@@ -217,78 +244,37 @@ class Chain(Game):
                 raise InputError("this chain has a symbol; plot one of its formulas instead")
             ends = reach.model.is_final if name == "finished" else reach.goals
             curves[name] = Walk(reach.model, reach.starts, Exactly(), INTEGERS), ends
-        return charts.draw(drawing.finishing_chart(curves, count), file, overwrite)
+        return charts.draw(drawing.finishing_chart(curves, count), file, overwrite, ax)
 
-    def _explore(self, goal: Test | None = None, depth: int | None = None) -> Reach:
-        starts: Sequence[State] = self._starts or [self._start]
-        tests = self._until if goal is None else (*self._until, goal)
-        if not self._is_each or self._starts:
-            return self._reach(starts, tests, depth)
-        whole = self._reach(starts, self._until, None)
-        if goal is None and depth is None:
-            return whole._replace(starts=counting(whole.model.size))
-        return self._reach(whole.source.states(whole.model.origins), tests, depth)
-
-    def _ask(
-        self,
-        reach: Reach,
-        question: Callable[[Walk, Amounts], Mapping[Key, Found]],
-        continuous: bool | None,
-        amounts: Amounts,
-    ) -> Mapping[Key, Found]:
-        """By default an answer is continuous in the chances if the game has no cycle."""
-        model, symbols = reach.model, symbols_in(amounts.table.listed, reach.symbols)
-        self._require_numbers(symbols)
-        if not symbols:
-            return question(Walk(model, reach.starts, self._mode, INTEGERS), amounts)
-        continuous = model.matrix.graph.is_acyclic if continuous is None else continuous
-        return regions.ask(model, reach.starts, amounts, symbols, question, continuous)
-
-    @within_memory()
-    def _one(
-        self,
-        reach: Reach,
-        question: Callable[[Walk, Amounts], Sequence[Found]],
-        continuous: bool | None = None,
-        amounts: Amounts = _NO_AMOUNTS,
-    ) -> One:
-        found = self._ask(
-            reach, lambda *given: dict(enumerate(question(*given))), continuous, amounts
-        )
+    def _for_each_start(
+        self, make: Callable[[Chain], Distribution]
+    ) -> Distribution | dict[State, Distribution]:
         if not self._is_each:
-            return as_answer(found[0])
-        answers: dict[State, AnyAnswer] = {}
+            return make(self)
+        reach = self._explore()
         starts = reach.source.states(reach.model.origins[reach.starts])
-        for start, result in zip(starts, found.values(), strict=True):
-            if start not in answers and (self._starts or not isinstance(result, Undefined)):
-                answers[start] = as_answer(result)
-        return answers or as_answer(found[0])
+        return {s: make(self._view(_start=s, _is_each=False, _starts=None)) for s in starts}
 
-    @within_memory()
-    def _by_state(
-        self,
-        reach: Reach,
-        question: Callable[[Walk], limiting.Chances],
-        continuous: bool | None = None,
-    ) -> ByState:
-        found = self._ask(reach, lambda walk, _: question(walk), continuous, _NO_AMOUNTS)
-        spreads: list[dict[State, AnyAnswer]] = [{} for _ in reach.starts]
-        keys = sorted(found)
-        states = reach.source.states(reach.model.origins[[i for _, i in keys]])
-        for key, state in zip(keys, states, strict=True):
-            spread, chance = spreads[key[0]], as_answer(found[key])
-            # Under a policy with a deadline, one state may be met with different rounds left.
-            spread[state] = self._sum(spread[state], chance) if state in spread else chance
-        if not self._is_each:
-            return spreads[0]
+    def _sequences(self, reach: Reach, amounts: Amounts, index: object) -> Sequences:
+        name = self._variable(reach, None, amounts)
+
+        def question(walk: Walk, values: Amounts) -> dict[int, Found]:
+            return dict(enumerate(series.within(walk, values, name)))
+
+        functions = self._series(reach, question, name, True, amounts).values()
+        found = [sequence.Sequence(function, name, index) for function in functions]
         starts = reach.source.states(reach.model.origins[reach.starts])
-        by_start: dict[State, dict[State, AnyAnswer]] = {}
-        for start, spread in zip(starts, spreads, strict=True):
-            by_start.setdefault(start, spread)
-        return by_start
+        return dict(zip(starts, found, strict=True)) if self._is_each else found[0]
 
-    def _sum(self, first: AnyAnswer, second: AnyAnswer) -> AnyAnswer:
-        total = cast(AnyAnswer, first + second)
-        if isinstance(self._mode, Modulo) and isinstance(total, int):
-            return total % self._mode.modulus
-        return total
+    def _after_any(self, index: object) -> dict[State, sequence.Sequence]:
+        if self._is_each:
+            raise InputError("after() with a name for the steps is of one start; leave out each()")
+        reach = self._explore_for_series()
+        name, functions = self._variable(reach, None), dict[State, Piecewise]()
+        found = self._series(reach, lambda walk, _: series.after(walk, name), name, True)
+        for (_, i), function in found.items():
+            state = reach.model.state(i)
+            functions[state] = (
+                calculus.add(functions[state], function) if state in functions else function
+            )
+        return {state: sequence.Sequence(f, name, index) for state, f in functions.items()}

@@ -116,7 +116,7 @@ class Enclosed:
         return [Enclosure(value, value, self.digits) for value in values]
 
 
-def constant(mode: Mode, value: int) -> Finite:
+def constant(mode: Mode, value: int | fmpq) -> Finite:
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         return [arithmetic.number(fmpq(value))]
 

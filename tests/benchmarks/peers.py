@@ -121,6 +121,19 @@ def yardstick(_, n=300):
     return run
 
 
+def icepool_chutes(_, turns):
+    import icepool
+
+    def run():
+        def turn(square):
+            return icepool.d6.map(lambda roll: workloads.board_move(square, roll))
+
+        lengths = icepool.map_and_time(turn, 0, repeat=turns + 1).marginals[1]
+        return {n: Fraction(lengths.probability(n)) for n in range(turns + 1)}
+
+    return run
+
+
 def icepool_risk(_, armies):
     import icepool
 

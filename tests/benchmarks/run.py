@@ -84,6 +84,10 @@ OURS = {
     "10^18 steps": lambda n: (
         sum(workloads.dense_chain(n).modulo(MODULUS).after(10**18).values()) % MODULUS
     ),
+    "Chutes and Ladders": lambda n: {
+        x.value: x.pmf for x in workloads.chutes_and_ladders().duration().table(n)
+    },
+    "its generating function": lambda _: workloads.chutes_and_ladders().duration().pgf("z")(1),
     "gambler in p": lambda n: best(*workloads.gambler(n, P)),
 }
 # row: workload, size, the peer and its arguments, the target ratio
@@ -101,6 +105,7 @@ RATIOS = {
     "10": ("gambler", 1000, ("gambler", 1000), 6),
     "11": ("slippery floor", 40, ("slippery_floor", 40), 50),
     "12": ("Risk", 30, ("icepool_risk", 30), 1.5),
+    "13": ("Chutes and Ladders", 500, ("icepool_chutes", 500), 50),
 }
 # row: workload, a tenth of the states, the full size, the published answer
 CONTEST = {
@@ -116,6 +121,7 @@ CONTEST = {
     "18": ("hits", 20_000, 200_000, [88374925]),
     "19": ("ring", 10_000, 100_000, [556115089]),
     "20": ("10^18 steps", 10, 100, [1]),
+    "13z": ("its generating function", None, 100, [1]),
 }
 REACH = [
     ("ruin, printed", 1_000_000),
@@ -236,7 +242,8 @@ def contest(rows):
     header("#", "workload", "a tenth of the states", "full size", "exactprob", "yardsticks")
     for number in rows:
         name, tenth, size, published = CONTEST[number]
-        small, before = measure(True, name, tenth), measure(False, "yardstick")[0]
+        small = cost(measure(True, name, tenth)) if tenth else ""
+        before = measure(False, "yardstick")[0]
         run, after = measure(True, name, size), measure(False, "yardstick")[0]
         answers = run[2] if isinstance(run[2], list) else [run[2]]
         if not all(agrees(*pair) for pair in zip(answers, published, strict=True)):
@@ -244,7 +251,7 @@ def contest(rows):
         row(
             number,
             name,
-            cost(small),
+            small,
             f"{size:,}",
             cost(run),
             f"{2 * run[0] / (before + after):.2g}",

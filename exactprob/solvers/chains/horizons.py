@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ from exactprob.linear.table import Amounts, ValueTable
 from exactprob.model.model import Model
 from exactprob.solvers.chains import limiting, totals
 from exactprob.solvers.chains.walk import Walk
-from exactprob.solvers.modes import Finite, Found
+from exactprob.solvers.modes import Finite, Found, constant
 
 
 def at_deadline(model: Model, starts: Ints, steps: int) -> Flags:
@@ -89,13 +90,41 @@ def after(walk: Walk, steps: int) -> limiting.Chances:
     return dict(zip(keys, walk.ask(question), strict=True))
 
 
-def arrived_by_step(walk: Walk, ends: Flags, steps: int) -> Sequence[Finite]:
-    """From the first start, the chance to have come to one of some final states by each step."""
-    size = walk.model.size
-    matrix = _with_bank(walk, Amounts.one_where(ends), True)
-    flow = Flow(matrix, Amounts.indicator(walk.starts[:1], size + 1), steps + 1, ints([size]), True)
+def _arrivals(walk: Walk, ends: Flags, steps: int, is_cumulative: bool, trail: bool) -> Flow:
+    """From the first start. What ends at a step is in the bank one step later."""
+    size, matrix = walk.model.size, _with_bank(walk, Amounts.one_where(ends), is_cumulative)
+    if walk.graph.is_acyclic and not trail:
+        steps = min(steps, size)
+    return Flow(
+        matrix, Amounts.indicator(walk.starts[:1], size + 1), steps + 1, ints([size]), trail
+    )
+
+
+def ended(walk: Walk, steps: int, is_cumulative: bool) -> Sequence[Found]:
+    """The chance to end at exactly this step, or by it."""
+    flow = _arrivals(walk, walk.model.is_final, steps, is_cumulative, False)
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        return arithmetic.flow(flow)[1:]
+        return arithmetic.flow(flow)
+
+    is_possible = flow.wanted[0] in support(flow.matrix.graph, walk.starts[:1], flow.steps)
+    return walk.ask(question) if is_possible else [constant(walk.mode, 0)]
+
+
+def endings(walk: Walk, steps: int) -> Sequence[Finite]:
+    """The chance to end at each step, and then the chance to end by each."""
+
+    def question(arithmetic: Arithmetic[N]) -> list[N]:
+        chances = arithmetic.flow(_arrivals(walk, walk.model.is_final, steps, False, True))[1:]
+        return [*chances, *itertools.accumulate(chances)]
+
+    return walk.ask(question)
+
+
+def arrived_by_step(walk: Walk, ends: Flags, steps: int) -> Sequence[Finite]:
+    """The chance to have come to one of some final states by each step."""
+
+    def question(arithmetic: Arithmetic[N]) -> list[N]:
+        return arithmetic.flow(_arrivals(walk, ends, steps, True, True))[1:]
 
     return walk.ask(question)

@@ -71,30 +71,14 @@ def _twice(walk: Walk, amounts: Amounts) -> System:
     return System(matrix.above(second), amounts.followed_by(Amounts.zero(size)), False)
 
 
-def _solve_twice(
-    walk: Walk, arithmetic: Arithmetic[N], amounts: Amounts, starts: Ints
-) -> list[tuple[N, N]]:
-    values = arithmetic.solve(_twice(walk, amounts), joined(starts, starts + walk.model.size))
-    return list(zip(values[: len(starts)], values[len(starts) :], strict=True))
-
-
-def duration_variance(walk: Walk) -> list[Found]:
-    ends = ~walk.may_reach(walk.is_closed)
-
-    def question(arithmetic: Arithmetic[N]) -> list[N]:
-        # The second is the mean of T(T + 1)/2.
-        pairs = _solve_twice(walk, arithmetic, _steps(walk), walk.starts[ends])
-        return [triangle + triangle - mean - mean * mean for mean, triangle in pairs]
-
-    return _filled(ends, walk.ask(question) if ends.any() else [], math.inf)
-
-
 def mean_duration_given(walk: Walk, finals: Flags) -> list[Found]:
     is_possible = walk.may_reach(finals)
     starts = walk.starts[is_possible]
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        pairs = _solve_twice(walk, arithmetic, Amounts.one_where(finals), starts)
+        system = _twice(walk, Amounts.one_where(finals))
+        values = arithmetic.solve(system, joined(starts, starts + walk.model.size))
+        pairs = zip(values[: len(starts)], values[len(starts) :], strict=True)
         zero, one = arithmetic.number(fmpq(0)), arithmetic.number(fmpq(1))
         return [
             zero if is_over else weighted / chance - one

@@ -1,0 +1,211 @@
+"""The whole distribution of a number that a chain produces."""
+
+from __future__ import annotations
+
+import abc
+import functools
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from flint import fmpq
+
+from exactprob.algebra.rings import RationalFunction, Scalar, variable
+from exactprob.builders.source import Reach
+from exactprob.errors import InputError, brief
+from exactprob.formulas.conditions import both, where
+from exactprob.formulas.names import merge_symbols
+from exactprob.formulas.parser import is_symbol_name
+from exactprob.formulas.piecewise import Case, Piecewise
+from exactprob.formulas.reading import read_quantity
+from exactprob.linear.table import Amounts
+from exactprob.numbers.reading import exact, read_chance, read_whole
+from exactprob.output import charts
+from exactprob.questions import sequence
+from exactprob.questions.formula import Formula, publish
+from exactprob.questions.game import AnyAnswer, as_answer
+from exactprob.questions.walking import Walking
+from exactprob.solvers.chains import moments, series, totals
+from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.modes import Exactly, Found, constant
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Amount = int | Fraction
+
+
+class Line(NamedTuple):
+    """One row of a distribution's table."""
+
+    value: Amount
+    pmf: AnyAnswer
+    cdf: AnyAnswer
+
+
+class Distribution(abc.ABC):
+    """The value is infinite in a game that never ends and goes on counting."""
+
+    _name: str
+
+    def __init__(self, chain: Walking) -> None:
+        self._chain = chain
+
+    @abc.abstractmethod
+    def _amounts(self, reach: Reach) -> Amounts:
+        """What each state adds to the value."""
+
+    @abc.abstractmethod
+    def _chance(self, value: Amount, is_cumulative: bool) -> AnyAnswer: ...
+
+    @abc.abstractmethod
+    def _lines(self, last: Amount) -> list[Line]: ...
+
+    @abc.abstractmethod
+    def _quantile(self, share: Fraction) -> Amount | float:
+        """Called on a distribution in exact mode."""
+
+    @abc.abstractmethod
+    def _exactly(self) -> Distribution: ...
+
+    def _require_whole(self, is_signed: bool) -> None:  # noqa: B027
+        """Refuse a value that need not be whole; or unless it `is_signed`, may be negative."""
+
+    def __repr__(self) -> str:
+        return f"<Distribution of the {self._name} of {self._chain!r}>"
+
+    def pmf(self, value: object) -> AnyAnswer | sequence.Sequence:
+        """The chance of exactly this value; for a name such as "n", a formula in it."""
+        return (
+            self._sequence(value, False)
+            if sequence.is_index(value)
+            else self._chance(_read(value), False)
+        )
+
+    def cdf(self, value: object) -> AnyAnswer | sequence.Sequence:
+        """The chance of at most this value; for a name such as "n", a formula in it."""
+        return (
+            self._sequence(value, True)
+            if sequence.is_index(value)
+            else self._chance(_read(value), True)
+        )
+
+    def table(self, last: object = None) -> list[Line]:
+        """Rows with `value`, `pmf` and `cdf`, up to the last or over 99% of the finite ones."""
+        if last is None:
+            lines = self._exactly()._most()
+            return (
+                list(lines)
+                if self._exactly() is self or not lines
+                else self._lines(lines[-1].value)
+            )
+        return self._lines(_read(last))
+
+    def quantile(self, share: object) -> AnyAnswer:
+        """The least value whose cdf is at least the share, and above 0; inf if there is none."""
+        value = self._exactly()._quantile(publish(read_chance(share, "the quantile")))
+        if isinstance(value, float) or isinstance(self._chain._mode, Exactly):
+            return value if isinstance(value, (int, float)) else exact(value)
+        return self._constant(value)
+
+    @functools.cached_property
+    def median(self) -> AnyAnswer:
+        return self.quantile("1/2")
+
+    @functools.cached_property
+    def mean(self) -> AnyAnswer:
+        reach = self._chain._explore()
+        return cast(
+            AnyAnswer, self._chain._one(reach, totals.expected, amounts=self._amounts(reach))
+        )
+
+    @functools.cached_property
+    def variance(self) -> AnyAnswer:
+        reach = self._chain._explore()
+        return cast(
+            AnyAnswer, self._chain._one(reach, moments.variance, amounts=self._amounts(reach))
+        )
+
+    def moment(self, order: object) -> AnyAnswer:
+        """The mean of the value's power."""
+        count, reach = read_whole(order, "the order"), self._chain._explore()
+        if count == 0:
+            return self._constant(1)
+        question = functools.partial(moments.moment, order=count)
+        return cast(AnyAnswer, self._chain._one(reach, question, amounts=self._amounts(reach)))
+
+    def pgf(self, variable: object = "z") -> Formula:
+        """The mean of variable^value over the games in which the value is finite."""
+        name = str(getattr(variable, "name", variable))
+        if not is_symbol_name(name):
+            raise InputError(f"the variable must be a name such as z, not {brief(variable)}")
+        self._require_whole(is_signed=True)
+        function = self._generating(name)
+        own = read_quantity(variable, "the variable")
+        symbols = merge_symbols([*function.symbols, *getattr(own, "symbols", ())])
+        return Formula(_without_poles(function)._replace(symbols=symbols))
+
+    def _generating(self, name: str | None) -> Piecewise:
+        reach = self._chain._explore_for_series()
+        name = self._chain._variable(reach, name)
+        amounts = self._amounts(reach)
+
+        def question(walk: Walk, amounts: Amounts) -> dict[int, Found]:
+            return dict(enumerate(series.of_total(walk, amounts, name)))
+
+        return self._chain._series(reach, question, name, None, amounts)[0]
+
+    def _sequence(self, index: object, is_cumulative: bool) -> sequence.Sequence:
+        self._require_whole(is_signed=False)
+        name = self._chain._variable(self._chain._explore_for_series(), None)
+        function = self._generating(name)
+        if is_cumulative:
+            cases = (Case(g, cast(Scalar, x) / (1 - variable(name))) for g, x in function.cases)
+            function = function._replace(cases=tuple(cases))
+        return sequence.Sequence(function, name, index)
+
+    def plot(
+        self,
+        file: charts.File = None,
+        *,
+        last: object = None,
+        ax: Axes | None = None,
+        overwrite: bool = False,
+    ) -> Figure:
+        """Plot the chance of each value, up to the last or else over 99% of the finite ones."""
+        charts.require_drawable(file, overwrite)
+        lines = self._exactly().table(last)
+        if any(isinstance(line.pmf, Formula) for line in lines):
+            raise InputError("this chain has a symbol; plot one of its formulas instead")
+        points = [(Fraction(line.value), cast(Fraction, line.pmf)) for line in lines]
+        bars = charts.Series("chance", points, "bars")
+        is_whole = all(value.denominator == 1 for value, _ in points)
+        chart = charts.Chart(f"The {self._name}", self._name, "chance", [bars], whole_x=is_whole)
+        return charts.draw(chart, file, overwrite, ax)
+
+    @abc.abstractmethod
+    def _most(self) -> Sequence[Line]:
+        """Called on a distribution in exact mode."""
+
+    def _constant(self, value: Amount) -> AnyAnswer:
+        return as_answer(constant(self._chain._mode, fmpq(value.numerator, value.denominator)))
+
+
+def _read(value: object) -> Amount:
+    number = exact(value)
+    return int(number) if number.denominator == 1 else number
+
+
+def _without_poles(function: Piecewise) -> Piecewise:
+    """Say where the denominator is not 0; but conditions on a chance stay in that one symbol."""
+    (guard, value), *others = function.cases
+    if guard or others or not isinstance(value, RationalFunction):
+        return function
+    inner = both(guard, where(value.ring.quotient(value.bottom, 1), "!="))
+    return function._replace(cases=(Case(inner or guard, value),))
+
+
+def require_numbers(reach: Reach, what: str) -> None:
+    if reach.symbols:
+        raise InputError(f"{what} needs numbers; give {', '.join(reach.symbols)} a value")

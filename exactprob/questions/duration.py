@@ -1,0 +1,115 @@
+"""The distribution of the number of steps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import cast
+
+from exactprob import limits
+from exactprob.algebra.rings import INTEGERS
+from exactprob.builders.source import Reach
+from exactprob.kernels.arrays import NONE, where
+from exactprob.linear.table import Amounts
+from exactprob.numbers.enclosure import Enclosure
+from exactprob.questions.distribution import Amount, Distribution, Line, require_numbers
+from exactprob.questions.game import AnyAnswer, as_answer
+from exactprob.questions.walking import NO_AMOUNTS, Walking
+from exactprob.solvers.chains import horizons, totals
+from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.modes import Enclosed, Exactly, Found
+
+# Someone who asks for this many single chances is making a table, which one pass gives.
+_ASKED_BEFORE_A_TABLE, _LONGEST_KEPT_TABLE = 3, 2_048
+# A quantile this early is found without exploring the whole game, which may be infinite.
+_EARLY = 128
+_PLOTTED, _MOST_BARS = Fraction(99, 100), 2_000
+
+
+class Duration(Distribution):
+    _name = "number of steps"
+
+    def __init__(self, chain: Walking) -> None:
+        super().__init__(chain)
+        self._kept: list[Line] = []
+        self._asked = 0
+
+    def _exactly(self) -> Duration:
+        is_exact = isinstance(self._chain._mode, Exactly)
+        return self if is_exact else Duration(self._chain._view(_mode=Exactly()))
+
+    def _amounts(self, reach: Reach) -> Amounts:
+        return Amounts.one_where(~reach.model.is_final)
+
+    def _chance(self, value: Amount, is_cumulative: bool) -> AnyAnswer:
+        steps = math.floor(value)
+        if steps < 0 or (steps != value and not is_cumulative):
+            return self._constant(0)
+        self._asked += 1
+        is_next = steps <= min(2 * len(self._kept) + self._asked + 32, _LONGEST_KEPT_TABLE)
+        if len(self._kept) <= steps and is_next and self._asked > _ASKED_BEFORE_A_TABLE:
+            self._lines(steps + steps // 2)
+        if steps < len(self._kept):
+            return self._kept[steps].cdf if is_cumulative else self._kept[steps].pmf
+        # One step further tells the games that end at the last step from those that go on.
+        reach = self._chain._explore(depth=steps + 1)
+
+        def question(walk: Walk, _: Amounts) -> Sequence[Found]:
+            return horizons.ended(walk, steps, is_cumulative)
+
+        return cast(AnyAnswer, self._chain._one(reach, question, True))
+
+    def _lines(self, last: Amount) -> list[Line]:
+        steps = math.floor(last)
+        if steps >= len(self._kept):
+            limits.require("memory", limits.size(steps) * 1e-3, "a table this long")
+
+            def question(walk: Walk, _: Amounts) -> dict[int, Found]:
+                return dict(enumerate(horizons.endings(walk, steps)))
+
+            found = self._chain._ask(
+                self._chain._explore(depth=steps + 1), question, True, NO_AMOUNTS
+            )
+            chances = [as_answer(result) for result in found.values()]
+            self._kept = [Line(n, chances[n], chances[steps + 1 + n]) for n in range(steps + 1)]
+        return self._kept[: max(steps + 1, 0)]
+
+    def _reaches(self, steps: int, share: Fraction) -> bool:
+        """Bounds settle it quickly, unless the cdf is very near the share."""
+        bounds = Duration(self._chain._view(_mode=Enclosed(12)))._chance(steps, True)
+        assert isinstance(bounds, Enclosure)
+        chance = cast(Fraction, self._chance(steps, True)) if share in bounds else bounds.low
+        return chance >= share and chance > 0
+
+    def _ends_too_seldom(self, share: Fraction) -> bool:
+        """The cdf rises to the chance of ending, and gets there only if no loop comes first."""
+        reach = self._chain._explore()
+        require_numbers(reach, "a quantile")
+        walk, graph = Walk(reach.model, reach.starts, Exactly(), INTEGERS), reach.model.matrix.graph
+        ending = 1 - cast(Fraction, totals.chance(walk, walk.is_closed)[0])
+        if ending != share or not ending:
+            return ending < share or not ending
+        may_end = graph.reversed[0].search(where(reach.model.is_final)).levels != NONE
+        return bool((may_end & (graph.blocks.inner[graph.blocks.labels] > 0)).any())
+
+    def _quantile(self, share: Fraction) -> int | float:
+        low, high = -1, 1
+        while True:
+            require_numbers(self._chain._explore(depth=high + 1), "a quantile")
+            if self._reaches(high, share):
+                break
+            if high == _EARLY and self._ends_too_seldom(share):
+                return math.inf
+            low, high = high, 2 * high
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if self._reaches(middle, share) else (middle, high)
+        return high
+
+    def _most(self) -> Sequence[Line]:
+        reach = self._chain._explore()
+        require_numbers(reach, "a table with no last value")
+        endless = self._chain._one(reach, lambda walk, _: totals.chance(walk, walk.is_closed))
+        last = self._quantile(_PLOTTED * (1 - cast(Fraction, endless)))
+        return self._lines(0 if endless == 1 else int(min(last, _MOST_BARS)))
