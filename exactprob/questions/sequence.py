@@ -44,7 +44,7 @@ class Sequence:
         self._chances = tuple(symbol for symbol in generating.symbols if symbol != variable)
         if name in self._chances:
             raise InputError(
-                f"{brief(str(name))} is a symbol in this game's chances; give the index another name"
+                f"{brief(str(name))} is a symbol in the chances; give the index another name"
             )
         self._generating = generating._replace(symbols=merge_symbols([*self._chances, variable]))
         self._variable, self._index, self._given = variable, name, index
@@ -64,7 +64,7 @@ class Sequence:
         """The shortest (c1, ..., ck) with s(n) = c1 s(n-1) + ... + ck s(n-k) for large n.
 
         It is proved, not fitted: it is read off the reduced denominator of the generating function.
-        With symbols it holds under all the conditions, though a shorter one may hold at some points.
+        With symbols it holds under all the conditions, though a shorter one may at some points.
         """
         rows = [recurrences.recurrence(series) for _, series in self._cases]
         return tuple(
