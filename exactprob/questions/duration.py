@@ -47,9 +47,13 @@ class Duration(Distribution):
         if steps < 0 or (steps != value and not is_cumulative):
             return self._constant(0)
         self._asked += 1
-        is_next = steps <= min(2 * len(self._kept) + self._asked + 32, _LONGEST_KEPT_TABLE)
+        is_next = steps <= min(2 * len(self._kept) + 2 * self._asked + 32, _LONGEST_KEPT_TABLE)
         if len(self._kept) <= steps and is_next and self._asked > _ASKED_BEFORE_A_TABLE:
-            self._lines(steps + steps // 2)
+            # Looking ahead is safe only where it explores nothing new.
+            reach = self._chain._explore(depth=steps + 1)
+            is_whole = self._chain._explore(depth=steps + 2).model.size == reach.model.size
+            if is_whole:
+                self._lines(steps + steps // 4 if reach.symbols else 2 * steps + 4)
         if steps < len(self._kept):
             return self._kept[steps].cdf if is_cumulative else self._kept[steps].pmf
         # One step further tells the games that end at the last step from those that go on.
