@@ -228,3 +228,21 @@ def dense_chain(size):
     return ep.Chain(
         0, lambda i: [((i * j + i + 3 * j) % 17 + 1, j) for j in range(size)], normalise=True
     )
+
+
+def pig(goal, vectorised=True):
+    """The state is the mover's score, the other's, the turn's total, and who moves."""
+
+    def moves(state):
+        mine, theirs, total, turn = state
+        playing = mine + total < goal
+        rolls = [(playing, (mine, theirs, total + face, turn)) for face in range(2, 7)]
+        return {
+            "roll": [(playing, (theirs, mine, 0, 1 - turn)), *rolls],
+            "hold": [(playing, (theirs, mine + total, 0, 1 - turn))],
+        }
+
+    game = ep.Decision(
+        (0, 0, 0, 0), moves, opponent=lambda s: s[3] == 1, normalise=True, vectorised=vectorised
+    )
+    return game, lambda s: (s[0] + s[2] >= goal) & (s[3] == 0)

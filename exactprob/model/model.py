@@ -13,7 +13,7 @@ from flint import fmpq
 from exactprob.errors import brief
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, plain
-from exactprob.kernels.arrays import NONE, Flags, Ints, joined, positions, where, zeros
+from exactprob.kernels.arrays import NONE, Flags, Ints, joined, offsets, positions, where, zeros
 from exactprob.linear.graph import spans
 from exactprob.linear.system import Matrix
 from exactprob.linear.table import Amounts, ValueTable
@@ -80,6 +80,12 @@ class Model:
         labels = joined(self.labels, [NONE])[options]
         return Model(moves, matrix, self.origins[members], labels, self.names)
 
+    def keeping(self, options: Flags) -> Model:
+        """With these options alone, of which every state must have one."""
+        rows = where(options)
+        moves, labels = offsets(options)[self.moves], self.labels[rows]
+        return Model(moves, self.matrix.take(rows), self.origins, labels, self.names)
+
     def with_chances(self, table: ValueTable) -> Model:
         """The game with other values for its chances, less the transitions that become 0."""
         return replace(self, matrix=self.matrix._replace(table=table).without_zeros())
@@ -97,4 +103,6 @@ class Model:
         )
         moves = joined(self.moves, [self.matrix.size + 1])
         origins, labels = joined(self.origins, [NONE]), joined(self.labels, [NONE])
+        if discount == 0 and not any(isinstance(x, Piecewise) for x in matrix.table.listed):
+            matrix = matrix.without_zeros()
         return Model(moves, matrix.padded(1), origins, labels, self.names)

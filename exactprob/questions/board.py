@@ -9,11 +9,12 @@ import numpy as np
 
 from exactprob.builders.source import Function, Reach, Test, symbols_in
 from exactprob.builders.states import State
+from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, positions, where
 from exactprob.linear.table import Amounts
 from exactprob.model.deadlines import Unrolled, unroll
 from exactprob.model.model import Model
-from exactprob.solvers.play.best import Contest
+from exactprob.solvers.play.contest import Contest
 
 
 class Objective(NamedTuple):
@@ -24,6 +25,8 @@ class Objective(NamedTuple):
     payoff: Function | None
     reward: Function | None
     within: int | None
+    discount: Quantity | None = None
+    opponent: Test | None = None
 
 
 class Board:
@@ -61,9 +64,17 @@ def lay_out(reach: Reach, objective: Objective) -> Board:
     states = finals if timed is None else timed.states[finals]
     payoffs = _payoffs(reach, objective, flagged(reach.model.size, states))
     rewards = rewards.replaced(model.moves[finals], payoffs.take(states))
-    must_end = objective.side < 0 and objective.reward is not None
-    opposed = flagged(model.size)
-    contest = Contest(model, rewards, opposed, objective.side, must_end, start, timed is not None)
+    opposed = flagged(reach.model.size)
+    if objective.opponent is not None:
+        opposed = reach.test(objective.opponent, ~reach.model.is_final)
+    if timed is not None:
+        opposed = opposed[timed.states] & ~model.is_final
+    if objective.discount is not None:
+        reach = reach._replace(symbols=symbols_in([objective.discount], reach.symbols))
+        model, opposed = model.discounted(objective.discount), np.append(opposed, False)
+        rewards = rewards.followed_by(Amounts.zero(1))
+    costly = objective.side < 0 and objective.reward is not None
+    contest = Contest(model, rewards, opposed, objective.side, costly, start, timed is not None)
     return Board(reach, timed, contest)
 
 

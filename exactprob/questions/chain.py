@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from exactprob.algebra.rings import INTEGERS
 from exactprob.builders import tables
-from exactprob.builders.source import Function, Reach
+from exactprob.builders.source import Function, Reach, symbols_in
 from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
 from exactprob.files import decoding
@@ -24,6 +24,7 @@ from exactprob.questions.duration import Duration
 from exactprob.questions.game import (
     Goal,
     from_listing,
+    read_discount,
     require_functions_if_given,
 )
 from exactprob.questions.total import Total
@@ -175,23 +176,28 @@ class Chain(Walking):
         reward: Function | None = None,
         *,
         within: object = None,
+        discount: object = None,
     ) -> One | Sequences:
         """The mean of payoff(last state) plus reward(state) for each step taken from a state.
 
         A deadline `within` ends the game wherever it is. An endless game has no payoff, and goes
-        on earning its rewards.
+        on earning its rewards. Step k, from 0, counts discount**k, and a payoff after n steps
+        discount**n.
         """
         require_functions_if_given(payoff=payoff, reward=reward)
-        if sequence.is_index(within):
-            reach = self._explore_for_series()
-            visits, payoffs = visit_amounts(reach, payoff, reward, ~flagged(reach.model.size))
-            return self._sequences(reach, visits.followed_by(payoffs), within)
-        steps = None if within is None else read_whole(within, "within")
-        reach = self._explore(depth=steps)
-        is_paid = reach.model.is_final
+        factor, is_named = read_discount(discount), sequence.is_index(within)
+        steps = None if within is None or is_named else read_whole(within, "within")
+        reach = self._explore_for_series() if is_named else self._explore(depth=steps)
+        is_paid = ~flagged(reach.model.size) if is_named else reach.model.is_final
         if steps is not None:
             is_paid = is_paid | horizons.at_deadline(reach.model, reach.starts, steps)
         visits, payoffs = visit_amounts(reach, payoff, reward, is_paid)
+        if factor is not None:
+            symbols = symbols_in([factor], reach.symbols)
+            reach = reach._replace(model=reach.model.discounted(factor), symbols=symbols)
+            visits, payoffs = (x.followed_by(Amounts.zero(1)) for x in (visits, payoffs))
+        if is_named:
+            return self._sequences(reach, visits.followed_by(payoffs), within)
         if steps is None:
             return self._one(reach, totals.expected, amounts=visits)
         total = functools.partial(horizons.total, steps=steps)

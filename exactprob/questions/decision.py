@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from exactprob.builders import tables
-from exactprob.builders.source import Function, symbols_in
+from exactprob.builders.source import Function, Test, symbols_in
 from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
 from exactprob.files import decoding
@@ -13,6 +13,7 @@ from exactprob.questions.game import (
     Game,
     Goal,
     from_listing,
+    read_discount,
     require_functions_if_given,
     within_memory,
 )
@@ -25,13 +26,23 @@ class Decision(Game):
     """A game in which the player chooses.
 
     `moves(state)` returns {move: (chance, next state) pairs}, empty when the game is over.
+    Where `opponent(state)` is true, the move is chosen by someone who wants the opposite.
     `normalise` and `vectorised` are as for a Chain; a move whose weights are all 0 is not there.
     """
 
+    _opponent: Test | None = None
+
     def __init__(
-        self, start: State, moves: Function, *, normalise: bool = False, vectorised: bool = False
+        self,
+        start: State,
+        moves: Function,
+        *,
+        opponent: Goal | None = None,
+        normalise: bool = False,
+        vectorised: bool = False,
     ) -> None:
         self._use_rules(start, "moves", moves, normalise, vectorised)
+        self._opponent = None if opponent is None else self._test(opponent, "opponent")
 
     @classmethod
     def from_edges(cls, rows: object, start: State, *, normalise: bool = False) -> Decision:
@@ -67,13 +78,15 @@ class Decision(Game):
         payoff: Function | None = None,
         reward: Function | None = None,
         within: object = None,
+        discount: object = None,
     ) -> Strategy:
         """The play with the best chance of a goal, or the greatest expected total.
 
         The total is payoff(last state) plus reward(state, move) for each move. A deadline
         `within` ends the game wherever it is. Endless play gets its rewards, and no payoff.
+        Move k, from 0, counts discount**k, and a payoff after n moves discount**n.
         """
-        return self._play(self._start, self._objective(1, goal, payoff, reward, within))
+        return self._play(self._start, self._objective(1, goal, payoff, reward, within, discount))
 
     def minimize(
         self,
@@ -82,9 +95,10 @@ class Decision(Game):
         payoff: Function | None = None,
         reward: Function | None = None,
         within: object = None,
+        discount: object = None,
     ) -> Strategy:
         """As `maximize`, but rewards are costs: play that may never end counts as infinite."""
-        return self._play(self._start, self._objective(-1, goal, payoff, reward, within))
+        return self._play(self._start, self._objective(-1, goal, payoff, reward, within, discount))
 
     def _objective(
         self,
@@ -93,13 +107,14 @@ class Decision(Game):
         payoff: Function | None,
         reward: Function | None,
         within: object,
+        discount: object,
     ) -> Objective:
         require_functions_if_given(payoff=payoff, reward=reward)
         if (goal is None) == (payoff is None and reward is None):
             raise InputError("give either goal=, or one or both of payoff= and reward=")
         test = None if goal is None else self._test(goal, "goal")
         steps = None if within is None else read_whole(within, "within")
-        return Objective(side, test, payoff, reward, steps)
+        return Objective(side, test, payoff, reward, steps, read_discount(discount), self._opponent)
 
     @within_memory()
     def _play(self, start: State, objective: Objective, symbols: tuple[str, ...] = ()) -> Strategy:

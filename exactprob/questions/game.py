@@ -15,6 +15,7 @@ from exactprob.builders.states import State, require_hashable
 from exactprob.builders.tables import Listing
 from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
 from exactprob.files.escaping import label
+from exactprob.formulas.reading import Quantity, read_chance_or_formula
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.reading import read_whole
@@ -125,6 +126,12 @@ class Game:
             raise InputError(f"a residue or an enclosure needs numbers; give {names} a value")
 
 
+def read_discount(discount: object) -> Quantity | None:
+    """None if nothing is discounted."""
+    factor = None if discount is None else read_chance_or_formula(discount, "discount")
+    return None if factor == 1 else factor
+
+
 def modulo_mode(modulus: object) -> Mode:
     number = read_modulus(modulus)
     if number > 2**63:
@@ -152,6 +159,8 @@ def from_listing(kind: type[G], listing: Listing, start: State) -> G:
     make = functools.partial(Rules, rules, listing.has_moves, symbols=listing.symbols)
     game = from_source(kind, make, listing.find(start, "the start"), Exactly())
     vars(game).update(_find=listing.find)
+    if opponents := getattr(listing, "opponents", ()):
+        vars(game).update(_opponent=Test("opponent", frozenset(opponents)))
     return game
 
 

@@ -29,7 +29,7 @@ from exactprob.questions.formula import publish
 from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.strategy import Restart, Strategy, defined, height
 from exactprob.solvers.modes import Exactly, Undefined
-from exactprob.solvers.play.best import Play
+from exactprob.solvers.play.contest import Play
 from exactprob.solvers.symbolic.parametric import Partition, Stretch, solve_at
 from exactprob.solvers.symbolic.regions import Valuation, as_value, chosen
 

@@ -28,7 +28,7 @@ from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
 from exactprob.questions.game import AnyAnswer, as_answer, from_source, within_memory
 from exactprob.solvers.modes import Exactly, Mode, Modulo
-from exactprob.solvers.play.best import Play
+from exactprob.solvers.play.contest import Play
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -46,6 +46,10 @@ def enclosed(chain, goal):
     return chain.enclosed(9).probability(goal)
 
 
+def pig_enclosed(game, goal):
+    return best(game.enclosed(9), goal)
+
+
 def survivors(chain, goals):
     return [enclosed(chain, goal) for goal in goals]
 
@@ -88,6 +92,8 @@ OURS = {
         x.value: x.pmf for x in workloads.chutes_and_ladders().duration().table(n)
     },
     "its generating function": lambda _: workloads.chutes_and_ladders().duration().pgf("z")(1),
+    "Pig": lambda n: best(*workloads.pig(n)),
+    "Pig, enclosed": lambda n: pig_enclosed(*workloads.pig(n)),
     "gambler in p": lambda n: best(*workloads.gambler(n, P)),
 }
 # row: workload, size, the peer and its arguments, the target ratio
@@ -122,6 +128,9 @@ CONTEST = {
     "19": ("ring", 10_000, 100_000, [556115089]),
     "20": ("10^18 steps", 10, 100, [1]),
     "13z": ("its generating function", None, 100, [1]),
+    "pig36": ("Pig", 16, 36, ["313456656384/569707610363"]),
+    "pig50": ("Pig", 23, 50, ["0.546150844167"]),
+    "pig100": ("Pig, enclosed", 46, 100, ["0.530592725274"]),
 }
 REACH = [
     ("ruin, printed", 1_000_000),

@@ -20,7 +20,8 @@ class Arena:
     """The player wants the greatest expected sum of rewards, and the opponent the least.
 
     An empty option ends the game, and its reward is the payoff. Play that never ends gets its
-    rewards; but if it `must_end`, a loop with no rewards is worth minus infinity.
+    rewards; but if it `must_end`, a loop that breaks even is worth minus infinity, and if it
+    `must_go_on`, plus infinity.
 
     A policy is an option for each state. It is proper if it earns nothing in any closed class, and
     has none if play must end. Where some policy is not proper, `fallback` is one that is.
@@ -31,6 +32,7 @@ class Arena:
     rewards: Amounts
     opposed: Flags
     must_end: bool = False
+    must_go_on: bool = False
     fallback: Ints | None = None
     _followed: dict[bytes, System] = field(default_factory=dict, init=False, repr=False)
 

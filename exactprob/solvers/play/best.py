@@ -4,58 +4,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
 
 import numpy as np
-from flint import fmpq
 
-from exactprob.algebra.rings import ring_in
 from exactprob.errors import LimitError
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, where
 from exactprob.limits import advice
-from exactprob.linear.table import Amounts
-from exactprob.model.model import Model
 from exactprob.solvers.modes import Enclosed, Found, Mode, Undefined
-from exactprob.solvers.play import endless
+from exactprob.solvers.play import duel, endless
 from exactprob.solvers.play.arena import Arena, carried
 from exactprob.solvers.play.bounding import Bounded
+from exactprob.solvers.play.contest import Contest, Play
 from exactprob.solvers.play.optimum import Optimum, Proved, optimise
 from exactprob.solvers.play.proving import uses_floats, value_signs
 from exactprob.solvers.play.signs import Sample
 
 
-class Contest(NamedTuple):
-    """A model with a reward for each option. `side` is 1 to maximise and -1 to minimise."""
-
-    model: Model
-    rewards: Amounts
-    opposed: Flags
-    side: int
-    must_end: bool
-    start: int
-    is_timed: bool = False
-
-    def sample(self, point: fmpq | None = None) -> Sample:
-        symbols = {*self.model.matrix.table.ring.symbols, *self.rewards.table.ring.symbols}
-        return Sample(ring_in(tuple(sorted(symbols))), point)
-
-
-class Play(Protocol):
-    def values(self, states: Ints) -> Sequence[Found]: ...
-
-    def moves(self, states: Ints) -> tuple[Ints, Flags]:
-        """A policy and the best options, good for these states at least."""
-
-    def objection(self, state: int) -> Undefined | None: ...
-
-
 def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None = None) -> Play:
-    model = contest.model
-    rewards = contest.rewards._replace(table=contest.rewards.table.scaled(fmpq(contest.side)))
-    arena = Arena(model.choices, model.matrix, rewards, contest.opposed, contest.must_end)
+    arena = contest.arena()
     loops = endless.loops_that_matter(arena)
     if loops is None:
         return _FinitePlay(_solve_finite(contest, arena, mode, sample, hint))
+    if arena.has_opponent:
+        return duel.solve(contest, mode, sample, hint, solve)
     found = endless.analyse(arena, loops, sample)
     hint = None if hint is None else carried(hint, found.origins, found.finite)
     # Whether a loop that breaks even does harm depends on the exact signs of the values.

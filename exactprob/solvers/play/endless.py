@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactprob.kernels.arrays import NONE, Flags, Ints, Signs, flagged, ints, where
+from exactprob.kernels.arrays import NONE, Flags, Ints, Signs, blank, flagged, ints, where
 from exactprob.model.choices import EndComponents
 from exactprob.solvers.play.arena import Arena, carried
 from exactprob.solvers.play.improving import PLAYER, switch
@@ -37,10 +37,11 @@ class Endless(NamedTuple):
 def loops_that_matter(arena: Arena) -> EndComponents | None:
     """The end components, unless every policy is proper."""
     moving = ~arena.matrix.graph.is_empty
-    if not arena.must_end and arena.is_free[moving].all():
+    always = arena.must_end or arena.must_go_on
+    if not always and arena.is_free[moving].all():
         return None
     loops = arena.choices.end_components(moving)
-    matter = loops.options if arena.must_end else loops.options & ~arena.is_free
+    matter = loops.options if always else loops.options & ~arena.is_free
     return loops if matter.any() else None
 
 
@@ -78,6 +79,10 @@ def _gaining_loops(arena: Arena, loops: EndComponents, sample: Sample) -> tuple[
     # Where nothing is lost, it is enough to keep coming back to one reward.
     core = choices.pick((signs > 0) & ~loses[choices.owners])
     swinging = _search_mixed(arena, loops, earns & loses, core, sample)
+    if arena.must_go_on:
+        idle = choices.pick(choices.end_components(loops.options & arena.is_free).options)
+        has_core = np.isin(loops.labels, loops.labels[core != NONE])
+        core = ints(np.where(has_core, core, idle))
     towards = choices.attract(core != NONE, loops.options)
     return ints(np.where(core != NONE, core, towards.policy)), swinging
 
@@ -99,10 +104,15 @@ def _search_mixed(
             if not switch(trial, policy, verdict, PLAYER):
                 sample.may_jump()
                 even = trial.choices.end_components(verdict.signs == 0)
+                if arena.must_go_on:
+                    core[even.labels != NONE] = origins[trial.choices.pick(even.options)][
+                        even.labels != NONE
+                    ]
+                    return blank(arena.size)
                 earning = even.labels[trial.choices.having(even.options & ~trial.is_free)]
                 return ints(np.where(np.isin(even.labels, earning), even.labels, NONE))
             closed = trial.closed_under(policy)
         sample.may_jump()
         core[closed] = origins[policy[closed]]
         mixed = mixed & ~np.isin(loops.labels, loops.labels[closed])
-    return np.full(arena.size, NONE, np.int32)
+    return blank(arena.size)

@@ -23,7 +23,7 @@ from exactprob.kernels.arrays import counting
 from exactprob.progress import Task
 from exactprob.solvers.modes import Exactly
 from exactprob.solvers.play import best
-from exactprob.solvers.play.best import Contest, Play
+from exactprob.solvers.play.contest import Contest, Play
 from exactprob.solvers.symbolic.regions import Valuation, at_point, chosen, formulas_in
 
 _UNIT = fmpq(0), fmpq(1)
