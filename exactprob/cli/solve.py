@@ -17,6 +17,7 @@ class SolveOptions(options.OutputOptions):
     start: str | None
     goals: tuple[str, ...]
     within: str | None
+    discount: str | None
     distribution: bool
     quantiles: tuple[str, ...]
     each: bool
@@ -34,6 +35,7 @@ class SolveOptions(options.OutputOptions):
 @click.option("--start", metavar="STATE", help="Needed unless --each is given.")
 @click.option("--goal", "goals", metavar="STATE", multiple=True, help="May be given many times.")
 @click.option("--within", metavar="N", help="A deadline in steps; or a name, as n, for a formula.")
+@click.option("--discount", metavar="D", help="What comes after k steps counts D^k times.")
 @click.option(
     "--distribution", is_flag=True, help="Give the chance of each number of steps, up to --within."
 )
@@ -43,7 +45,9 @@ class SolveOptions(options.OutputOptions):
 @click.option(
     "--each", is_flag=True, help="Answer from every state, or every one that --start can reach."
 )
-@click.option("--minimize", is_flag=True, help="With moves: make the goal as unlikely as possible.")
+@click.option(
+    "--minimize", is_flag=True, help="With moves: avoid the goal, or treat rewards as costs."
+)
 @click.option(
     "--duration",
     is_flag=True,
@@ -67,7 +71,9 @@ def solve(file: str, **given: Unpack[SolveOptions]) -> None:
     expression in p. A state with no rows is final.
 
     With --goal it gives the chance of reaching a goal; without, the outcomes and the duration. With
-    a move column the player chooses, and it gives the best chance and the policy.
+    a move column the player chooses, and it gives the best chance and the policy. A player
+    column holds 1, or 2 where an opponent chooses. With a reward column and no goal, it gives the
+    expected total reward.
 
     \b
     Example:

@@ -51,11 +51,13 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
         transpose=given["transpose"],
     )
     goal = {listing.find(state, "the goal") for state in goals}
+    if given["discount"] is not None and not goal and listing.rewards is None:
+        raise InputError("--discount needs --goal, or a file with a reward column")
     document, draw = (_play if listing.has_moves else _walk)(listing, goal, given)
     name, main = next(iter(document.items()))
     if isinstance(main, Formula):
         draw = functools.partial(main.plot, title=f"From {start}", label=name)
-    if output.format == "json" and listing.has_moves:
+    if output.format == "json" and (listing.has_moves or name == "expected"):
         document["value"] = main
     elif output.format != "json" and given["each"] and not listing.has_moves:
         document = _by_start(document)
@@ -69,36 +71,61 @@ def in_mode(game: G, given: SolveOptions) -> G:
 
 
 def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
-    if not goal or given["duration"] or given["distribution"] or given["quantiles"]:
+    has_aim = goal or listing.rewards is not None
+    if not has_aim or given["duration"] or given["distribution"] or given["quantiles"]:
         raise InputError(
-            "a file with a move column needs --goal, and takes no --duration, --distribution or "
-            "--quantile"
+            "a file with a move column needs --goal or a reward column, and takes no --duration, "
+            "--distribution or --quantile"
         )
     if given["start"] is None:
         raise InputError("a file with a move column needs --start; its policy lists every state")
-    game = in_mode(from_listing(Decision, listing, given["start"]), given)
-    best = (game.minimize if given["minimize"] else game.maximize)(goal, within=given["within"])
+    played = listing if goal else listing.earning()
+    game = in_mode(from_listing(Decision, played, given["start"]), given)
+    best = (game.minimize if given["minimize"] else game.maximize)(
+        goal or None,
+        reward=None if goal else listing.reward,
+        within=given["within"],
+        discount=given["discount"],
+    )
 
     def draw(file: str, overwrite: bool) -> object:
-        return best.chain().plot(file, goal=goal, steps=given["within"], overwrite=overwrite)
+        return best.chain().plot(
+            file, goal=goal or None, steps=given["within"], overwrite=overwrite
+        )
 
-    return {"probability": best.value, "policy": records(best)}, draw
+    name = "probability" if goal and given["discount"] is None else "expected"
+    return {name: best.value, "policy": records(best)}, draw
+
+
+def _chain(listing: Listing, given: SolveOptions) -> Chain:
+    start = given["start"]
+    first = next(iter(listing.table), None) if start is None else start
+    chain = in_mode(from_listing(Chain, listing, first), given)
+    return chain.each(listing.table if start is None else None) if given["each"] else chain
+
+
+def _main_answer(chain: Chain, listing: Listing, goal: set[State], given: SolveOptions) -> Document:
+    """The answer about the goal or the rewards, if there are any."""
+    within, discount = given["within"], given["discount"]
+    if goal and discount is None:
+        return {"probability": chain.probability(goal, within)}
+    if goal:
+        worth = chain.until(goal).expected(
+            lambda state: int(state in goal), within=within, discount=discount
+        )
+        return {"expected": worth}
+    if listing.rewards is None:
+        return {}
+    earning = _chain(listing.earning(), given)
+    return {"expected": earning.expected(reward=listing.reward, within=within, discount=discount)}
 
 
 def _walk(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
     if given["minimize"]:
         raise InputError("--minimize needs a file with a move column")
-    start, within = given["start"], given["within"]
-    chain = from_listing(
-        Chain, listing, next(iter(listing.table), None) if start is None else start
-    )
-    chain = in_mode(chain, given)
-    if given["each"]:
-        chain = chain.each(listing.table if start is None else None)
-    document: Document = {}
-    if goal:
-        document["probability"] = chain.probability(goal, within)
-    elif within is not None:
+    chain, within = _chain(listing, given), given["within"]
+    document = _main_answer(chain, listing, goal, given)
+    if not goal and within is not None:
         document["finished"] = chain.probability(lambda state: not listing.table[state], within)
     if given["duration"] or (not goal and within is None):
         timed = chain.until(goal) if goal else chain
@@ -111,7 +138,7 @@ def _walk(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Docu
         document["outcomes"] = chain.outcomes()
     elif not goal and not is_of_steps:
         document["after"] = chain.after(within)
-    if goal and isinstance(main := document["probability"], Sequence):
+    if goal and isinstance(main := next(iter(document.values())), Sequence):
         document["recurrence"] = [
             {"term": str(k), "coefficient": c} for k, c in enumerate(main.recurrence, 1)
         ]

@@ -19,7 +19,7 @@ from exactprob.formulas.reading import Quantity
 
 _NARROW_DIGITS = 6
 # A count with its share, or a chance with its standard error. As a formula it would be a product.
-_TWO_NUMBERS = re.compile(r"[0-9.,]+ ?%?(?:\s+\([0-9.,]+\)|\s*\([0-9.,]+ ?%\))")
+TWO_NUMBERS = re.compile(r"[0-9.,]+ ?%?(?:\s+\([0-9.,]+\)|\s*\([0-9.,]+ ?%\))")
 
 
 class Spread(NamedTuple):
@@ -30,11 +30,22 @@ class Spread(NamedTuple):
     targets: list[State]
 
 
+class RewardCell(NamedTuple):
+    """An edge's cells in the columns called reward, of which there should be one."""
+
+    place: str
+    given: tuple[object, ...]
+
+
 class Draft:
     def __init__(self, has_moves: bool = False, is_matrix: bool = False) -> None:
         self.has_moves, self.is_matrix = has_moves, is_matrix
         self.states: dict[State, None] = {}
         self.spreads: dict[tuple[State, Move], Spread] = {}
+        self.opponents: set[State] = set()
+        self.unowned: dict[State, str] = {}
+        # One cell for each target of a spread.
+        self.rewards: dict[tuple[State, Move], list[RewardCell]] = {}
         self.notes: list[str] = []
         self._quantities = Quantities()
         self.values: list[Quantity] = self._quantities.values
@@ -44,7 +55,7 @@ class Draft:
 
     def read(self, chance: object, source: State, place: str) -> int:
         """The number of a chance. A float counts as its shortest decimal."""
-        if isinstance(chance, str) and _TWO_NUMBERS.fullmatch(chance):
+        if isinstance(chance, str) and TWO_NUMBERS.fullmatch(chance):
             raise InputError(f"{place}: {brief(chance)} holds two numbers; keep one")
         is_double = isinstance(chance, float) or _is_narrow(chance)
         as_text = is_double and math.isfinite(float(str(chance)))

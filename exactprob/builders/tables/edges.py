@@ -11,11 +11,13 @@ from typing import NamedTuple
 from exactprob import limits
 from exactprob.builders.laws import total_of
 from exactprob.builders.states import State
-from exactprob.builders.tables.draft import Draft
+from exactprob.builders.tables.draft import Draft, RewardCell
 from exactprob.builders.tables.labels import is_total
 from exactprob.builders.tables.listing import Move
+from exactprob.builders.tables.players import PlayerCells, assign_players
 from exactprob.builders.tables.sums import NOISE, are_counts, is_near
 from exactprob.errors import InputError, brief
+from exactprob.files.tables import header_key
 from exactprob.formulas.reading import Quantity
 from exactprob.progress import track
 
@@ -43,14 +45,14 @@ _RARE = {
 
 
 class Edge(NamedTuple):
-    """`extras` are the cells of the columns that mean nothing to the game."""
+    """`extras` are the cells of the other columns, player and reward among them."""
 
     source: State
     move: Move
     target: State
     chance: object
     place: str
-    extras: tuple[str, ...] = ()
+    extras: tuple[object, ...] = ()
 
 
 def spellings() -> Iterator[dict[str, str]]:
@@ -64,19 +66,37 @@ def spellings() -> Iterator[dict[str, str]]:
 def draft_edges(edges: Iterable[Edge], has_moves: bool, extra_names: Sequence[str] = ()) -> Draft:
     draft, most = Draft(has_moves), limits.limit("transitions")
     extras: dict[tuple[State, Move], list[tuple[str, ...]]] = defaultdict(list)
+    players: PlayerCells = defaultdict(dict)
+    of_player, of_reward = _called("player", extra_names), _called("reward", extra_names)
+    if has_moves and len(of_player) > 1:
+        raise InputError("the header has two columns for player")
+    others = {name: i for i, name in enumerate(extra_names) if i not in of_reward}
     for count, edge in enumerate(track(edges, "reading edges")):
         if count >= most:
             raise limits.refusal("transitions", "this table")
         draft.add(edge.source, edge.move, edge.target, edge.chance, edge.place)
-        key = edge.source, edge.move
-        if extra_names and len(extras[key]) < len(draft.spreads[key].targets):
-            extras[key].append(edge.extras)
+        if not extra_names:
+            continue
+        key, line = (edge.source, edge.move), edge.place.partition(",")[0]
+        for i in of_player:
+            players[edge.source].setdefault(str(edge.extras[i]), line)
+        if len(extras[key]) < len(draft.spreads[key].targets):
+            extras[key].append(tuple(str(edge.extras[i]) for i in others.values()))
+            if of_reward:
+                cell = RewardCell(line, tuple(edge.extras[i] for i in of_reward))
+                draft.rewards.setdefault(key, []).append(cell)
     for key, cells in extras.items():
         columns = zip(*cells, strict=True)
-        _require_one_game(draft, key, dict(zip(extra_names, columns, strict=False)))
+        _require_one_game(draft, key, dict(zip(others, columns, strict=False)))
     _require_no_totals(draft)
     _join_spellings(draft)
+    if players:
+        assign_players(draft, players)
     return draft
+
+
+def _called(column: str, names: Sequence[str]) -> list[int]:
+    return [i for i, name in enumerate(names) if header_key(name) == column]
 
 
 def _require_no_totals(draft: Draft) -> None:

@@ -127,9 +127,9 @@ def _matrix(table: Table, layout: MatrixLayout) -> Grid:
 def _edge_list(table: Table, header: Header, rows: Iterable[Row], name: Naming) -> Draft:
     own = set(header.columns.values())
     # A column with no name holds the row numbers that pandas and R write.
-    extra = {written: i for i, written in enumerate(header.names) if written and i not in own}
-    listed = _edges(table, header, rows, name, list(extra.values()))
-    return edges.draft_edges(listed, "move" in header.columns, list(extra))
+    extra = {i: written for i, written in enumerate(header.names) if written and i not in own}
+    listed = _edges(table, header, rows, name, list(extra))
+    return edges.draft_edges(listed, "move" in header.columns, list(extra.values()))
 
 
 def _edges(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from exactprob.builders.states import State, require_hashable
 from exactprob.builders.tables.labels import plain_label, whole_name
@@ -13,6 +14,7 @@ from exactprob.files.tables import tidy
 
 Move = Hashable
 Pairs = list[tuple[object, State]]
+Rewards = dict[tuple[State, Move], object]
 
 _SHOWN = 8
 
@@ -41,6 +43,36 @@ class Listing:
     has_moves: bool
     table: Mapping[State, dict[Move, Pairs]] = field(default_factory=dict)
     symbols: set[str] = field(default_factory=set)
+    opponents: frozenset[State] = frozenset()
+    # The states whose player is left empty, and the line of each.
+    unowned: dict[State, str] = field(default_factory=dict)
+    # With a reward column: its reader, and the loops that the table leaves out of final states.
+    read_rewards: Callable[[], Rewards] | None = None
+    loops: dict[State, dict[Move, Pairs]] = field(default_factory=dict)
+
+    @functools.cached_property
+    def rewards(self) -> Rewards | None:
+        """The mean reward of each move. A bad cell is an error here, and no sooner."""
+        return None if self.read_rewards is None else self.read_rewards()
+
+    def reward(self, state: State, move: Move = None) -> object:
+        return 0 if self.rewards is None else self.rewards[state, move]
+
+    def earning(self) -> Listing:
+        """The game for a question about rewards, in which a loop that earns is not final."""
+        if self.rewards is None:
+            return self
+        table = dict(self.table)
+        for state, moves in self.loops.items():
+            if all(self.reward(state, move) == 0 for move in moves):
+                continue
+            if len(moves) > 1 and state in self.unowned:
+                raise InputError(
+                    f"{self.unowned[state]}, state {brief(state)}: its loops earn rewards, so "
+                    "it needs a player"
+                )
+            table[state] = moves
+        return replace(self, table=table)
 
     def step(self, state: State) -> Pairs | None:
         return self.table[state].get(None)

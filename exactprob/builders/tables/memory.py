@@ -217,7 +217,7 @@ def _edges(records: list[object], columns: Sequence[str], extra: int) -> Iterato
         edge = dict(zip(columns, cells, strict=False))
         source, target = (_end(edge[end], f"row {i}: the state") for end in ("from", "to"))
         move = _state(edge.get("move"), f"row {i}: the move")
-        extras = tuple(map(str, cells[len(columns) :]))
+        extras = tuple("" if _is_gap(cell) else cell for cell in cells[len(columns) :])
         yield Edge(source, move, target, edge["probability"], f"row {i}", extras)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from exactprob.builders.states import State
 from exactprob.builders.tables.cells import rough_size
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.listing import ChainTable, Listing, Move, Pairs
+from exactprob.builders.tables.rewards import mean_rewards
 from exactprob.errors import InputError, brief, note
 from exactprob.files.doubles import SIMPLE_DENOMINATOR
 from exactprob.formulas.piecewise import Piecewise, Symbolic
@@ -75,7 +77,7 @@ def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
     whole = 100 if totals and all(is_near(total, 100, NOISE) for total in totals) else 1
     if draft.is_matrix and not all(is_near(total, whole, NOISE) for total in totals):
         _require_rows_as_sources(draft, totals, normalise)
-    listing = Listing(draft.has_moves)
+    listing = Listing(draft.has_moves, opponents=frozenset(draft.opponents), unowned=draft.unowned)
     laws: dict[_Row, list[object]] = {}
     published: dict[object, object] = {}
     for row, (state, move) in track(firsts.items(), "checking the chances", len(firsts)):
@@ -88,7 +90,19 @@ def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
             raise InputError(f"{place}, state {brief(state)}{named}: {error}") from None
         laws[row] = [_publish(chance, published, listing) for chance in chances]
     listing.table = _move_table(draft, laws) if draft.has_moves else _chain_table(draft, laws)
+    if draft.rewards:
+        _attach_rewards(listing, draft, laws)
     return listing, _assumptions(list(rows.values()), whole, normalise)
+
+
+def _attach_rewards(listing: Listing, draft: Draft, laws: dict[_Row, list[object]]) -> None:
+    chances = {key: laws[tuple(spread.chances)] for key, spread in draft.spreads.items()}
+    listing.read_rewards = functools.partial(
+        mean_rewards, draft.rewards, chances, draft.has_semicolons
+    )
+    for (state, move), law in chances.items():
+        if law and not listing.table[state]:
+            listing.loops.setdefault(state, {})[move] = [(chance, state) for chance in law]
 
 
 def _chain_table(draft: Draft, laws: dict[_Row, list[object]]) -> ChainTable:
