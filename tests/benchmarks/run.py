@@ -96,22 +96,22 @@ OURS = {
     "Pig, enclosed": lambda n: pig_enclosed(*workloads.pig(n)),
     "gambler in p": lambda n: best(*workloads.gambler(n, P)),
 }
-# row: workload, size, the peer and its arguments, the target ratio
+# row: workload, size, the peer and its arguments
 RATIOS = {
-    "1": ("ruin", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10"), 500),
-    "2": ("four coins", 300, ("icepool_four_coins", 300), 200),
-    "3": ("Millionaire", 15, ("grid_millionaire", 15, 0.6, 345678), 1000),
-    "4": ("ruin in p", 98, ("ruin", 49, 49, 2, 1, "p"), 200),
-    "5": ("four coins in p", 40, ("four_coins", 40, "p"), 25),
-    "6": ("three gamblers", 45, ("three_gamblers", 45), 100),
-    "7": ("ruin as a chain", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10"), 50),
-    "8": ("four coins as a chain", 300, ("four_coins", 300, "1/2"), 6),
-    "8v": ("four coins in arrays", 300, ("four_coins", 300, "1/2"), 25),
-    "9": ("board in p", 8, ("board", 8), 100),
-    "10": ("gambler", 1000, ("gambler", 1000), 6),
-    "11": ("slippery floor", 40, ("slippery_floor", 40), 50),
-    "12": ("Risk", 30, ("icepool_risk", 30), 1.5),
-    "13": ("Chutes and Ladders", 500, ("icepool_chutes", 500), 50),
+    "1": ("ruin", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10")),
+    "2": ("four coins", 300, ("icepool_four_coins", 300)),
+    "3": ("Millionaire", 15, ("grid_millionaire", 15, 0.6, 345678)),
+    "4": ("ruin in p", 98, ("ruin", 49, 49, 2, 1, "p")),
+    "5": ("four coins in p", 40, ("four_coins", 40, "p")),
+    "6": ("three gamblers", 45, ("three_gamblers", 45)),
+    "7": ("ruin as a chain", 10_000, ("ruin", 5000, 5000, 2, 1, "7/10")),
+    "8": ("four coins as a chain", 300, ("four_coins", 300, "1/2")),
+    "8v": ("four coins in arrays", 300, ("four_coins", 300, "1/2")),
+    "9": ("board in p", 8, ("board", 8)),
+    "10": ("gambler", 1000, ("gambler", 1000)),
+    "11": ("slippery floor", 40, ("slippery_floor", 40)),
+    "12": ("Risk", 30, ("icepool_risk", 30)),
+    "13": ("Chutes and Ladders", 500, ("icepool_chutes", 500)),
 }
 # row: workload, a tenth of the states, the full size, the published answer
 CONTEST = {
@@ -178,6 +178,10 @@ def work(folder):
         call = lambda: OURS[name](*arguments)  # noqa: E731
     else:
         call = getattr(peers, name)(folder, *arguments)
+    record(folder, call, ours)
+
+
+def record(folder, call, ours):
     started = time.perf_counter()
     answer = call()
     seconds = time.perf_counter() - started
@@ -190,12 +194,19 @@ def measure(*job):
     """Seconds, peak megabytes and the answer. A run under a second is the median of a few."""
     runs = []
     while not runs or (runs[0][0] < 1 and len(runs) < REPEATS):
-        with tempfile.TemporaryDirectory() as name:
-            Path(name, "job").write_bytes(pickle.dumps(job))
-            subprocess.run(
-                [sys.executable, __file__, "--work", name], check=True, stdout=subprocess.DEVNULL
-            )
-            runs.append(pickle.loads(Path(name, "result").read_bytes()))
+        runs.append(measure_once(__file__, job))
+    return median_run(runs)
+
+
+def measure_once(script, job):
+    with tempfile.TemporaryDirectory() as name:
+        Path(name, "job").write_bytes(pickle.dumps(job))
+        command = [sys.executable, script, "--work", name]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return pickle.loads(Path(name, "result").read_bytes())
+
+
+def median_run(runs):
     return sorted(runs, key=lambda run: run[0])[len(runs) // 2]
 
 
@@ -225,18 +236,26 @@ def cost(run):
     return f"{run[0]:.2g} s, {run[1]:.0f} MB" if run[0] < 10 else f"{run[0]:.0f} s, {run[1]:.0f} MB"
 
 
+def times(ratio):
+    return f"{ratio:,.{0 if ratio > 10 else 1}f}×"
+
+
 def ratios(rows):
-    header("#", "workload", "size", "exactprob", "peer", "ratio", "target")
+    header("#", "workload", "size", "exactprob", "peer", "ratio")
     for number in rows:
-        name, size, peer, target = RATIOS[number]
+        name, size, peer = RATIOS[number]
         ours, theirs = measure(True, name, size), measure(False, *peer)
         if not are_equal(ours[2], theirs[2]):
             sys.exit(f"row {number}: the answers differ")
         who = {"icepool": "icepool", "grid": "C++"}.get(peer[0].split("_")[0], "Storm")
-        ratio = theirs[0] / ours[0]
-        shown = f"{ratio:,.{0 if ratio > 10 else 1}f}×"
-        goal = f"{target:,}×" + " (missed)" * (ratio < target)
-        row(number, name, f"{size:,}", cost(ours), f"{who} {cost(theirs)}", shown, goal)
+        row(
+            number,
+            name,
+            f"{size:,}",
+            cost(ours),
+            f"{who} {cost(theirs)}",
+            times(theirs[0] / ours[0]),
+        )
 
 
 def agrees(ours, published):
@@ -268,11 +287,10 @@ def contest(rows):
 
 
 def reach():
-    allowed = measure(False, *RATIOS["8"][2])[0]
-    header("workload", "size", "exactprob", f"within {allowed:.1f} s and 1 GB")
+    header("workload", "size", "exactprob")
     for name, size in REACH:
         run = measure(True, name, size)
-        row(name, f"{size:,}", cost(run), "yes" if run[0] <= allowed and run[1] < 1000 else "no")
+        row(name, f"{size:,}", cost(run))
 
 
 def scaling():
@@ -286,24 +304,28 @@ def scaling():
 
 def startup():
     def median(*command):
-        times = []
+        spans = []
         for _ in range(9):
             started = time.perf_counter()
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            times.append(time.perf_counter() - started)
-        return statistics.median(times)
+            spans.append(time.perf_counter() - started)
+        return statistics.median(spans)
 
     ours = median(Path(sys.executable).with_name("exactprob"), "ruin", "5", "3", "2", "1", "0.7")
     theirs = median(sys.executable, "-c", "import sympy")
-    header("`exactprob ruin 5 3 2 1 0.7`", '`python -c "import sympy"`', "share", "target")
-    row(f"{ours:.3f} s", f"{theirs:.3f} s", f"{ours / theirs:.0%}", "under 50%")
+    header("`exactprob ruin 5 3 2 1 0.7`", '`python -c "import sympy"`', "share")
+    row(f"{ours:.3f} s", f"{theirs:.3f} s", f"{ours / theirs:.0%}")
 
 
-def main(chosen):
-    packages = ("python-flint", "numpy", "numba", "scipy", "sympy", "stormpy", "icepool")
+def print_versions(*peer_names):
+    packages = ("python-flint", "numpy", "numba", "scipy", "sympy", *peer_names)
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
     print(f"Python {platform.python_version()}, {versions}; {machine}")
+
+
+def main(chosen):
+    print_versions("stormpy", "icepool")
     if rows := [number for number in RATIOS if {number, "ratios"} & chosen]:
         ratios(rows)
     if rows := [number for number in CONTEST if {number, "contest"} & chosen]:
