@@ -122,8 +122,12 @@ class Game:
                     return
 
     def _require_numbers(self, symbols: Iterable[str]) -> None:
-        if not isinstance(self._mode, Exactly) and (names := ", ".join(symbols)):
-            raise InputError(f"a residue or an enclosure needs numbers; give {names} a value")
+        require_numbers(self._mode, symbols)
+
+
+def require_numbers(mode: Mode, symbols: Iterable[str]) -> None:
+    if not isinstance(mode, Exactly) and (names := ", ".join(symbols)):
+        raise InputError(f"a residue or an enclosure needs numbers; give {names} a value")
 
 
 def read_discount(discount: object) -> Quantity | None:
@@ -159,8 +163,8 @@ def from_listing(kind: type[G], listing: Listing, start: State) -> G:
     make = functools.partial(Rules, rules, listing.has_moves, symbols=listing.symbols)
     game = from_source(kind, make, listing.find(start, "the start"), Exactly())
     vars(game).update(_find=listing.find)
-    if opponents := getattr(listing, "opponents", ()):
-        vars(game).update(_opponent=Test("opponent", frozenset(opponents)))
+    if listing.opponents:
+        vars(game).update(_opponent=Test("opponent", frozenset(listing.opponents)))
     return game
 
 
