@@ -22,6 +22,7 @@ from exactprob.progress import Task
 
 # The arrays of a batch should stay in the processor's cache.
 BATCH = 16_384
+_FEW = 200
 
 
 class Batch(NamedTuple):
@@ -62,6 +63,9 @@ class PackedSource(Source):
     @abc.abstractmethod
     def chance_table(self) -> ValueTable: ...
 
+    def scout(self, first: int, stops: Stops) -> None:
+        """Few states wait, from `first` on. Number some that they lead to, for a larger batch."""
+
     def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
         level, level_end = 0, len(self)
         with Task(limits.EXPLORING) as task:
@@ -75,6 +79,8 @@ class PackedSource(Source):
             while (done := self._expanded.count) < len(self):
                 if done == level_end:
                     level, level_end = level + 1, len(self)
+                if depth is None and len(self) - done < _FEW:
+                    self.scout(done, stops)
                 end = min(done + BATCH, len(self) if depth is None else level_end)
                 numbers = np.arange(done, end, dtype=np.int32)
                 stopped = np.full(end - done, level == depth, np.bool_)
