@@ -137,7 +137,7 @@ def time_numbers(folder, cases, repeats):
 def time_formula(folder, case, repeats):
     """The model is read from a copy in which the symbols have no values."""
     text = (folder / case["model"]).read_text("utf-8")
-    text, count = re.subn(rf"(const double ({'|'.join(SYMBOLS)}))\s*=[^;]*", r"\1", text)
+    text, count = re.subn(rf"(?m)^(const double +({'|'.join(SYMBOLS)}))\s*=[^;]*", r"\1", text)
     assert count == len(SYMBOLS)
     with tempfile.TemporaryDirectory() as name:
         path = Path(name, case["model"])
