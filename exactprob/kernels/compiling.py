@@ -10,7 +10,7 @@ import os
 import threading
 import types
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -25,6 +25,7 @@ Helper = TypeVar("Helper", bound=Callable[..., object])
 # A model of this many transitions takes about as long uncompiled as numba takes to load.
 LARGE = 15_000
 _NUMBA_MEGABYTES = 600
+_TESTED_NUMBA = (0, 68)
 _LARGEST_WORD = 2**63 - 1
 
 # What is compiled for each helper: its own source, or a twin that uses machine words.
@@ -124,10 +125,36 @@ class Kernel(Generic[P, R]):
         signature = tuple(_numba_type(k, modular, function.__globals__) for k in self._kinds)
         options = {"nogil": True, "error_model": "numpy", "_nrt": False}
         try:
-            compiled = numba.njit([signature], cache=True, **options)(function)
+            compiled = _from_cache(function, signature, options) or numba.njit(
+                [signature], cache=True, **options
+            )(function)
         except Exception:  # No folder can be written to, or the cache is damaged.
             compiled = numba.njit([signature], **options)(function)
         return cast(Callable[..., R], compiled)
+
+
+def _from_cache(
+    function: types.FunctionType, signature: tuple[object, ...], options: Mapping[str, object]
+) -> object:
+    """The kernel as it was last compiled, or None.
+
+    numba's own way first loads all that compiling needs, which takes 0.4 s and 50 MB. This goes
+    round that by private names, so only in the release of numba that it is tested with.
+    """
+    import numba
+
+    if numba.version_info.short != _TESTED_NUMBA:
+        return None
+    from numba.core.compiler_lock import global_compiler_lock
+
+    dispatcher = numba.njit(cache=True, **options)(function)
+    with global_compiler_lock:
+        stored = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
+    if stored is None:
+        return None
+    dispatcher.add_overload(stored)
+    dispatcher.disable_compile()
+    return dispatcher
 
 
 def _plain(argument: object) -> object:

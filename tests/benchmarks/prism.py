@@ -103,7 +103,7 @@ def work(folder):
     for name in ("exactprob.builders.prism", "exactprob.questions.prism"):
         for module in pkgutil.iter_modules(importlib.import_module(name).__path__, f"{name}."):
             importlib.import_module(module.name)
-    run.load_engine()
+    run.load_engine(with_scipy=False)
     run.record(folder, lambda: solve(*question), True)
 
 

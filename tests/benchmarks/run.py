@@ -160,8 +160,10 @@ def peak_megabytes():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
-def load_engine():
-    for module in ("questions.decision", "builders.arrays.rules", "linear.blocks.refinement"):
+def load_engine(with_scipy=True):
+    """Without SciPy, a job that needs it is timed with its import."""
+    modules = ["questions.decision", "builders.arrays.rules"]
+    for module in modules + ["linear.blocks.refinement"] * with_scipy:
         importlib.import_module(f"exactprob.{module}")
     importlib.import_module("exactprob.kernels.compiling").expect(math.inf)
     gc.collect()
