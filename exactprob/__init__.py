@@ -34,6 +34,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "Many",
+    "PrismModel",
     "Problem",
     "Sequence",
     "UndefinedError",
@@ -43,6 +44,7 @@ __all__ = [
     "exact",
     "four_coins",
     "millionaire",
+    "read_prism",
     "residue",
     "ruin",
     "set_limits",
@@ -56,6 +58,7 @@ if TYPE_CHECKING:
     from exactprob.questions.chain import Chain
     from exactprob.questions.decision import Decision
     from exactprob.questions.distribution import Distribution
+    from exactprob.questions.prism.model import PrismModel, read_prism
     from exactprob.questions.sequence import Sequence
 else:
     # These load on first use, which keeps the game commands quick to start.
@@ -66,6 +69,8 @@ else:
         "Chain": "questions.chain",
         "Decision": "questions.decision",
         "Distribution": "questions.distribution",
+        "PrismModel": "questions.prism.model",
+        "read_prism": "questions.prism.model",
         "Sequence": "questions.sequence",
     }
 

@@ -149,15 +149,17 @@ class Output:
         printer, notes = Printer(formula.symbols, self.style.form), dict[str, object]()
         if self.format in ("text", "latex"):
             notes["where"] = printer.legend() or None
-        usual = {f"{name} >= 0" for name in formula.symbols} | {
-            f"{name} <= 1" for name in formula.symbols
-        }
-        usual |= {f"0 <= {name} <= 1" for name in formula.symbols}
-        if not set(formula.conditions.split(" and ")) <= usual | {""}:
-            notes["conditions"] = formula.conditions
+        notes["conditions"] = conditions_of(formula)
         if self.solve is not None:
             notes |= _solved(solutions(formula, self.solve), formula.symbols[0])
         return notes
+
+
+def conditions_of(formula: Formula) -> str | None:
+    """None if they say only that the symbols are chances."""
+    forms = ("{} >= 0", "{} <= 1", "0 <= {} <= 1")
+    usual = {form.format(name) for form in forms for name in formula.symbols}
+    return None if set(formula.conditions.split(" and ")) <= usual | {""} else formula.conditions
 
 
 def _solved(spans: list[Span], symbol: str) -> dict[str, object]:

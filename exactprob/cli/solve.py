@@ -28,9 +28,21 @@ class SolveOptions(options.OutputOptions):
     sheet: str | None
     digits: int | None
     no_exact: bool
+    constants: tuple[str, ...]
+    query: str | None
+    properties: str | None
+    policy: bool
 
 
-@click.command(short_help="Solve a game given as a table in a file.")
+_PRISM_ENDINGS = (".prism", ".pm", ".nm")
+_FOR_PRISM = ("constants", "query", "properties", "policy")
+_FOR_TABLES = (
+    *("start", "goals", "within", "discount", "distribution", "quantiles", "each", "minimize"),
+    *("duration", "normalise", "transpose", "sheet", "encoding"),
+)
+
+
+@click.command(short_help="Solve a game given as a table or a PRISM model.")
 @click.argument("file")
 @click.option("--start", metavar="STATE", help="Needed unless --each is given.")
 @click.option("--goal", "goals", metavar="STATE", multiple=True, help="May be given many times.")
@@ -63,6 +75,12 @@ class SolveOptions(options.OutputOptions):
     "--digits", metavar="N", callback=options.whole(1), help="Give proved decimals, not fractions."
 )
 @click.option("--no-exact", is_flag=True, help="With --mod: give only the residues.")
+@click.option(
+    "--const", "constants", metavar="N=64,MAX=5", multiple=True, help="A PRISM model's constants."
+)
+@click.option("--query", metavar="PROPERTY", help="A property of a PRISM model.")
+@click.option("--properties", metavar="FILE", help="A file of properties of a PRISM model.")
+@click.option("--policy", is_flag=True, help="With a min or max --query: also give the policy.")
 @options.sheet
 @options.output
 def solve(file: str, **given: Unpack[SolveOptions]) -> None:
@@ -75,12 +93,18 @@ def solve(file: str, **given: Unpack[SolveOptions]) -> None:
     column holds 1, or 2 where an opponent chooses. With a reward column and no goal, it gives the
     expected total reward.
 
-    \b
-    Example:
-      exactprob solve game.csv --start deuce --goal win
-    """
-    from exactprob.cli import tables  # The engine loads only when it is needed.
+    A .prism, .pm or .nm file is a PRISM model, and takes --query or --properties.
 
+    \b
+    Examples:
+      exactprob solve game.csv --start deuce --goal win
+      exactprob solve brp.prism --const N=64,MAX=5 --query 'P=? [ F s=5 ]'
+    """
+    is_prism = file.lower().endswith(_PRISM_ENDINGS)
+    if is_prism:
+        _refuse(_FOR_TABLES, "is for a table, not for a PRISM model")
+    else:
+        _refuse(_FOR_PRISM, "is for a PRISM model, whose file ends in .prism, .pm or .nm")
     output = options.Output(given)
     if given["digits"] is not None and (given["mod"] is not None or given["no_exact"]):
         raise InputError("--digits gives decimals, so it does not go with --mod or --no-exact")
@@ -88,4 +112,19 @@ def solve(file: str, **given: Unpack[SolveOptions]) -> None:
         raise InputError("--no-exact goes with --mod M; for proved decimals use --digits N")
     if given["digits"] is not None or given["no_exact"]:
         output.style = output.style._replace(kind="residue" if given["no_exact"] else "enclosure")
-    tables.solve(file, given, output)
+    # The engine loads only when it is needed.
+    if is_prism:
+        from exactprob.cli import prism
+
+        prism.solve(file, given, output)
+    else:
+        from exactprob.cli import tables
+
+        tables.solve(file, given, output)
+
+
+def _refuse(names: tuple[str, ...], reason: str) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.params[option.name] not in (None, False, ()):
+            raise InputError(f"{option.opts[0]} {reason}")

@@ -30,6 +30,9 @@ class Unrolled(NamedTuple):
     def rounds_left(self, node: int) -> int:
         return self.within + 1 - int(np.searchsorted(self.layers, node, "right"))
 
+    def nodes_at_first(self, starts: Ints) -> Ints:
+        return ints(np.searchsorted(self.states[: self.layers[1]], starts))
+
     def node(self, state: int, rounds_left: int) -> int | None:
         played = self.within - rounds_left
         if not 0 <= played < len(self.layers) - 1:
@@ -39,8 +42,8 @@ class Unrolled(NamedTuple):
         return node if node < end and self.states[node] == state else None
 
 
-def unroll(model: Model, start: int, within: int) -> Unrolled:
-    layers = _layers(model.choices.states, start, within)
+def unroll(model: Model, starts: Ints, within: int) -> Unrolled:
+    layers = _layers(model.choices.states, np.unique(starts), within)
     first, states = offsets([len(layer) for layer in layers]), joined(*layers)
     rounds = owners(first)
     ended = np.where(rounds == min(within, len(layers)), np.int32(model.size), states)
@@ -58,11 +61,11 @@ def unroll(model: Model, start: int, within: int) -> Unrolled:
     return Unrolled(timed, within, first, states, options)
 
 
-def _layers(graph: Graph, start: int, within: int) -> list[Ints]:
+def _layers(graph: Graph, starts: Ints, within: int) -> list[Ints]:
     job = f"a deadline of {limits.count_text(within)} rounds"
     if not graph.is_acyclic:
         limits.require_states(limits.size(within), job)
-    layers, nodes, edges, lengths = [ints([start])], 1, 0, graph.lengths
+    layers, nodes, edges, lengths = [starts], len(starts), 0, graph.lengths
     for played in track(range(min(within, 2**62)), "unrolling the rounds", limits.size(within)):
         layer = following(graph, layers[-1])
         if not len(layer):

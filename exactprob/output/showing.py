@@ -164,7 +164,7 @@ class Style(NamedTuple):
             return {name: self.json(item) for name, item in value.items()}
         if isinstance(value, list):
             return [self.json(item) for item in value]
-        return value if value is None or isinstance(value, str) else self.fields(value)
+        return value if value is None or isinstance(value, (str, bool)) else self.fields(value)
 
     def cells(self, record: Record) -> dict[str, str]:
         """A flat row. An answer fills the columns NAME, NAME_decimal and NAME_residue."""

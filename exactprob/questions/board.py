@@ -58,7 +58,7 @@ def lay_out(reach: Reach, objective: Objective) -> Board:
     model, start = reach.model, int(reach.starts[0])
     rewards, timed = _rewards(reach, objective.reward), None
     if objective.within is not None:
-        timed = unroll(model, start, objective.within)
+        timed = unroll(model, reach.starts[:1], objective.within)
         model, start, rewards = timed.model, 0, rewards.take(timed.options)
     finals = where(model.is_final)
     states = finals if timed is None else timed.states[finals]

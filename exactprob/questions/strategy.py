@@ -232,6 +232,10 @@ def height(value: object) -> float:
     return charts.to_float(value) if isinstance(value, (Exact, int)) else math.nan
 
 
+def values_at(strategy: Strategy, nodes: Ints) -> Sequence[AnyAnswer]:
+    return strategy._values(nodes)
+
+
 def records(strategy: Strategy) -> list[dict[str, object]]:
     """The policy's rows, as documents hold them."""
     return list(strategy._records())

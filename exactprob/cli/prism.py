@@ -1,0 +1,61 @@
+"""What `solve` asks about a PRISM model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from exactprob.cli.options import CODE_FORMATS, Output, conditions_of
+from exactprob.errors import InputError
+from exactprob.questions.formula import Formula
+from exactprob.questions.prism.model import PrismModel, read_prism
+from exactprob.questions.strategy import records
+
+if TYPE_CHECKING:
+    from exactprob.cli.solve import SolveOptions
+
+
+def solve(file: str, given: SolveOptions, output: Output) -> None:
+    query = given["query"]
+    if (query is None) == (given["properties"] is None):
+        raise InputError("a PRISM model needs either --query PROPERTY or --properties FILE")
+    is_of_one = given["policy"] or output.plot or output.solve or output.format in CODE_FORMATS
+    if is_of_one and query is None:
+        raise InputError("--policy, --plot, --solve and --format python or c go with --query")
+    model = read_prism(file, ",".join(given["constants"]) or None)
+    if given["no_exact"]:
+        model = model.modulo(given["mod"])
+    elif given["digits"] is not None:
+        model = model.enclosed(given["digits"])
+    document = _answers(model, given)
+    main = next(iter(document.values()))
+    if output.plot and not isinstance(main, Formula):
+        raise InputError("--plot needs a formula; leave a const double without a value")
+
+    def draw(file: str, overwrite: bool) -> object:
+        assert isinstance(main, Formula)
+        return main.plot(file, overwrite=overwrite, label="value")
+
+    if output.format != "json":
+        document = {k: str(x).lower() if isinstance(x, bool) else x for k, x in document.items()}
+    output.show(document, draw)
+
+
+def _answers(model: PrismModel, given: SolveOptions) -> dict[str, object]:
+    if given["query"] is None:
+        return _of_file(model, given["properties"] or "")
+    if not given["policy"]:
+        return {"value": model.query(given["query"])}
+    best = model.strategy(given["query"])
+    return {"value": best.value, "policy": records(best)}
+
+
+def _of_file(model: PrismModel, file: str) -> dict[str, object]:
+    document: dict[str, object] = {}
+    for name, value in model.properties(file).items():
+        document[name] = value
+        # The output adds those of the first answer.
+        if len(document) > 1 and isinstance(value, Formula):
+            document[f"conditions of {name}"] = conditions_of(value)
+    if not document:
+        raise InputError(f"{file} holds no property")
+    return document

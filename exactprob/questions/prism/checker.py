@@ -1,0 +1,285 @@
+"""The value of a property in the initial states, and of its parts wherever they are needed."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import TypeAlias, cast
+
+import numpy as np
+
+from exactprob.builders.prism.evaluating import Value, evaluate
+from exactprob.builders.prism.expressions import Constant, Expression, Operation
+from exactprob.builders.prism.program import Program
+from exactprob.builders.prism.properties import (
+    Always,
+    BuiltInLabel,
+    Filter,
+    LongRun,
+    Next,
+    Path,
+    Query,
+    RewardUntil,
+    Until,
+)
+from exactprob.builders.prism.source import Holds, PrismSource, initial_states
+from exactprob.builders.source import Explorer, Reach, Test
+from exactprob.errors import InputError, note
+from exactprob.kernels.arrays import Flags, Ints, counting, flagged, where
+from exactprob.numbers.exact import from_flint
+from exactprob.questions.formula import Formula
+from exactprob.questions.game import AnyAnswer
+from exactprob.questions.prism import answers, plays, qualitative, tasks, walks
+from exactprob.questions.prism.parts import is_init, is_plain, leaves_of, operands_of
+from exactprob.questions.strategy import Strategy
+from exactprob.solvers.modes import Exactly, Mode
+
+# Some states of the whole model; or None for the initial ones, for which less may be explored.
+Members: TypeAlias = Ints | None
+Ordered: TypeAlias = Fraction | float
+
+_RELATIONS: dict[str, Callable[[Ordered, Ordered], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Checker:
+    """It keeps the `wanted` variables, and all if that is None."""
+
+    def __init__(self, program: Program, wanted: frozenset[int] | None) -> None:
+        self._program, self._starts = program, initial_states(program, wanted)
+        self._explorer = Explorer(functools.partial(PrismSource, program, wanted))
+
+    def answer(self, expression: Expression, mode: Mode) -> AnyAnswer:
+        if expression.type == "bool":
+            return bool(self._flags(expression, None).all())
+        if isinstance(expression, Filter):
+            return self._extreme(expression, mode)
+        if len(self._starts) == 1:
+            return self._values(expression, None, mode)[0]
+        first, *others = self._values(expression, None, Exactly())
+        if any(other != first for other in others):
+            raise InputError(
+                f"{expression.place}: the value differs between the initial states; "
+                'choose one with filter(min, ..., "init") or filter(max, ..., "init")'
+            )
+        return answers.in_mode(first, mode)
+
+    def strategy(self, query: Expression, mode: Mode) -> Strategy:
+        if not self._program.has_choices:
+            raise InputError("a dtmc has no choices, and so no policy")
+        if not isinstance(query, Query) or query.bound is not None:
+            raise InputError(
+                f"{query.place}: a policy needs a query such as Pmax=? [ ... ] or Rmin=? [ ... ]"
+            )
+        side, path = self._side(query), query.path
+        if isinstance(path, (Always, Next)) or (isinstance(path, Until) and path.first):
+            raise InputError(
+                f"{query.place}: no policy is given for G, X or a lower step bound; "
+                "that of Pmax=? [ G a ] is that of Pmin=? [ F !a ]"
+            )
+        if len(self._starts) > 1:
+            raise InputError("a policy is of one start, but the model has several initial states")
+        # A policy may be asked about more rounds than the deadline has.
+        return plays.strategy(tasks.lay_out(*self._ground(path, None, None)), side, mode)
+
+    @functools.cached_property
+    def _whole(self) -> Reach:
+        return self._explorer.reach(self._starts, [], None)
+
+    def _count(self, members: Members) -> int:
+        return len(self._starts if members is None else members)
+
+    def _at(self, members: Members, depth: int) -> Reach:
+        """With the members as its starts, and explored to this depth at least."""
+        if members is None:
+            return self._explorer.reach(self._starts, [], depth)
+        return self._whole._replace(starts=members)
+
+    def _ground(
+        self, path: Path, members: Members, depth: int | None
+    ) -> tuple[Reach, Path, tasks.Truth]:
+        if members is None and all(map(is_plain, operands_of(path))):
+            reach = self._explorer.reach(self._starts, _stops(path), depth)
+            return reach, path, functools.partial(_holds, reach, reach.model.origins)
+        reach = self._whole if members is None else self._whole._replace(starts=members)
+        return reach, path, lambda operand: self._flags(operand, counting(reach.model.size))
+
+    def _flags(self, expression: Expression, members: Members) -> Flags:
+        count = self._count(members)
+        if not count:
+            return flagged(0)
+        if isinstance(expression, Query):
+            return self._meets_bound(expression, members)
+        if isinstance(expression, Filter):
+            flags = self._flags(expression.asked, self._among(expression))
+            return np.full(count, flags.all() if expression.operator == "forall" else flags.any())
+        if isinstance(expression, BuiltInLabel):
+            return self._labelled(expression, members)
+        if is_plain(expression):
+            reach = self._at(members, 0)
+            return _holds(reach, reach.model.origins[reach.starts], expression)
+        assert isinstance(expression, Operation)
+        if expression.operator == "!":
+            return ~self._flags(expression.operands[0], members)
+        if expression.operator in ("&", "|", "=>") and members is not None:
+            return self._connected(expression, members)
+        return np.array(self._evaluated(expression, members), np.bool_)
+
+    def _labelled(self, label: BuiltInLabel, members: Members) -> Flags:
+        if label.name == "deadlock":
+            reach = self._at(members, 1)
+            return cast(PrismSource, reach.source).deadlocks(reach.model.origins[reach.starts])
+        if members is None:
+            return ~flagged(len(self._starts))
+        return flagged(self._whole.model.size, self._whole.starts)[members]
+
+    def _connected(self, operation: Operation, members: Ints) -> Flags:
+        """An operand is asked only where the earlier ones leave the answer open."""
+        deciding = operation.operator != "&"
+        undecided = counting(len(members))
+        for position, operand in enumerate(operation.operands):
+            is_premise = operation.operator == "=>" and not position
+            flags = self._flags(operand, members[undecided])
+            undecided = undecided[flags if is_premise or not deciding else ~flags]
+        remains = flagged(len(members), undecided)
+        return ~remains if deciding else remains
+
+    def _values(self, expression: Expression, members: Members, mode: Mode) -> Sequence[AnyAnswer]:
+        if isinstance(expression, Query):
+            return self._measures(expression, members, mode)
+        if isinstance(expression, Filter):
+            return [self._extreme(expression, mode)] * self._count(members)
+        exact = map(answers.published, self._evaluated(expression, members))
+        return [answers.in_mode(value, mode) for value in exact]
+
+    def _evaluated(self, expression: Expression, members: Members) -> list[Value]:
+        """State by state, once the leaves are known."""
+        columns = {leaf: self._column(leaf, members) for leaf in leaves_of(expression)}
+        states = self._starts
+        if members is not None:
+            states = self._whole.source.states(self._whole.model.origins[members])
+        names = {i: self._program.variables[i].name for i in expression.variables}
+        return [
+            evaluate(
+                expression,
+                {i: int(getattr(state, name)) for i, name in names.items()},
+                {leaf: column[row] for leaf, column in columns.items()},
+            )
+            for row, state in enumerate(states)
+        ]
+
+    def _column(self, leaf: Expression, members: Members) -> Sequence[Value]:
+        if leaf.type == "bool":
+            return [bool(flag) for flag in self._flags(leaf, members)]
+        values = self._values(leaf, members, Exactly())
+        if any(isinstance(value, float) for value in values):
+            raise InputError(
+                f"{leaf.place}: this reward is infinite, so it cannot be part of an expression; "
+                "to compare it, write a bound such as R<=5 [ ... ]"
+            )
+        exact = [answers.unpublished(value) for value in values]
+        return [int(str(value)) for value in exact] if leaf.type == "int" else exact
+
+    def _among(self, filter_: Filter) -> Members:
+        if is_init(filter_.among):
+            return None
+        return where(self._flags(filter_.among, counting(self._whole.model.size)))
+
+    def _extreme(self, filter_: Filter, mode: Mode) -> AnyAnswer:
+        members = self._among(filter_)
+        if not self._count(members):
+            raise InputError(f"{filter_.place}: no reachable state satisfies the filter")
+        if self._count(members) == 1:
+            return self._values(filter_.asked, members, mode)[0]
+        values = self._values(filter_.asked, members, Exactly())
+        if isinstance(values[0], Formula) and all(value == values[0] for value in values):
+            return answers.in_mode(values[0], mode)
+        choose = min if filter_.operator == "min" else max
+        return answers.in_mode(cast(AnyAnswer, choose(_ordered(values, filter_))), mode)
+
+    def _side(self, query: Query) -> int:
+        """1 for the greatest value and -1 for the least. A bound must hold for every policy."""
+        if self._program.has_choices and isinstance(query.path, LongRun):
+            raise InputError(f"{query.place}: S is supported for a dtmc, but not for an mdp")
+        if query.side is not None:
+            return 1 if query.side == "max" else -1
+        if query.bound is not None:
+            return 1 if query.bound[0] in ("<", "<=") else -1
+        if self._program.has_choices:
+            raise InputError(
+                f"{query.place}: in an mdp the value depends on the choices; "
+                "ask for min or max, as in Pmax=? or Rmin=?"
+            )
+        return 1
+
+    def _measures(self, query: Query, members: Members, mode: Mode) -> Sequence[AnyAnswer]:
+        side = self._side(query)
+        reach, path, truth = self._ground(query.path, members, tasks.depth_of(query.path))
+        if isinstance(path, LongRun):
+            return walks.long_run(reach, truth(path.holds), mode)
+        task = tasks.lay_out(reach, path, truth)
+        if isinstance(path, Always):
+            return answers.complements(functools.partial(self._solve, task, -side), mode)
+        return self._solve(task, side, mode)
+
+    def _solve(self, task: tasks.Task, side: int, mode: Mode) -> Sequence[AnyAnswer]:
+        if self._program.has_choices:
+            return plays.values(task, side, mode)
+        return walks.values(task, mode)
+
+    def _meets_bound(self, query: Query, members: Members) -> Flags:
+        assert query.bound is not None
+        holds, bound = _RELATIONS[query.bound[0]], from_flint(query.bound[1])
+        if not isinstance(query.path, (Until, Always, Next)) or bound not in (0, 1):
+            values = _ordered(self._measures(query, members, Exactly()), query)
+            return np.array([holds(value, bound) for value in values], np.bool_)
+        side = self._side(query)
+        task = tasks.lay_out(*self._ground(query.path, members, tasks.depth_of(query.path)))
+        if symbols := ", ".join(task.reach.symbols):
+            note(f"a bound of 0 or 1 is decided for values of {symbols} that make no chance 0")
+        extreme = int(bound)
+        if isinstance(query.path, Always):
+            side, extreme = -side, 1 - extreme
+        is_equal = (
+            qualitative.is_certain(task, side) if extreme else ~qualitative.is_possible(task, side)
+        )
+        return np.where(is_equal, holds(bound, bound), holds(Fraction(1, 2), bound))
+
+
+def _stops(path: Path) -> list[Test]:
+    """The tests that settle a path, so that nothing beyond them has to be explored."""
+    ends: list[Expression] = []
+    if isinstance(path, Until) and not path.first:
+        is_eventually = isinstance(path.meanwhile, Constant) and path.meanwhile.value
+        ends = [path.goal] if is_eventually else [_negated(path.meanwhile), path.goal]
+    elif isinstance(path, Always) and not path.first:
+        ends = [_negated(path.holds)]
+    elif isinstance(path, RewardUntil):
+        ends = [path.goal]
+    return [Test("goal", Holds(end)) for end in ends]
+
+
+def _negated(expression: Expression) -> Expression:
+    return Operation("bool", expression.place, "!", (expression,))
+
+
+def _holds(reach: Reach, numbers: Ints, expression: Expression) -> Flags:
+    if isinstance(expression, Constant):
+        return np.full(len(numbers), bool(expression.value))
+    return reach.source.test(Test("property", Holds(expression)), numbers)
+
+
+def _ordered(values: Sequence[AnyAnswer], asker: Expression) -> Sequence[Ordered]:
+    for value in values:
+        if isinstance(value, Formula):
+            raise InputError(
+                f"{asker.place}: the value is a formula, so it cannot be compared; "
+                f"give {', '.join(value.symbols)} a value, or ask with =? in one state"
+            )
+    return cast(Sequence[Ordered], values)

@@ -1,0 +1,105 @@
+"""A model in the PRISM language, as users ask it."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import os
+from collections.abc import Mapping
+
+from exactprob.builders.prism.expressions import Expression
+from exactprob.builders.prism.reading import Reader, read_model
+from exactprob.builders.prism.source import PrismSource, initial_states
+from exactprob.errors import InputError, brief
+from exactprob.questions.chain import Chain
+from exactprob.questions.decision import Decision
+from exactprob.questions.game import (
+    AnyAnswer,
+    enclosed_mode,
+    from_source,
+    modulo_mode,
+    within_memory,
+)
+from exactprob.questions.prism.checker import Checker
+from exactprob.questions.prism.parts import variables_of
+from exactprob.questions.strategy import Strategy
+from exactprob.solvers.modes import Exactly, Mode
+
+
+def read_prism(
+    path: str | os.PathLike[str], constants: Mapping[str, object] | str | None = None
+) -> PrismModel:
+    """A dtmc or an mdp from a file. Constants are a dictionary, or text such as "N=64,MAX=5".
+
+    A `const double` that has no value is a symbol, so answers are formulas in it.
+    """
+    return PrismModel(read_model(path, constants))
+
+
+class PrismModel:
+    """What `read_prism` gives. Its properties have the meanings that PRISM gives them."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._mode: Mode = Exactly()
+
+    def __repr__(self) -> str:
+        program = self._reader.program
+        names = tuple(variable.name for variable in program.variables)
+        return f"<PrismModel: {'mdp' if program.has_choices else 'dtmc'} in {brief(names)}>"
+
+    def query(self, text: str) -> AnyAnswer:
+        """The value of a property such as 'P=? [ F s=5 ]': a number, math.inf, bool or Formula.
+
+        With several initial states, a bool must hold in all, and a number be the same in all.
+        """
+        return self._answer(self._read(text))
+
+    def properties(self, path: str | os.PathLike[str]) -> dict[str, AnyAnswer]:
+        """The value of each property in a file, by its name or else its text."""
+        return {name: self._answer(asked) for name, asked in self._reader.properties(path)}
+
+    @within_memory()
+    def strategy(self, text: str) -> Strategy:
+        """The best play for a query such as 'Pmax=? [ F s=5 ]'."""
+        query = self._read(text)
+        return Checker(self._reader.program, None).strategy(query, self._mode)
+
+    def modulo(self, modulus: object) -> PrismModel:
+        """The model whose numbers are the exact ones' residues. Bounds are decided exactly."""
+        return self._in(modulo_mode(modulus))
+
+    def enclosed(self, digits: object = 12) -> PrismModel:
+        """The model whose numbers are proved bounds, 10^-digits of their size apart at most."""
+        return self._in(enclosed_mode(digits))
+
+    @functools.cached_property
+    def game(self) -> Chain | Decision:
+        """The Chain or Decision, whose states have the variables as attributes."""
+        self._reader.require_constants_used()
+        program = self._reader.program
+        start, *others = initial_states(program, None)
+        if others:
+            raise InputError(
+                f"a game has one start, but the model has {len(others) + 1:,} initial states; "
+                'ask query() with filter(..., "init")'
+            )
+        make = functools.partial(PrismSource, program, None)
+        if program.has_choices:
+            return from_source(Decision, make, start, self._mode)
+        return from_source(Chain, make, start, self._mode)
+
+    def _in(self, mode: Mode) -> PrismModel:
+        view = copy.copy(self)
+        view._mode = mode
+        vars(view).pop("game", None)
+        return view
+
+    def _read(self, text: object) -> Expression:
+        if not isinstance(text, str):
+            raise InputError(f"a property is text such as 'P=? [ F s=5 ]', not {brief(text)}")
+        return self._reader.property(text).expression
+
+    @within_memory()
+    def _answer(self, asked: Expression) -> AnyAnswer:
+        return Checker(self._reader.program, variables_of(asked)).answer(asked, self._mode)

@@ -1,0 +1,91 @@
+"""The least and the greatest values of an mdp."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from flint import fmpq
+
+from exactprob.algebra.rings import variable
+from exactprob.builders.states import State
+from exactprob.errors import InputError
+from exactprob.formulas import conditions
+from exactprob.formulas.piecewise import Case, Piecewise
+from exactprob.kernels.arrays import flagged, ints, where
+from exactprob.linear.table import Amounts
+from exactprob.model.deadlines import unroll
+from exactprob.questions.board import Board
+from exactprob.questions.game import AnyAnswer, require_numbers
+from exactprob.questions.pieces import PiecewiseStrategy
+from exactprob.questions.prism.tasks import Task
+from exactprob.questions.strategy import Strategy, values_at
+from exactprob.solvers.modes import Mode
+from exactprob.solvers.play import best
+from exactprob.solvers.play.contest import Contest
+
+_UNIT = (">=", fmpq(0)), ("<=", fmpq(1))
+
+
+def values(task: Task, side: int, mode: Mode) -> Sequence[AnyAnswer]:
+    board, starts = _board(task, side), task.reach.starts
+    nodes = starts if board.timed is None else board.timed.nodes_at_first(starts)
+    return values_at(_solved(board, task, mode), nodes)
+
+
+def strategy(task: Task, side: int, mode: Mode) -> Strategy:
+    return _solved(_board(task, side), task, mode)
+
+
+def _solved(board: Board, task: Task, mode: Mode) -> Strategy:
+    require_numbers(mode, board.symbols)
+
+    def restart(state: State, rounds_left: int) -> Strategy:
+        reach = task.reach._replace(starts=ints([board.position(state) or 0]))
+        return strategy(task._replace(reach=reach, steps=rounds_left), board.contest.side, mode)
+
+    if board.symbols:
+        return PiecewiseStrategy(board, restart)
+    return Strategy(board, best.solve(board.contest, mode, board.contest.sample()), restart, mode)
+
+
+def _board(task: Task, side: int) -> Board:
+    reach, rewards, timed = task.reach, task.rewards, None
+    model, start = reach.model, int(reach.starts[0])
+    if task.costly and _may_be_negative(rewards) and not model.choices.states.is_acyclic:
+        raise InputError(
+            "a reward may be negative, which an mdp with cycles allows only for C<=k and I=k"
+        )
+    if task.steps is not None:
+        timed = unroll(model, reach.starts, task.steps)
+        model, start, finals = timed.model, 0, where(timed.model.is_final)
+        last = task.last.take(timed.states[finals])
+        rewards = rewards.take(timed.options).replaced(model.moves[finals], last)
+    opposed = flagged(model.size)
+    return Board(
+        reach, timed, Contest(model, rewards, opposed, side, task.costly, start, timed is not None)
+    )
+
+
+def _may_be_negative(rewards: Amounts) -> bool:
+    table = rewards.table
+    used = flagged(len(table), rewards.numbers)
+    if (table.tops[used[: len(table.tops)]] < 0).any():
+        return True
+    listed = (table.listed[i] for i in where(used[len(table.tops) :]).tolist())
+    return any(
+        _has_negative_value(x) if isinstance(x, Piecewise) else isinstance(x, fmpq) and x < 0
+        for x in listed
+    )
+
+
+def _has_negative_value(function: Piecewise) -> bool:
+    """While the symbols lie from 0 to 1, which is where a best play is given."""
+    symbols = list(map(variable, function.symbols))
+    unit = [conditions.where(x, relation, end) for x in symbols for relation, end in _UNIT]
+    guards = (
+        conditions.both(guard, *unit, conditions.where(value, "<"))
+        for guard, value in function.cases
+        if not isinstance(value, float)
+    )
+    cases = tuple(Case(guard, fmpq(0)) for guard in guards if guard is not None)
+    return bool(cases) and Piecewise(function.symbols, cases).may_have_value()

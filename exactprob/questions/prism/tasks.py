@@ -1,0 +1,117 @@
+"""A path formula, laid out as a total to collect in a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob.builders.prism.expressions import Expression
+from exactprob.builders.prism.properties import (
+    Always,
+    LongRun,
+    Next,
+    Path,
+    RewardAt,
+    RewardUntil,
+    RewardWithin,
+    Until,
+)
+from exactprob.builders.prism.source import PrismSource
+from exactprob.builders.source import Reach
+from exactprob.kernels.arrays import Flags, counting, flagged, ints, joined, where
+from exactprob.linear.table import Amounts
+from exactprob.model.deadlines import unroll
+from exactprob.model.model import Model
+from exactprob.questions.prism.parts import items_of
+
+# Where an operand holds, among the states of the model.
+Truth = Callable[[Expression], Flags]
+
+
+class Task(NamedTuple):
+    """Each option has a reward, and a final state's is its payoff.
+
+    After `steps`, if there is such a deadline, a state pays its amount of `last`. For a chance,
+    the states that pay 1 are the reach's goals. If the task is `costly`, endless play is infinite.
+    """
+
+    reach: Reach
+    rewards: Amounts
+    last: Amounts
+    steps: int | None
+    costly: bool = False
+
+
+def lay_out(reach: Reach, path: Path, truth: Truth) -> Task:
+    """For `G` it is the task of breaking the condition."""
+    assert not isinstance(path, LongRun)
+    everywhere = ~flagged(reach.model.size)
+    if isinstance(path, Until):
+        return _until(reach, truth(path.meanwhile), truth(path.goal), path.first, path.last)
+    if isinstance(path, Always):
+        return _until(reach, everywhere, ~truth(path.holds), path.first, path.last)
+    if isinstance(path, Next):
+        return _until(reach, everywhere, truth(path.holds), 1, 1)
+    nothing = Amounts.zero(reach.model.size)
+    if isinstance(path, RewardUntil):
+        reach = reach._replace(model=_ending(reach.model, truth(path.goal)))
+        return Task(reach, _rewards(reach, path), nothing, None, costly=True)
+    if isinstance(path, RewardWithin):
+        return Task(reach, _rewards(reach, path), nothing, path.steps)
+    last = _rewards(reach, path).take(reach.model.moves[:-1])
+    return Task(reach, Amounts.zero(reach.model.matrix.size), last, path.step)
+
+
+def depth_of(path: Path) -> int | None:
+    """How many steps have to be explored."""
+    if isinstance(path, (Until, Always)):
+        return path.last
+    if isinstance(path, RewardWithin):
+        return path.steps
+    if isinstance(path, RewardAt):
+        return path.step + 1  # Only an expanded state has its reward.
+    return 1 if isinstance(path, Next) else None
+
+
+def _rewards(reach: Reach, path: RewardUntil | RewardWithin | RewardAt) -> Amounts:
+    if path.rewards is None:
+        return Amounts.one_where(~reach.model.matrix.graph.is_empty)
+    assert isinstance(reach.source, PrismSource)
+    return reach.source.rewards(items_of(path), reach.model)
+
+
+def _ending(model: Model, ended: Flags) -> Model:
+    return model.among(counting(model.size), ended) if (ended & ~model.is_final).any() else model
+
+
+def _until(reach: Reach, meanwhile: Flags, goals: Flags, first: int, last: int | None) -> Task:
+    if first and first == last and meanwhile.all():
+        return _chance(reach._replace(goals=goals), last)
+    ended = reach._replace(model=_ending(reach.model, goals | ~meanwhile), goals=goals)
+    return _chance(_after(_ending(reach.model, ~meanwhile), first, ended) if first else ended, last)
+
+
+def _chance(reach: Reach, steps: int | None) -> Task:
+    model = reach.model
+    paid = flagged(model.matrix.size, model.moves[where(reach.goals & model.is_final)])
+    return Task(reach, Amounts.one_where(paid), Amounts.one_where(reach.goals), steps)
+
+
+def _after(waiting: Model, steps: int, then: Reach) -> Reach:
+    """So many steps in one model, with no goal, and then on in another with the same states."""
+    timed, model = unroll(waiting, then.starts, steps), then.model
+    count = int(timed.layers[min(steps, len(timed.layers) - 1)])
+    numbers = joined(counting(count) + model.size, timed.states[count:])
+    options = counting(int(timed.model.moves[count]))
+    early = timed.model.matrix.take(options).renumbered(numbers, model.size + count)
+    whole = Model(
+        joined(model.moves, timed.model.moves[1 : count + 1] + model.matrix.size),
+        model.matrix.above(early),
+        joined(model.origins, timed.model.origins[:count]),
+        joined(model.labels, timed.model.labels[options]),
+        model.names,
+    )
+    starts = ints(numbers[timed.nodes_at_first(then.starts)])
+    return then._replace(model=whole, starts=starts, goals=np.append(then.goals, flagged(count)))
