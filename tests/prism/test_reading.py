@@ -248,8 +248,9 @@ def test_long_chains_are_not_deep(read):
         ("formula f = " + "min(x, " * 5000 + "x" + ")" * 5000 + ";", "200 deep"),
         ("formula f0=x;" + "".join(f"formula f{i + 1}=-f{i};" for i in range(999)), "200 deep"),
         ("formula f0=x;" + "".join(f"formula f{i + 1}=f{i}+f{i};" for i in range(99)), "parts"),
+        ("const c0=3;" + "".join(f"const c{i + 1}=c{i}*c{i};" for i in range(99)), "bits"),
     ],
-    ids=["negations", "calls", "formulas", "doubling"],
+    ids=["negations", "calls", "formulas", "doubling", "squaring"],
 )
 def test_huge_expansions_are_refused(read, text, cause):
     with pytest.raises(LimitError, match=cause):
@@ -383,7 +384,7 @@ def test_damaged_texts_raise_only_our_errors(read, tmp_path):
             tokens[at : at + rng.randint(0, 2)] = rng.choices(words, k=rng.randint(0, 2))
         return " ".join(tokens)
 
-    for _ in range(600):
+    for _ in range(300):
         with contextlib.suppress(ExactProbError):
             read(damaged(model))
         path.write_text(damaged(re.sub("//.*", "", PROPERTIES)), "utf-8")

@@ -15,6 +15,7 @@ MAX_DEPTH = 200
 MAX_NODES = 2_000_000
 MAX_EXPONENT = 10_000
 MAX_DIGITS = 100_000
+MAX_BITS = 4_000_000
 
 # A definition that cannot be worked out keeps its error until it is used.
 Meaning = Expression | InputError | LimitError
@@ -88,7 +89,11 @@ class Scope:
     def operation(
         self, result: Type, place: Place, operator: str, operands: Sequence[Expression]
     ) -> Expression:
-        folded = fold(Operation(result, place, operator, tuple(operands)))
+        operation = Operation(result, place, operator, tuple(operands))
+        # Constants that square each other double in length at each step.
+        if not operation.variables and sum(map(_bits, operands)) > MAX_BITS:
+            raise LimitError(f"{place}: the numbers here have more than {MAX_BITS:,} bits")
+        folded = fold(operation)
         if isinstance(folded, Operation) and folded not in self.extents:
             self.measure(folded, folded.operands)
         return folded
@@ -168,6 +173,13 @@ def _too_deep(place: Place) -> LimitError:
     return LimitError(
         f"{place}: with its formulas put in, this expression is nested more than {MAX_DEPTH} deep"
     )
+
+
+def _bits(expression: Expression) -> int:
+    if not isinstance(expression, Constant):
+        return 0
+    value = expression.value
+    return value.bit_length() if isinstance(value, int) else int(value.height_bits())
 
 
 def _literal(node: Node) -> Constant:

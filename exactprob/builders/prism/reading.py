@@ -19,6 +19,7 @@ from exactprob.builders.prism.tokens import Node, model_tokens, property_tokens
 from exactprob.errors import InputError, LimitError, brief, printable
 from exactprob.files.decoding import Location, read_lines
 from exactprob.files.surveying import MAX_BYTES
+from exactprob.progress import without_collections
 
 
 class Reader:
@@ -74,7 +75,8 @@ class Reader:
 def read_model(path: Location, constants: Mapping[str, object] | str | None = None) -> Reader:
     given = Given(constants)
     lines, file = _load(path)
-    program, scope = flatten(parse(model_tokens(lines, file), "model", file), given, file)
+    with without_collections():
+        program, scope = flatten(parse(model_tokens(lines, file), "model", file), given, file)
     return Reader(program, scope, given)
 
 
