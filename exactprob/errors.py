@@ -53,9 +53,13 @@ class ExactProbWarning(UserWarning):
     """Input was read in a way that its owner should know about."""
 
 
+# The library calls itself through decorators of the last two.
+_NOT_THE_USERS = ("exactprob.", "contextlib", "functools")
+
+
 def note(message: str) -> None:
     """Warn at the user's own line. The command prints the message as one line."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("exactprob."):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USERS):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, ExactProbWarning, stacklevel=level)

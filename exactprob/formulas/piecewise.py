@@ -239,7 +239,10 @@ def compose(function: Piecewise, point: Mapping[str, Piecewise]) -> Piecewise:
             return
         for guard, value in function.cases:
             if (rest := restrict(guard, images)) is not None:
-                yield rest, value if isinstance(value, float) else _at(value, images, function.axis())
+                yield (
+                    rest,
+                    value if isinstance(value, float) else _at(value, images, function.axis()),
+                )
 
     result = bind(list(point.values()), rule)
     symbols = [*result.symbols, *(name for name in function.symbols if name not in point)]
