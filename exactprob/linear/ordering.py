@@ -29,6 +29,8 @@ from exactprob.progress import Task
 
 # A block with so few nodes, or so few edges beyond a cycle, needs no ordering.
 _FEW = 12
+# Ordering a small block takes longer than eliminating it as it is, which tells if there are many.
+_SMALL, _MANY = 80, 500
 # The fields of the cursor.
 _PLACED, _USED, _WORK, _LOWEST, _STAMP = range(5)
 _PAUSED, _FULL, _DONE = range(3)
@@ -84,8 +86,12 @@ def _plan(graph: Graph, budget: float) -> Plan | None:
         return Plan(blocks.order, work)
     sizes = blocks.starts[1:] - blocks.starts[:-1]
     order, place = blocks.order.copy(), positions(blocks.order, graph.size)
+    is_due = (sizes > _FEW) & (blocks.inner > sizes + _FEW)
+    if (is_small := is_due & (sizes <= _SMALL)).sum() > _MANY:
+        is_due &= ~is_small
+        work += float((sizes[is_small].astype(np.float64) * blocks.inner[is_small]).sum()) / 4
     with Task("ordering the unknowns", graph.size) as task:
-        for block in where((sizes > _FEW) & (blocks.inner > sizes + _FEW)).tolist():
+        for block in where(is_due).tolist():
             begin, members = int(blocks.starts[block]), blocks.members(block)
             nodes, entries = _room(len(members), 2 * int(blocks.inner[block]))
             cursor = np.zeros(5, np.int64)
