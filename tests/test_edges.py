@@ -168,9 +168,9 @@ def test_every_integer_array_names_its_type():
 
     for path in Path(ep.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            call = ast.unparse(node) if isinstance(node, ast.Call) else ""
-            if re.match(r"np\.(array|arange|full|zeros|ones|empty)\(", call):
-                assert len(node.args) > 1 or node.keywords, (path.name, call)
+            called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+            if re.fullmatch(r"np\.(array|arange|full|zeros|ones|empty)", called):
+                assert len(node.args) > 1 or node.keywords, (path.name, ast.unparse(node))
 
 
 @pytest.mark.parametrize("names", [("p1", "p_1"), ("θ", "theta"), ("μ", "µ"), ("θ1", "θ_1")])

@@ -197,7 +197,7 @@ def _cells(
     spots: Sequence[Spot], shades: Sequence[float], colours: str | Colormap, axes: Axes
 ) -> ScalarMappable:
     """A cell for each spot, or a dot if the places lie on no grid of a drawable size."""
-    places = np.array([spot.place for spot in spots])
+    places = np.array([spot.place for spot in spots], np.float64)
     (xs, columns), (ys, rows) = (np.unique(places[:, i], return_inverse=True) for i in (0, 1))
     if len(xs) * len(ys) > _MOST_CELLS:
         x, y = places.T

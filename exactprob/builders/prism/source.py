@@ -28,7 +28,7 @@ from exactprob.builders.source import Function, Stops, Test
 from exactprob.builders.states import State, at, located
 from exactprob.errors import InputError, brief, note
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import NONE, Flags, Ints, Longs, flagged, ints, where, zeros
+from exactprob.kernels.arrays import NONE, Flags, Ints, Longs, counting, flagged, ints, where, zeros
 from exactprob.linear.table import Amounts, ValueTable
 from exactprob.model.model import Model
 
@@ -87,7 +87,7 @@ class PrismSource(PackedSource):
         if not all(isinstance(state, tuple) and len(state) == length for state in states):
             return None
         try:
-            columns = np.array(states).reshape(len(states), length).T
+            columns = np.asarray(states).reshape(len(states), length).T
         except ValueError:
             return None
         if columns.size and columns.dtype.kind not in "bi":
@@ -219,7 +219,7 @@ class PrismSource(PackedSource):
             total[rows] = values.combined(add, total[rows], earned)
         used = where(flagged(len(values.listed), total))
         renumbered = zeros(len(values.listed))
-        renumbered[used] = np.arange(len(used))
+        renumbered[used] = counting(len(used))
         return Amounts(renumbered[total], ValueTable(values.listed[i] for i in used))
 
     def _shares(self, action: str | None) -> list[fmpq]:

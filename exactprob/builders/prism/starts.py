@@ -30,7 +30,7 @@ def initial_states(program: Program, wanted: frozenset[int] | None) -> list[Stat
                 low, high = max(low, span[0]), min(high, span[1])
         count = max(high - low + 1, 0)
         limits.require_states(max(len(keys), 1) * count, "the search for the initial states")
-        fields = np.arange(count) + (low - variable.low if count else 0)
+        fields = np.arange(count, dtype=np.int64) + (low - variable.low if count else 0)
         fields = np.tile(fields << assembler.packing.shifts[column], len(keys))
         keys = np.repeat(keys, count, axis=0)
         keys[:, assembler.packing.words[column]] |= fields
