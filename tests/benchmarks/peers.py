@@ -128,7 +128,7 @@ def icepool_chutes(_, turns):
         def turn(square):
             return icepool.d6.map(lambda roll: workloads.board_move(square, roll))
 
-        lengths = icepool.map_and_time(turn, 0, repeat=turns + 1).marginals[1]
+        lengths = icepool.map_and_time(turn, 0, time_limit=turns + 1).marginals[1]
         return {n: Fraction(lengths.probability(n)) for n in range(turns + 1)}
 
     return run
