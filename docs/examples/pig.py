@@ -1,8 +1,11 @@
 """Pig: roll and add 2 to 6 to the turn's total, or lose it on a 1; or hold, and bank it."""
 
+from collections import namedtuple
+
 import exactprob as ep
 
-GOAL = 20
+GOAL = 50
+Turn = namedtuple("Turn", "score total")
 
 
 def moves(state):
@@ -16,6 +19,6 @@ def moves(state):
 
 game = ep.Decision((0, 0, 0, 0), moves, opponent=lambda state: state[3] == 1)
 best = game.maximize(goal=lambda state: state[3] == 0 and state[0] + state[2] >= GOAL)
-print("the first player wins with", best.value)
+print("the first player wins with", ep.decimal(best.value, 12))
 # When to hold, by your score and the turn's total, while the other has nothing.
-best.plot("pig.png", states=lambda s: (s[0], s[2]) if s[1] == s[3] == 0 else None, overwrite=True)
+best.plot("pig.png", states=lambda s: None if s[1] or s[3] else Turn(s[0], s[2]), overwrite=True)

@@ -30,7 +30,11 @@ def lay_out(board: Board, states: Placer | None, rounds_left: object) -> Layout:
     left = None if rounds_left is None else read_whole(rounds_left, "rounds_left")
     places = _places(board, _nodes(board, left), states)
     is_line = len(next(iter(places.values()))) == 1
-    labels = ("state",) if is_line else ("first number", "second number")
+    first = board.model.state(next(iter(places)))
+    names = getattr(first if states is None else states(first), "_fields", ())
+    labels: tuple[str, ...] = ("state",) if is_line else ("first number", "second number")
+    if len(names) == len(labels):
+        labels = tuple(names)
     if board.timed is None:
         return Layout(places, labels)
     if left is not None:

@@ -170,6 +170,7 @@ class Strategy:
         """Plot the value and the best moves, over states that are numbers or pairs of numbers.
 
         `states` gives the number or pair at which to draw a state, or None to leave it out.
+        A named tuple names the axes.
         """
         charts.require_drawable(file, overwrite)
         note = self._plot_note()

@@ -1,6 +1,7 @@
 """Plots of formulas and of best plays, and where two formulas cross."""
 
 import math
+from collections import namedtuple
 
 import pytest
 import sympy
@@ -94,6 +95,12 @@ def test_a_slice_is_a_map_with_a_legend():
     for states in (None, 3, lambda s: s[0], lambda s: None, lambda s: s):
         with pytest.raises(InputError, match="states"):
             best.plot(states=states)
+
+
+def test_a_named_tuple_names_the_axes():
+    place = namedtuple("Place", "tens units")
+    axes = gambler().maximize(goal={8}).plot(states=lambda x: place(*divmod(x, 3))).axes[0]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("tens", "units")
 
 
 def test_deadlines_enclosures_and_symbols():
