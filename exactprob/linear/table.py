@@ -74,9 +74,6 @@ class ValueTable:
     def relisted(self, listed: Iterable[Listed]) -> ValueTable:
         return ValueTable(listed, self.tops, self.bottoms)
 
-    def extended(self, more: Iterable[Listed]) -> ValueTable:
-        return self.relisted([*self.listed, *more])
-
     def scaled(self, factor: fmpq | Piecewise) -> ValueTable:
         if isinstance(factor, fmpq):
             tops, bottoms = (int(abs(part).max(initial=1)) for part in (self.tops, self.bottoms))

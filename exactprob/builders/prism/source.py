@@ -188,10 +188,6 @@ class PrismSource(PackedSource):
             )
         return ints(results)[found]
 
-    def amounts_of(self, expression: Expression, numbers: Ints) -> Amounts:
-        values = Values(first=0)
-        return Amounts(self._numbered(expression, numbers, values), ValueTable(values.listed))
-
     def _earned(self, items: Sequence[RewardItem], numbers: Ints, values: Values) -> Ints:
         total = zeros(len(numbers))
         for item in items:
