@@ -5,12 +5,18 @@ import pickle
 from pathlib import Path
 
 import pytest
+import stored
 import surface
 
 import exactprob as ep
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.stem for path in HERE.glob("*.json"))
+GAMES = [
+    pytest.param(*entry, id=f"{path.stem}-{number}")
+    for path in sorted(HERE.glob("*-games.pickle"))
+    for number, entry in enumerate(pickle.loads(path.read_bytes()))
+]
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +35,12 @@ def test_nothing_is_gone(released, today, part):
     assert set(released[part]) - set(today[part]) == set()
 
 
+def test_exit_statuses_stay(today):
+    before = json.loads((HERE / "7a6573e.json").read_text("utf-8"))["statuses"]
+    assert {run[-1] for run in before} == {"0", "1", "2"}
+    assert set(before) - set(today["statuses"]) == set()
+
+
 def test_every_released_call_still_fits(released, today):
     for name, before in released["calls"].items():
         now = today["calls"][name]
@@ -42,10 +54,17 @@ def test_every_released_call_still_fits(released, today):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_released_pickles_load_whole(release):
-    stored = pickle.loads((HERE / f"{release}.pickle").read_bytes())
-    assert [repr(value) for _, value in stored] == [text for text, _ in stored]
-    assert [value for _, value in stored] == surface.results()[: len(stored)]
-    assert stored[0][1].duration_variance == ep.ruin(5, 3, 2, 1, "0.7").duration_variance
+    pairs = pickle.loads((HERE / f"{release}.pickle").read_bytes())
+    assert [repr(value) for _, value in pairs] == [text for text, _ in pairs]
+    assert [value for _, value in pairs] == surface.results()[: len(pairs)]
+    assert pairs[0][1].duration_variance == ep.ruin(5, 3, 2, 1, "0.7").duration_variance
+
+
+@pytest.mark.parametrize(("data", "question", "text"), GAMES)
+def test_a_released_pickle_answers_and_pickles_again(data, question, text):
+    value = pickle.loads(data)
+    assert stored.answer(value, question) == text
+    assert stored.answer(pickle.loads(pickle.dumps(value)), question) == text
 
 
 def test_a_released_csv_file_reads_back(command):
