@@ -77,10 +77,10 @@ class PropertyScope(Scope):
     def _query(self, node: Node, depth: int) -> Query:
         asker, bound, _, inside = node.children
         letter, side = asker.text[0], asker.text[1:]
-        choice = asker.children[1] if asker.children[1:] else None
+        choice = next((part for part in asker.children if part.type == "choice"), None)
         if choice and letter != "R":
             raise fault(choice.place, f"only R takes a reward structure, not {asker.text}")
-        for word in asker.children[2:]:
+        for word in asker.children[2 if choice else 1 :]:
             if side or word.text not in _SIDES:
                 raise fault(word.place, f"expected =? or a bound, not {brief(word.text)}")
             side = word.text

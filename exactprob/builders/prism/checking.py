@@ -26,6 +26,9 @@ _WORDS = {"bool": "a Boolean", "int": "an int", "double": "a double"}
 
 
 class Scope:
+    # In a renamed module, the new name for each old one. A function's name is renamed too.
+    renaming: Mapping[str, Node] = {}
+
     def __init__(
         self,
         names: dict[str, Meaning],
@@ -72,7 +75,7 @@ class Scope:
             operator = "pow" if node.text == "^" else node.text
             children = _cases(node) if operator == "?" else node.children
         elif kind == "call" and node.text != "filter":
-            operator, children = _call(node)
+            operator, children = _call(node, self.renaming)
         elif kind in ("TRUE", "FALSE"):
             return Constant("bool", node.place, kind == "TRUE")
         elif kind == "STRING":
@@ -218,12 +221,18 @@ def _cases(node: Node) -> list[Node]:
     return [*cases, node]
 
 
-def _call(node: Node) -> tuple[str, Sequence[Node]]:
+def _call(node: Node, renaming: Mapping[str, Node]) -> tuple[str, Sequence[Node]]:
     name, arguments = node.text, node.children[2:]
     if name == "func":
         name, arguments = arguments[0].text, arguments[1:]
         if name not in FUNCTIONS or node.children[2].children:
             raise refusal(node.place, f"the function {brief(name)}")
+    if new := renaming.get(name):
+        if new.text not in FUNCTIONS:
+            raise fault(
+                new.place, f"the function {name} is renamed {new.text}, which is no function"
+            )
+        name = new.text
     if name in ("min", "max"):
         fits, count = len(arguments) >= 2, "two or more arguments"
     elif name in _SINGLE:

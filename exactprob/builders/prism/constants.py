@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from exactprob.builders.prism.expressions import Constant, Place, Type
-from exactprob.errors import InputError, brief
+from exactprob.errors import InputError, brief, note
 from exactprob.numbers.reading import read_number, read_whole
 
 
@@ -38,11 +38,12 @@ class Given:
             raise InputError(f"{role} must be true or false, not {brief(value)}")
         return Constant(kind, place, word == "true")
 
-    def require_used(self) -> None:
+    def note_unused(self) -> None:
+        """It is no error, as a file of properties that is read later may declare them."""
         for name in self._values:
             if name not in self._undefined:
                 known = brief(", ".join(self._undefined)) if self._undefined else "none"
-                raise InputError(
+                note(
                     f"a value is given for {brief(name)}, but no such constant is declared; "
                     f"the undefined constants are {known}"
                 )

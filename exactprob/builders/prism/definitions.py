@@ -33,6 +33,17 @@ def require_new(name: str, place: Place, taken: Container[str], kind: str = "the
         raise fault(place, f"{kind} {brief(name)} is declared twice")
 
 
+def in_order(nodes: Mapping[str, Node], mentions: Mapping[str, set[str]]) -> list[str]:
+    """The names of some definitions, each after those that it mentions."""
+    needs = {name: sorted(mentions[name] & nodes.keys()) for name in nodes}
+    try:
+        return list(graphlib.TopologicalSorter(needs).static_order())
+    except graphlib.CycleError as error:
+        cycle: list[str] = error.args[1][::-1]
+        shown = " -> ".join(cycle if len(cycle) < 9 else [*cycle[:6], "...", cycle[-1]])
+        raise fault(nodes[cycle[0]].place, f"circular definition: {shown}") from None
+
+
 class Definitions:
     """Adds the constants and formulas among some declarations to a scope."""
 
@@ -47,9 +58,9 @@ class Definitions:
                 require_new(name.text, name.place, scope.names)
                 require_new(name.text, name.place, self._nodes)
                 self._nodes[name.text] = node
-        self._mentions = {name: _mentions(node) for name, node in self._nodes.items()}
+        needs = {name: _mentions(node) for name, node in self._nodes.items()}
         self.formulas: dict[str, Node] = {}
-        for key in self._in_order():
+        for key in in_order(self._nodes, needs):
             node = self._nodes[key]
             if node.type == "formula":
                 self.formulas[key] = node.children[3]
@@ -67,27 +78,17 @@ class Definitions:
         """Formulas are put in first, so the names inside them are renamed, and theirs are not."""
         base = self._scope
         scope = Scope(dict(base.names), base.labels, base.extents)
+        scope.renaming = renaming
         changed = {old for old in renaming if old not in self.formulas}
         for old in changed:
             new = renaming[old]
             missing = fault(new.place, f"{brief(new.text)} is not declared")
             scope.names[old] = base.names.get(new.text, missing)
         for name, body in self.formulas.items():
-            if not changed.isdisjoint(self._mentions[name]):
+            if any(p.text in changed for p in parts(body) if p.type in ("NAME", "FUNCTION")):
                 changed.add(name)
                 scope.names[name] = _attempt(scope, body)
         return scope
-
-    def _in_order(self) -> list[str]:
-        needs = {
-            name: sorted(mentions & self._nodes.keys()) for name, mentions in self._mentions.items()
-        }
-        try:
-            return list(graphlib.TopologicalSorter(needs).static_order())
-        except graphlib.CycleError as error:
-            cycle: list[str] = error.args[1][::-1]
-            shown = " -> ".join(cycle if len(cycle) < 9 else [*cycle[:6], "...", cycle[-1]])
-            raise fault(self._nodes[cycle[0]].place, f"circular definition: {shown}") from None
 
     def _meaning(self, name: str, node: Node) -> Expression:
         if node.type == "formula":

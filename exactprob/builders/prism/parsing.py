@@ -62,7 +62,7 @@ _unfinished: prefix | _unfinished prefix | _row infix
     | asker bound LEFT path _RIGHT -> query
 _arguments: expression | _arguments _COMMA expression
 
-asker: QUERY | QUERY choice | QUERY choice NAME
+asker: QUERY | QUERY NAME | QUERY choice | QUERY choice NAME
 choice: BRACE expression _UNBRACE
 bound: _ASK | OPERATOR expression
 ?path: expression | HORIZON steps -> horizon
@@ -107,7 +107,7 @@ _TIGHTNESS = {
     "X": 1,
 }
 _PREFIXES = frozenset(["neg", "!", "F", "G", "X"])
-_FROM_THE_RIGHT = frozenset(["?", "=>"])
+_FROM_THE_RIGHT = frozenset(["?", "=>", "^"])
 _OPERATORS = frozenset(["OPERATOR", "PLUS", "MINUS", "AND", "EQUALS", "NOT", "TEMPORAL", "UNTIL"])
 _OPERATORS |= {"temporal", "until", "then"}
 _NOWHERE = Place("", 1, 1)

@@ -76,7 +76,7 @@ class BuiltInLabel(Expression):
 
 
 class Property(NamedTuple):
-    """One that has no name in its file is named by its text."""
+    """One that has no name in its file is named by its text, numbered if that is taken."""
 
     name: str
     expression: Expression

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from exactprob.builders.prism.asking import PropertyScope
-from exactprob.builders.prism.checking import Scope
+from exactprob.builders.prism.checking import Scope, parts
 from exactprob.builders.prism.constants import Given
-from exactprob.builders.prism.definitions import Definitions, add_labels, require_new
+from exactprob.builders.prism.definitions import Definitions, add_labels, in_order, require_new
 from exactprob.builders.prism.expressions import Expression, Place
 from exactprob.builders.prism.flattening import flatten
 from exactprob.builders.prism.parsing import parse
@@ -29,8 +30,8 @@ class Reader:
         self.program = program
         self._scope, self._given = scope, given
 
-    def require_constants_used(self) -> None:
-        self._given.require_used()
+    def note_unused_constants(self) -> None:
+        self._given.note_unused()
 
     def property(self, text: str) -> Property:
         if not isinstance(text, str):
@@ -54,21 +55,22 @@ class Reader:
         labels["deadlock"] = BuiltInLabel("bool", Place(file, 1, 1), "deadlock")
         scope = PropertyScope(self._scope, labels, self.program.rewards)
         Definitions(declarations, scope, self._given, allows_symbols=False)
-        self.require_constants_used()
+        self.note_unused_constants()
         add_labels(declarations, scope, labels)
         ends = [node.place for node in declarations[1:]]
         ends.append(Place(file, len(lines) + 1, 1))
+        named = _named(declarations, scope, labels)
         found: list[Property] = []
-        titles: set[str] = set()
+        taken = set(named)
         for node, end in zip(declarations, ends, strict=False):
-            if node.type == "property":
-                expression = scope.expression(node.children[-1])
-                if name := _title(node):
-                    require_new(name, node.place, titles, "the property")
-                    titles.add(name)
-                    # As in PRISM, a label hides a property of the same name.
-                    labels.setdefault(name, expression)
-                found.append(Property(name or _text(lines, node.place, end), expression))
+            if node.type != "property":
+                continue
+            if name := _title(node):
+                found.append(Property(name, named[name]))
+            else:
+                name = _unlike(_text(lines, node.place, end), taken)
+                taken.add(name)
+                found.append(Property(name, scope.expression(node.children[-1])))
         return found
 
 
@@ -105,6 +107,35 @@ def _lines(path: Location, encoding: str | None) -> list[str]:
             raise
         raise InputError(f"{printable(os.fsdecode(path))}: {error}") from None
     return lines
+
+
+def _named(
+    declarations: Sequence[Node], scope: Scope, labels: dict[str, Expression]
+) -> dict[str, Expression]:
+    """The properties that have names, which may name each other in any order."""
+    nodes: dict[str, Node] = {}
+    for node in declarations:
+        if node.type == "property" and (name := _title(node)):
+            require_new(name, node.place, nodes, "the property")
+            nodes[name] = node
+    # As in PRISM, a label hides a property of the same name.
+    mentions = {name: _quoted(node.children[-1]) - labels.keys() for name, node in nodes.items()}
+    named: dict[str, Expression] = {}
+    for name in in_order(nodes, mentions):
+        named[name] = scope.expression(nodes[name].children[-1])
+        labels.setdefault(name, named[name])
+    return named
+
+
+def _quoted(body: Node) -> set[str]:
+    """The names in quotation marks, but for those of reward structures."""
+    structures = {part.children[1] for part in parts(body) if part.type == "choice"}
+    return {p.text[1:-1] for p in parts(body) if p.type == "STRING" and p not in structures}
+
+
+def _unlike(name: str, taken: Container[str]) -> str:
+    numbered = (f"{name} ({count})" for count in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
 def _title(node: Node) -> str:

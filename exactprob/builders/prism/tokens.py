@@ -61,23 +61,33 @@ TYPES = {
 }
 FUNCTIONS = ("min", "max", "floor", "ceil", "round", "pow", "mod", "log")
 _CALLED = frozenset([*FUNCTIONS, "func", "filter"])
-_OPENS = re.compile(r"\s*(?:\(|//|$)")
-_WORD_FOLLOWS = re.compile(r"\s+[A-Za-z_]")
+_OLD_DOUBLES = ("rate", "prob")
+_BEFORE_NAMES = frozenset(["OPERATOR", "PLUS", "MINUS", "AND", "NOT", "EQUALS", "MODULE"])
 
 
 def model_tokens(lines: Sequence[str], file: str) -> Iterator[Node]:
+    """Words such as floor and rate may be names. The next token tells, on whatever line it is."""
+    tokens = _plain_tokens(lines, file)
+    before, token = "", next(tokens, None)
+    while token is not None:
+        after = next(tokens, None)
+        if token.type == "NAME" and after is not None:
+            if after.type == "OPEN" and token.text in _CALLED:
+                token.type = "FUNCTION"
+            elif after.type == "NAME" and token.text in _OLD_DOUBLES:
+                token.type = "NAME" if before in _BEFORE_NAMES else "OLD_DOUBLE"
+        yield token
+        before, token = token.type, after
+
+
+def _plain_tokens(lines: Sequence[str], file: str) -> Iterator[Node]:
     for number, line in enumerate(lines, 1):
         for match in _TOKEN.finditer(line):
             text, place = match[0], Place(file, number, match.start() + 1)
             kind = TYPES.get(text) or match.lastgroup or ""
-            if kind == "NAME":
-                if text in _CALLED and _OPENS.match(line, match.end()):
-                    kind = "FUNCTION"
-                elif text in ("rate", "prob") and _WORD_FOLLOWS.match(line, match.end()):
-                    kind = "OLD_DOUBLE"
-            elif kind == "COMMENT":
+            if kind == "COMMENT":
                 break
-            elif kind == "PRIMED":
+            if kind == "PRIMED":
                 text = text[:-1].rstrip()
             elif kind == "OTHER":
                 if text == '"':
@@ -91,6 +101,7 @@ def model_tokens(lines: Sequence[str], file: str) -> Iterator[Node]:
 _QUERIES = frozenset(["S", *(letter + side for letter in "PRT" for side in ("", "min", "max"))])
 _STARTS = frozenset(["NAME", "NUMBER", "STRING", "OPEN", "NOT", "TRUE", "FALSE", "FUNCTION"])
 _ENDS = frozenset(["NAME", "NUMBER", "STRING", "_CLOSE", "_RIGHT", "TRUE", "FALSE"])
+_IN_BOUNDS = frozenset(["NAME", "NUMBER", "FUNCTION", "OPEN", "PLUS", "MINUS"])
 _DECLARING = frozenset(["CONST", "NUMERIC", "BOOL", "OLD_DOUBLE", "FORMULA"])
 _REFUSED = {
     "E": "the path quantifier E",
@@ -106,11 +117,11 @@ def property_tokens(lines: Sequence[str], file: str, declared: Container[str]) -
     """Letters such as F and T are operators, unless they are declared and stand as values."""
     tokens = list(model_tokens(lines, file))
     edge = Node("", "", Place(file, 1, 1))
-    padded = [edge, *tokens, edge, edge, edge]
+    padded = [edge, *tokens, edge]
     own = {t.text for b, t in zip(padded, tokens, strict=False) if b.type in _DECLARING}
     asks_reward = False
     for position, token in enumerate(tokens):
-        before, _, after, _, third = padded[position : position + 5]
+        before, _, after = padded[position : position + 3]
         word = token.text
         if word == "<" and after.text == "<":
             raise refusal(token.place, "coalitions of players (<<...>>)")
@@ -130,9 +141,7 @@ def property_tokens(lines: Sequence[str], file: str, declared: Container[str]) -
                 raise refusal(token.place, "weak until (W)")
             if word in _REFUSED and free and after.type in ("LEFT", "OPEN", "_ASK", "OPERATOR"):
                 raise refusal(token.place, _REFUSED[word])
-            if word in _QUERIES and (
-                free or after.type in ("_ASK", "BRACE") or third.type == "LEFT"
-            ):
+            if word in _QUERIES and (free or _continues_a_query(padded, position + 2)):
                 token.type, asks_reward = "QUERY", word[0] in "RT"
             elif word == "U" and (free or before.type in _ENDS):
                 token.type = "UNTIL"
@@ -142,4 +151,26 @@ def property_tokens(lines: Sequence[str], file: str, declared: Container[str]) -
 
 
 def _is_release(after: Node) -> bool:
-    return after.type in _STARTS and after.text not in ("min", "max")
+    return after.type in _STARTS and not _is_side(after)
+
+
+def _is_side(token: Node) -> bool:
+    return token.type == "NAME" and token.text in ("min", "max")
+
+
+def _continues_a_query(tokens: Sequence[Node], start: int) -> bool:
+    """Whether the tokens from `start` ask with =?, or give a bound that ends at a bracket."""
+    first = tokens[start]
+    if first.type in ("_ASK", "BRACE") or _is_side(first):
+        return True
+    if first.text not in ("<", "<=", ">", ">="):
+        return False
+    depth = 0
+    for position in range(start + 1, len(tokens)):
+        before, token = tokens[position - 1], tokens[position]
+        is_arithmetic = token.type in _IN_BOUNDS or token.text in ("*", "/", "^")
+        starts_another = before.type in _ENDS and token.type in _STARTS
+        if not depth and (starts_another or not is_arithmetic):
+            return token.type == "LEFT"
+        depth += (token.type == "OPEN") - (token.type == "_CLOSE")
+    return False

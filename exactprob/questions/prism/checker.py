@@ -189,12 +189,13 @@ class Checker:
     def _among(self, filter_: Filter) -> Members:
         if is_init(filter_.among):
             return None
-        return where(self._flags(filter_.among, counting(self._whole.model.size)))
+        members = where(self._flags(filter_.among, counting(self._whole.model.size)))
+        if not len(members):
+            raise InputError(f"{filter_.place}: no reachable state satisfies the filter")
+        return members
 
     def _extreme(self, filter_: Filter, mode: Mode) -> AnyAnswer:
         members = self._among(filter_)
-        if not self._count(members):
-            raise InputError(f"{filter_.place}: no reachable state satisfies the filter")
         if self._count(members) == 1:
             return self._values(filter_.asked, members, mode)[0]
         values = self._values(filter_.asked, members, Exactly())

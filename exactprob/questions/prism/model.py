@@ -56,7 +56,10 @@ class PrismModel:
         return self._answer(self._read(text))
 
     def properties(self, path: str | os.PathLike[str]) -> dict[str, AnyAnswer]:
-        """The value of each property in a file, by its name or else its text."""
+        """The value of each property in a file, by its name or else its text.
+
+        A text that is repeated gets a number, as in "P=? [ F s=5 ] (2)".
+        """
         return {name: self._answer(asked) for name, asked in self._reader.properties(path)}
 
     @within_memory()
@@ -76,7 +79,7 @@ class PrismModel:
     @functools.cached_property
     def game(self) -> Chain | Decision:
         """The Chain or Decision, whose states have the variables as attributes."""
-        self._reader.require_constants_used()
+        self._reader.note_unused_constants()
         program = self._reader.program
         start, *others = initial_states(program, None)
         if others:
