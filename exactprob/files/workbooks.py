@@ -29,6 +29,8 @@ def read_sheet(data: bytes, sheet: str | int | None) -> list[list[str]]:
         rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"the workbook cannot be read: {brief(str(error))}") from None
+    except OverflowError:
+        raise InputError("a cell is formatted as a time, but is too large for one") from None
     return [[_text(value) for value in row] for row in rows]
 
 

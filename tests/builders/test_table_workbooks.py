@@ -68,6 +68,19 @@ def test_a_cell_with_no_number_is_named(tmp_path, cell):
         chance(save(tmp_path / "a.xlsx", one=matrix(cell)), normalise=True)
 
 
+def test_a_number_too_large_for_its_format(tmp_path):
+    """Older versions of python-calamine panic on both."""
+    path = save(tmp_path / "a.xlsx", one=matrix(3_000_000, 9_000_000))
+    book = openpyxl.load_workbook(path)
+    book.active["C2"].number_format = "yyyy-mm-dd"
+    book.save(path)
+    assert chance(path, normalise=True) == F(1, 4)
+    book.active["C2"].value, book.active["C2"].number_format = 1e20, "[h]:mm:ss"
+    book.save(path)
+    with pytest.raises(ep.InputError, match="formatted as a time"):
+        chance(path)
+
+
 def test_open_documents(tmp_path):
     path = tmp_path / "a.ods"
     for old, new, message in [
