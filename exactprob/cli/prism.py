@@ -52,7 +52,9 @@ def _answers(model: PrismModel, given: SolveOptions) -> dict[str, object]:
 def _of_file(model: PrismModel, file: str) -> dict[str, object]:
     document: dict[str, object] = {}
     for name, value in model.properties(file).items():
-        document[name] = value
+        # A formula's notes would replace an answer of the same name.
+        has_notes = isinstance(next(iter(document.values()), value), Formula)
+        document[f'"{name}"' if has_notes and name in ("where", "conditions") else name] = value
         # The output adds those of the first answer.
         if len(document) > 1 and isinstance(value, Formula):
             document[f"conditions of {name}"] = conditions_of(value)

@@ -52,3 +52,9 @@ def test_flags_that_do_not_apply(solve, command):
     ):
         assert (done.returncode, done.stdout) == (2, "")
         assert message in done.stderr
+
+
+def test_a_property_named_like_a_note_keeps_its_answer(solve, tmp_path):
+    (tmp_path / "m.props").write_text('"best": Pmax=? [ F s=N ]; "conditions": N=2')
+    found = json.loads(solve("--properties", "m.props", "--format", "json").stdout)
+    assert found['"conditions"'] is True
