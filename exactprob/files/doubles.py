@@ -7,6 +7,8 @@ import re
 
 from flint import fmpq, fmpz
 
+from exactprob.numbers.floats import simplest_within
+
 # A fraction this simple is most unlikely to match 15 digits by accident.
 SIMPLE_DENOMINATOR = 10**6
 
@@ -15,25 +17,6 @@ _SAVED_DIGITS = 15
 _LEAST_DIGITS = 13
 _MOST_DIGITS = 60
 _DECIMAL = re.compile(r"\+?([0-9]*)[.,]([0-9]+)(?:[eE]([-+]?[0-9]{1,2}))? ?(%?)")
-
-
-def simplest_within(value: fmpq, radius: fmpq) -> fmpq:
-    """The fraction of least denominator within `radius` of a larger value.
-
-    It shares the continued fraction of the interval's two ends, up to where they part.
-    """
-    low, high = value - radius, value + radius
-    low_top, low_bottom, high_top, high_bottom = int(low.p), int(low.q), int(high.p), int(high.q)
-    top, bottom, last_top, last_bottom = 1, 0, 0, 1
-    while True:
-        term = -(-low_top // low_bottom)
-        if term * high_bottom <= high_top:
-            return fmpq(term * top + last_top, term * bottom + last_bottom)
-        term -= 1
-        top, last_top = term * top + last_top, top
-        bottom, last_bottom = term * bottom + last_bottom, bottom
-        low_rest, high_rest = low_top - term * low_bottom, high_top - term * high_bottom
-        low_top, low_bottom, high_top, high_bottom = high_bottom, high_rest, low_bottom, low_rest
 
 
 def fraction_behind(text: str) -> fmpq | None:
@@ -53,6 +36,15 @@ def fraction_behind(text: str) -> fmpq | None:
         radius += fmpq(*math.ulp(double).as_integer_ratio()) / 2
     fraction = simplest_within(value, radius)
     return fraction / 100 if parts[4] else fraction
+
+
+def double_behind(text: str) -> float | None:
+    """The double that a program saved in full as this text; None for any other text."""
+    text = text.replace(",", ".").lower()
+    if _DECIMAL.fullmatch(text) is None or text.endswith("%"):
+        return None
+    double = float(text)
+    return double if text in (repr(double), f"{double:.17g}", f"{double:.18e}") else None
 
 
 def as_shown(text: str) -> str:

@@ -14,8 +14,9 @@ from exactprob.builders.laws import Quantities
 from exactprob.builders.states import State
 from exactprob.builders.tables.listing import Move
 from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.files.doubles import fraction_behind, simplest_within
+from exactprob.files.doubles import double_behind, fraction_behind
 from exactprob.formulas.reading import Quantity
+from exactprob.numbers.floats import Meant, as_meant, simplest_within
 
 _NARROW_DIGITS = 6
 # A count with its share, or a chance with its standard error. As a formula it would be a product.
@@ -50,8 +51,9 @@ class Draft:
         self._quantities = Quantities()
         self.values: list[Quantity] = self._quantities.values
         self.has_semicolons = False
+        self.may_hold_rates = False
         self.given: dict[int, object] = {}
-        self._meant: dict[int, Quantity] = {}
+        self._unrounded: dict[int, Quantity] = {}
 
     def read(self, chance: object, source: State, place: str) -> int:
         """The number of a chance. A float counts as its shortest decimal."""
@@ -78,11 +80,22 @@ class Draft:
             self.spreads[key].chances.append(number)
             self.spreads[key].targets.append(target)
 
-    def meant(self, number: int) -> Quantity:
+    def unrounded(self, number: int) -> Quantity:
         """A chance as the simplest fraction that rounds to it, if it has a double's length."""
-        if number not in self._meant:
-            self._meant[number] = _unrounded(self.given[number], self.values[number])
-        return self._meant[number]
+        if number not in self._unrounded:
+            self._unrounded[number] = _unrounded(self.given[number], self.values[number])
+        return self._unrounded[number]
+
+    def meant(self, number: int) -> Meant | None:
+        """What a float means, or a double that was saved in full, unless it was typed."""
+        given = self.given[number]
+        double = double_behind(given) if isinstance(given, str) else given
+        if not isinstance(double, float):
+            return None
+        meant = as_meant(double)
+        # A long decimal in a text may be just what its author wants.
+        is_literal = meant.case == "typed" or (meant.case == "binary" and isinstance(given, str))
+        return None if is_literal else meant
 
 
 def _is_narrow(chance: object) -> bool:

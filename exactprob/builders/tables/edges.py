@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from exactprob import limits
 from exactprob.builders.laws import total_of
 from exactprob.builders.states import State
 from exactprob.builders.tables.draft import Draft, RewardCell
-from exactprob.builders.tables.labels import is_total
+from exactprob.builders.tables.labels import is_total, whole_of
 from exactprob.builders.tables.listing import Move
 from exactprob.builders.tables.players import PlayerCells, assign_players
 from exactprob.builders.tables.sums import NOISE, are_counts, is_near
@@ -23,7 +22,6 @@ from exactprob.progress import track
 
 REQUIRED = ("from", "to", "probability")
 
-_FLOAT = re.compile(r"-?[0-9]+\.0")
 _USUAL = {
     "from": ("from", "source", "from state", "state"),
     "to": ("to", "target", "to state", "next", "next state"),
@@ -114,13 +112,17 @@ def _require_no_totals(draft: Draft) -> None:
 
 
 def _join_spellings(draft: Draft) -> None:
-    """A column of targets that was saved as floats has 2.0 for the state 2."""
+    """A column that was saved as floats has 2.0 for the state 2."""
     sources = {state for state, _ in draft.spreads}
-    floats = {s for s in draft.states if isinstance(s, str) and _FLOAT.fullmatch(s)} - sources
-    if not floats:
+    ends = {s: whole for s in draft.states.keys() - sources if (whole := whole_of(str(s)))}
+    if not ends:
         return
     known = {str(state): state for state in sources}
-    joined: dict[State, State] = {s: known[s[:-2]] for s in floats if s[:-2] in known}
+    joined: dict[State, State] = {}
+    for end, whole in ends.items():
+        others = [text for text in (whole, f"{whole}.0") if text in known and text != str(end)]
+        if others and (isinstance(end, str) or isinstance(known[others[0]], str)):
+            joined[end] = known[others[0]]
     for spread in draft.spreads.values():
         spread.targets[:] = [joined.get(target, target) for target in spread.targets]
     for state in joined:

@@ -11,10 +11,10 @@ from exactprob.builders.tables.cells import starts_a_note
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.edges import Edge
 from exactprob.builders.tables.grids import MatrixLayout
-from exactprob.builders.tables.labels import whole_name
+from exactprob.builders.tables.labels import require_no_total_row, whole_name
 from exactprob.builders.tables.layouts import Layout, layouts
 from exactprob.builders.tables.listing import Listing
-from exactprob.builders.tables.matrices import Grid, draft_matrix
+from exactprob.builders.tables.matrices import Grid, draft_matrix, require_row_labels
 from exactprob.errors import InputError
 from exactprob.files.decoding import Location
 from exactprob.files.tables import Header, Row, Table, tidy
@@ -42,10 +42,12 @@ def read_file(
     if header := _edge_header(table):
         draft = _edge_list(table, header, table.rows(header.delimiter, header.line), name)
         draft.has_semicolons = header.delimiter == ";"
-    elif tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
-        draft = tra.draft_tra(table, name)
     else:
-        draft = _headerless(table, name, transpose, normalise)
+        tra.require_readable_heading(table)
+        if tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
+            draft = tra.draft_tra(table, name)
+        else:
+            draft = _headerless(table, name, transpose, normalise)
     if transpose and not draft.is_matrix:
         raise InputError(_NO_MATRIX)
     return sums.finish(draft, normalise)
@@ -103,7 +105,9 @@ def _only_reading(fitting: list[Layout], read: Callable[[Layout], Draft], normal
 
 def _draft(table: Table, layout: Layout, name: Naming, transpose: bool) -> Draft:
     if isinstance(layout, MatrixLayout):
-        draft = draft_matrix(_matrix(table, layout), name, transpose)
+        matrix = _matrix(table, layout)
+        require_row_labels(matrix, layout.bare_header)
+        draft = draft_matrix(matrix, name, transpose)
         draft.notes += layout.notes
         return draft
     if transpose:
@@ -146,6 +150,7 @@ def _edges(
         for column, text in edge.items():
             is_final_loop = column == "move" and edge["from"] == edge["to"]
             if not text and not is_final_loop:
+                require_no_total_row(cells, f"line {row.line}")
                 place = table.place(row.line, header.columns[column], column)
                 raise InputError(f"{place}: the cell is empty")
         place = table.place(row.line, header.columns["probability"], "probability")

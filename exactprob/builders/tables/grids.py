@@ -18,6 +18,8 @@ class MatrixLayout(NamedTuple):
     body: list[Row]
     columns: list[int]
     notes: tuple[str, ...] = ()
+    # The top labels as they were written, if the corner does not say what the rows are.
+    bare_header: tuple[str, ...] = ()
 
 
 class Grid:

@@ -17,7 +17,8 @@ from exactprob.builders.tables.labels import Axes, are_labels, is_whole, match, 
 from exactprob.files.tables import Row, header_key
 from exactprob.numbers.reading import looks_numeric
 
-_CORNERS = ("", "unnamed:0", "index", "state", "states", "from", "from/to", "from\\to")
+_BARE_CORNERS = ("", "unnamed:0", "index")
+_CORNERS = (*_BARE_CORNERS, "state", "states", "from", "from/to", "from\\to")
 _MOST_TITLES = 20
 
 
@@ -29,10 +30,12 @@ class Labelled(NamedTuple):
     at: int
     columns: list[int]
     corner: str | None
+    header: tuple[str, ...]
 
     @property
     def layout(self) -> MatrixLayout:
-        return MatrixLayout("a matrix with labels", self.axes, self.body, self.columns)
+        bare = self.header if header_key(self.corner or "") in _BARE_CORNERS else ()
+        return MatrixLayout("a matrix with labels", self.axes, self.body, self.columns, (), bare)
 
     @property
     def cells(self) -> list[list[str]]:
@@ -119,7 +122,7 @@ def _read(
     side = [cell_at(row, at) for row in body]
     if body and axes.side == top != side and any(cell_at(body[0], j) in top for j in columns):
         axes = Axes(side, top)  # These row numbers stand beside the real labels.
-    return Labelled(axes, body, at, columns, corner)
+    return Labelled(axes, body, at, columns, corner, tuple(top))
 
 
 def _is_note(row: Row, at: int) -> bool:

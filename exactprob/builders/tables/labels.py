@@ -13,6 +13,7 @@ from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import looks_numeric
 
 _WHOLE = re.compile(r"(-?[0-9]{1,99})(?:[.,]0*)?")
+_FLOAT = re.compile(r"(-?[0-9]+)(?:[.,](?!000$)0+)?")
 _DIRECTION = re.compile(
     r"(?i)^(?:from|to|next|current)[\s_.:-]+|[\s_.]+\(?(?:from|to|next)\)?$"
     r"|\s*\(%\)$"
@@ -50,6 +51,18 @@ def is_total(label: str) -> bool:
     return _TOTAL.fullmatch(label) is not None
 
 
+def require_no_total_row(cells: Sequence[object], place: str) -> None:
+    """For an edge that lacks a cell."""
+    if any(isinstance(cell, str) and is_total(cell) for cell in cells):
+        raise InputError(f"{place} looks like a total row, not an edge; remove it")
+
+
+def whole_of(label: str) -> str | None:
+    """4 for 4, 4.0 and 4,00, as a column of floats spells it. But 4.000 may be thousands."""
+    parts = _FLOAT.fullmatch(label)
+    return parts[1] if parts else None
+
+
 def are_labels(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells) > 0 and all(cells)
 
@@ -79,6 +92,11 @@ def _without_stem(labels: Sequence[str]) -> list[str]:
     if len(numbered) < len(labels) or len({part[1] for part in numbered}) > 1:
         return list(labels)
     return [part[2] for part in numbered]
+
+
+def are_numbered(labels: Sequence[str]) -> bool:
+    """Whether these are 0, 1, 2, ... or X1, X2, X3, ..."""
+    return is_counting(_without_stem(labels))
 
 
 _SPELLINGS: tuple[Spelling, ...] = (list, _without_direction, _without_stem)

@@ -16,7 +16,13 @@ from exactprob.builders.tables.cells import (
 )
 from exactprob.builders.tables.grids import Grid, MatrixLayout, trimmed
 from exactprob.builders.tables.headers import Labelled
-from exactprob.builders.tables.labels import Axes, are_labels, is_counting, is_whole
+from exactprob.builders.tables.labels import (
+    Axes,
+    are_labels,
+    is_counting,
+    is_whole,
+    require_no_total_row,
+)
 from exactprob.errors import InputError
 from exactprob.files.tables import Row
 from exactprob.numbers.reading import looks_numeric
@@ -49,6 +55,8 @@ def layouts(rows: list[Row]) -> list[Layout]:
         body = [Row(line, cells[grid.margin :]) for line, cells in grid.rows]
         fitting.append(EdgeLayout(body))
     if not fitting:
+        if grid.width == 3 and not all(grid.cells[-1]):
+            require_no_total_row(grid.cells[-1], f"line {grid.rows[-1].line}")
         raise _misfit(grid)
     return fitting
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from exactprob.builders.states import State, require_hashable
-from exactprob.builders.tables.labels import plain_label, whole_name
+from exactprob.builders.tables.labels import plain_label, whole_name, whole_of
 from exactprob.errors import InputError, brief
 from exactprob.files.tables import tidy
 
@@ -78,7 +78,7 @@ class Listing:
         return self.table[state].get(None)
 
     def find(self, state: State, name: str) -> State:
-        """The state that is meant: 1 and "1" stand for each other, where only one is a state."""
+        """The state that is meant. 1, "1" and "1.0" stand for whichever of them is a state."""
         require_hashable(state, name)
         if state in self.table:
             return state
@@ -86,6 +86,10 @@ class Listing:
         for spelling in (text, whole_name(text), tidy(str(state))):
             if spelling in self.table:
                 return spelling
+        if (whole := whole_of(text)) is not None:
+            alike = [known for known in self.table if whole_of(str(known)) == whole]
+            if len(alike) == 1:
+                return alike[0]
         raise InputError(f"{name} {brief(state)} is not one of the states: {self._choices(text)}")
 
     def _choices(self, missed: str) -> str:

@@ -19,7 +19,13 @@ from exactprob.builders.tables.cells import (
     rough_sum,
 )
 from exactprob.builders.tables.draft import Draft
-from exactprob.builders.tables.labels import Axes, is_counting, is_total, require_match
+from exactprob.builders.tables.labels import (
+    Axes,
+    are_numbered,
+    is_counting,
+    is_total,
+    require_match,
+)
 from exactprob.errors import InputError, brief
 from exactprob.progress import track
 
@@ -75,6 +81,27 @@ def draft_matrix(matrix: Grid, name: Callable[[str], State], transpose: bool) ->
                 draft.add(source, None, targets[j], cell, matrix.place(i, j))
     draft.states.update(dict.fromkeys(targets))
     return draft
+
+
+def require_row_labels(matrix: Grid, header: Sequence[str]) -> None:
+    """Refuse to scale an oblong table that has only the numbering that R and pandas give to any.
+
+    It may be a matrix laid out in one row. A tally of numbered states is spared, as its final
+    states have no rows.
+    """
+    height, width = len(matrix.rows), len(header)
+    if height == width or not (header and is_counting(matrix.axes.side) and are_numbered(header)):
+        return
+    sizes = [rough_size(cell) for row in matrix.rows for cell in row if not is_nothing(cell)]
+    is_tally = is_counting(header) and all(map(float.is_integer, sizes))
+    has_symbols = any(map(math.isnan, sizes))
+    adds_up = are_complete(matrix.rows) or are_complete(matrix.transposed().rows)
+    if not (is_tally or has_symbols or adds_up):
+        raise InputError(
+            f"{matrix.header_place}: this is no square matrix, as it is {height} by {width}, and "
+            "nothing labels its rows, which do not sum to 1; give each state a row, or give the "
+            "rows and columns the same names"
+        )
 
 
 def _without_remarks(matrix: Grid, notes: list[str]) -> Grid:

@@ -13,9 +13,9 @@ from exactprob.builders.tables import collector, edges, sparse, sums
 from exactprob.builders.tables.cells import ROUNDING, rough_size
 from exactprob.builders.tables.draft import Draft
 from exactprob.builders.tables.edges import Edge
-from exactprob.builders.tables.labels import Axes, are_labels, is_whole, match
+from exactprob.builders.tables.labels import Axes, are_labels, is_whole, match, require_no_total_row
 from exactprob.builders.tables.listing import Listing
-from exactprob.builders.tables.matrices import Grid, draft_matrix
+from exactprob.builders.tables.matrices import Grid, draft_matrix, require_row_labels
 from exactprob.errors import InputError, brief
 from exactprob.files.tables import header_key
 
@@ -121,6 +121,8 @@ def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool)
     rows = [[column[i] for column in by_column] for i in range(len(index))]
     notes = _blank_gaps(rows, transpose)
     matrix = Grid(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
+    if labels is None and getattr(frame.index, "name", None) is None:
+        require_row_labels(matrix, [str(label) for label in columns])
     draft = draft_matrix(matrix, lambda text: states.get(text, text), transpose)
     draft.notes += notes
     return draft
@@ -215,6 +217,8 @@ def _edges(records: list[object], columns: Sequence[str], extra: int) -> Iterato
         if len(cells) != len(columns) + extra:
             raise InputError(f"row {i} must be ({', '.join(columns)}), not {brief(record)}")
         edge = dict(zip(columns, cells, strict=False))
+        if any(edge[end] is not None and _is_gap(edge[end]) for end in ("from", "to")):
+            require_no_total_row(cells, f"row {i}")
         source, target = (_end(edge[end], f"row {i}: the state") for end in ("from", "to"))
         move = _state(edge.get("move"), f"row {i}: the move")
         extras = tuple("" if _is_gap(cell) else cell for cell in cells[len(columns) :])

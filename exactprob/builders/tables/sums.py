@@ -28,9 +28,12 @@ NOISE = fmpq(1, 10**12)
 # How far chances that were rounded for print may sum from their whole.
 ROUNDING = fmpq(1, 40)
 
+_WHOLES = (1, 100)
 _LONGEST_SUM = 60
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _AS_FRACTIONS = "long decimals were read as the simplest fractions that round to them"
+_AS_MEANT = "long floats were read as the simplest fractions within 1e-12 of their size"
+_AS_BINARY = "long floats that are near no simple fraction were read as their binary values"
 _AS_NOISE = "chances within 1e-12 of their sum were scaled to it"
 _AS_PERCENTAGES = "every row sums to 100, so the chances were read as percentages"
 
@@ -40,7 +43,7 @@ _Row = tuple[int, ...]
 class _Weights(NamedTuple):
     values: list[Quantity]
     total: Quantity
-    are_recovered: bool = False
+    assumption: str = ""
 
 
 def is_near(total: Quantity, whole: int, tolerance: fmpq) -> bool:
@@ -74,7 +77,8 @@ def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
         firsts.setdefault(tuple(spread.chances), key)
     rows = {row: _weigh(draft, row) for row in track(firsts, "adding chances", len(firsts))}
     totals = [weights.total for weights in rows.values() if weights.values]
-    whole = 100 if totals and all(is_near(total, 100, NOISE) for total in totals) else 1
+    are_hundreds = bool(totals) and all(is_near(total, 100, NOISE) for total in totals)
+    whole = 100 if are_hundreds and not draft.may_hold_rates else 1
     if draft.is_matrix and not all(is_near(total, whole, NOISE) for total in totals):
         _require_rows_as_sources(draft, totals, normalise)
     listing = Listing(draft.has_moves, opponents=frozenset(draft.opponents), unowned=draft.unowned)
@@ -125,19 +129,52 @@ def _move_table(draft: Draft, laws: dict[_Row, list[object]]) -> dict[State, dic
 
 
 def _weigh(draft: Draft, row: Sequence[int]) -> _Weights:
+    """A row's chances, without the errors of doubles if it then adds up."""
+    unrounded = _unrounded(draft, row)
+    is_whole = unrounded.total in _WHOLES
+    if is_whole:
+        # Noise can cancel, as in 0.6000000000000001 and 0.3999999999999999. Text is left alone.
+        has_floats = any(isinstance(draft.given[number], float) for number in row)
+        if not has_floats or all(map(_is_simple, unrounded.values)):
+            return unrounded
+    meant = _as_meant(draft, row)
+    if meant.total not in _WHOLES or (is_whole and meant.assumption != _AS_MEANT):
+        return unrounded
+    return meant
+
+
+def _is_simple(value: Quantity) -> bool:
+    return isinstance(value, fmpq) and value.q <= SIMPLE_DENOMINATOR
+
+
+def _unrounded(draft: Draft, row: Sequence[int]) -> _Weights:
     written = [draft.values[number] for number in row]
     as_written = _Weights(written, total_of(written))
-    meant = [draft.meant(number) for number in row]
+    fractions = [draft.unrounded(number) for number in row]
     changed = [
-        new for new, old in zip(meant, written, strict=True) if new is not old and new != old
+        new for new, old in zip(fractions, written, strict=True) if new is not old and new != old
     ]
-    if not changed or (total := total_of(meant)) not in (1, 100):
+    if not changed or (total := total_of(fractions)) not in _WHOLES:
         return as_written
     # Decimals that add up as they stand give way only to fractions that can be no accident.
-    are_simple = all(isinstance(new, fmpq) and new.q <= SIMPLE_DENOMINATOR for new in changed)
-    if as_written.total == total and not are_simple:
+    if as_written.total == total and not all(map(_is_simple, changed)):
         return as_written
-    return _Weights(meant, total, are_recovered=True)
+    return _Weights(fractions, total, _AS_FRACTIONS)
+
+
+def _as_meant(draft: Draft, row: Sequence[int]) -> _Weights:
+    values: list[Quantity] = []
+    cases = set()
+    for number in row:
+        written, unrounded = draft.values[number], draft.unrounded(number)
+        if meant := draft.meant(number):
+            values.append(meant.value)
+            cases.add(meant.case)
+        else:
+            # Some doubles print with 15 digits by accident, and only seem to be typed.
+            values.append(unrounded if _is_simple(unrounded) else written)
+    assumption = _AS_BINARY if "binary" in cases else _AS_MEANT if cases else _AS_FRACTIONS
+    return _Weights(values, total_of(values), assumption)
 
 
 def _require_one_unit(draft: Draft, row: Sequence[int], total: Quantity) -> None:
@@ -182,6 +219,8 @@ def _short(total: Quantity) -> str:
 
 def _advice(draft: Draft, total: Quantity) -> str:
     """Scaling is advised only for rounded chances and counts. Elsewhere it would hide a slip."""
+    if draft.may_hold_rates and not is_near(total, 1, ROUNDING):
+        return ". If these are the rates of a ctmc, it cannot be read; only dtmc and mdp can"
     if total != 0 and are_counts(draft.values):
         return ". If these are counts, scale them with --normalise or normalise=True"
     if is_near(total, 1, ROUNDING) or is_near(total, 100, ROUNDING):
@@ -196,7 +235,7 @@ def _require_rows_as_sources(draft: Draft, row_totals: list[Quantity], normalise
         for number, target in zip(spread.chances, spread.targets, strict=True):
             columns[target].append(draft.values[number])
     totals = [total_of(column) for column in columns.values()]
-    for whole in (1, 100):
+    for whole in _WHOLES:
         is_exact = all(total == whole or is_near(total, whole, NOISE) for total in totals)
         rows_are_near = all(is_near(total, whole, ROUNDING) for total in row_totals)
         is_rough = all(is_near(total, whole, ROUNDING) for total in totals)
@@ -221,9 +260,7 @@ def _publish(chance: Quantity, published: dict[object, object], listing: Listing
 
 
 def _assumptions(rows: list[_Weights], whole: int, normalise: bool) -> list[str]:
-    assumed = []
-    if any(weights.are_recovered for weights in rows):
-        assumed.append(_AS_FRACTIONS)
+    assumed = list(dict.fromkeys(weights.assumption for weights in rows if weights.assumption))
     if not normalise and whole == 100:
         assumed.append(_AS_PERCENTAGES)
     if not normalise and any(weights.values and weights.total != whole for weights in rows):

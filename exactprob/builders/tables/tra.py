@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
@@ -14,6 +15,28 @@ from exactprob.errors import InputError
 from exactprob.files.tables import Row, Table
 
 _TYPES = ("dtmc", "mdp", "ctmc", "ma")
+_WITH_RATES = ("ctmc", "ctmdp", "ma")
+_UNREAD = (*_WITH_RATES, "pomdp", "idtmc", "imdp", "ipomdp", "lts", "smg", "stpg", "csg")
+# PRISM says in a comment what it exported. Its files of rewards have the same form.
+_HEADING = re.compile(r"#\s*(?:transitions\s*\((\w+)\)|transition rewards)")
+
+
+def _require_chances(kind: str, line: int) -> None:
+    if kind in _UNREAD:
+        cause = "has rates, not chances" if kind in _WITH_RATES else "is another type of model"
+        raise InputError(f"line {line}: a {kind} {cause}; only dtmc and mdp are read")
+
+
+def require_readable_heading(table: Table) -> None:
+    """Refuse a file whose opening comments say that its numbers are not a game's chances."""
+    for line, cells in table.preview("\t"):
+        text = " ".join(cells).lower().strip(" ,;")
+        if not text.startswith("#"):
+            return
+        if heading := _HEADING.fullmatch(text):
+            if heading[1] is None:
+                raise InputError(f"line {line}: the file holds rewards, not chances")
+            _require_chances(heading[1], line)
 
 
 def _words(rows: Iterable[Row]) -> Iterator[Row]:
@@ -49,10 +72,7 @@ def draft_tra(table: Table, name: Callable[[str], State]) -> Draft:
     rows = _words(table.rows("\t"))
     line, first = next(rows)
     kind = first[0].lower()
-    if kind in ("ctmc", "ma"):
-        raise InputError(
-            f"line {line}: a {kind} has rates, not chances; only dtmc and mdp are read"
-        )
+    _require_chances(kind, line)
     has_moves = kind == "mdp" or len(first) == 3
     size = None if kind in _TYPES else int(first[0])
     limits.require("states", size or 0, "this file")
@@ -68,6 +88,8 @@ def draft_tra(table: Table, name: Callable[[str], State]) -> Draft:
                 actions[name(str(int(row.cells[0]))), str(int(row.cells[1]))] = row.cells[4]
 
     draft = draft_edges(edges(), has_moves)
+    # No tool writes percentages here, and a line of sizes does not give the type.
+    draft.may_hold_rates = kind not in _TYPES
     if size is not None and count != int(first[-1]):
         raise InputError(f"line {line} promises {first[-1]} transitions, but there are {count}")
     draft.states.update(dict.fromkeys(name(str(state)) for state in range(size or 0)))
