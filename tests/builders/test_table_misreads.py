@@ -141,7 +141,9 @@ def test_a_state_in_doubt_is_not_found(read, ends):
 
 
 @pytest.mark.parametrize("start", [1, "1"])
-@pytest.mark.parametrize("edges", ["1.0,2,1 / 2.0,3,1", "1,2.00,1 / 2,3.00,1"])
+@pytest.mark.parametrize(
+    "edges", ["1.0,2,1 / 2.0,3,1", "1,2.00,1 / 2,3.00,1", "1.0E+00,2.0,1 / 2.0E+00,3.0,1"]
+)
 def test_either_column_may_be_saved_as_floats(read, edges, start):
     assert read(f"from,to,p / {edges}", start).mean_duration() == 2
 

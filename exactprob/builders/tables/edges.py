@@ -117,12 +117,14 @@ def _join_spellings(draft: Draft) -> None:
     ends = {s: whole for s in draft.states.keys() - sources if (whole := whole_of(str(s)))}
     if not ends:
         return
-    known = {str(state): state for state in sources}
+    alike: dict[str | None, list[State]] = defaultdict(list)
+    for source in sources:
+        alike[whole_of(str(source))].append(source)
     joined: dict[State, State] = {}
     for end, whole in ends.items():
-        others = [text for text in (whole, f"{whole}.0") if text in known and text != str(end)]
-        if others and (isinstance(end, str) or isinstance(known[others[0]], str)):
-            joined[end] = known[others[0]]
+        # A program that gives both 2 and "2" tells them apart.
+        if len(alike[whole]) == 1 and str(alike[whole][0]) != str(end):
+            joined[end] = alike[whole][0]
     for spread in draft.spreads.values():
         spread.targets[:] = [joined.get(target, target) for target in spread.targets]
     for state in joined:

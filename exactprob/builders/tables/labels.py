@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from exactprob.builders.states import State
@@ -14,6 +15,7 @@ from exactprob.numbers.reading import looks_numeric
 
 _WHOLE = re.compile(r"(-?[0-9]{1,99})(?:[.,]0*)?")
 _FLOAT = re.compile(r"(-?[0-9]+)(?:[.,](?!000$)0+)?")
+_SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]{1,30}[eE]\+[0-9]{2}")
 _DIRECTION = re.compile(
     r"(?i)^(?:from|to|next|current)[\s_.:-]+|[\s_.]+\(?(?:from|to|next)\)?$"
     r"|\s*\(%\)$"
@@ -58,7 +60,9 @@ def require_no_total_row(cells: Sequence[object], place: str) -> None:
 
 
 def whole_of(label: str) -> str | None:
-    """4 for 4, 4.0 and 4,00, as a column of floats spells it. But 4.000 may be thousands."""
+    """4 for 4, 4.0, 4,00 and 4.0e+00, as floats are spelt. But 4.000 may be thousands."""
+    if _SCIENTIFIC.fullmatch(label):
+        return whole_of(str(Fraction(label)))
     parts = _FLOAT.fullmatch(label)
     return parts[1] if parts else None
 
