@@ -20,6 +20,12 @@ DEFAULTS = {
     "work": 300,
 }
 PACKED = {"states": 12_000_000, "transitions": 60_000_000}
+# Arrays number states and transitions with 32 bits. Half of that range is left for the models
+# that are made from an explored one.
+_LARGEST_INDEX = 2**31 - 1
+_MOST_EXPLORED = 2**30
+# A game whose states have this many transitions each is too wide, rather than endless.
+_WIDE = 100
 _UNITS = {
     "digits": "digits",
     "degree": "as its degree",
@@ -69,6 +75,8 @@ def refusal(
     name: str, job: str, need: float | None = None, allowed: int | None = None
 ) -> LimitError:
     allowed = allowed or limit(name)
+    if name in PACKED and allowed >= _MOST_EXPLORED:
+        return LimitError(f"{job} needs more than {_MOST_EXPLORED:,} {name}, which no limit allows")
     if need is None:
         amount = f"more than {allowed:,}"
     elif need > 1e18:
@@ -86,29 +94,43 @@ def require(name: str, need: float, job: str) -> None:
         raise refusal(name, job, need)
 
 
+def countable(name: str) -> int:
+    """The limit on states or transitions, as far as arrays can number them."""
+    return min(limit(name), _MOST_EXPLORED)
+
+
+def require_indexable(count: int) -> None:
+    if not 0 <= count <= _LARGEST_INDEX:
+        raise refusal("transitions", "this job", allowed=_MOST_EXPLORED)
+
+
 def packed_limit(name: str) -> int:
     """Packed states are small and quick to make, so by default there may be more of them."""
-    return limit(name) if name in _chosen or os.environ.get(_variable(name)) else PACKED[name]
+    return countable(name) if name in _chosen or os.environ.get(_variable(name)) else PACKED[name]
 
 
 def too_large_to_explore(
-    name: str, is_packed: bool = False, could_be_packed: bool = False
+    name: str, each: int, is_packed: bool = False, could_be_packed: bool = False
 ) -> LimitError:
+    """`each` is about how many transitions a state has."""
     allowed = packed_limit(name) if is_packed else limit(name)
-    text = (
-        f"{refusal(name, EXPLORING, allowed=allowed)}. The game may be infinite; a question with "
-        "within= explores only that many steps"
-    )
+    cause = "The game may be infinite; a question with within= explores only that many steps"
+    if name == "transitions" and each >= _WIDE:
+        cause = (
+            f"Its states have about {each:,} transitions each; a step that is split into several "
+            "small ones, through states in between, needs far fewer"
+        )
+    text = f"{refusal(name, EXPLORING, allowed=allowed)}. {cause}"
     if could_be_packed and allowed < packed_limit(name):
         text += f". Rules for arrays, with vectorised=True, may have {packed_limit(name):,} {name}"
     return LimitError(text)
 
 
-def require_packed(states: int, transitions: int, effort: int) -> None:
+def require_packed(states: int, expanded: int, transitions: int, effort: int) -> None:
     """`effort` is the number of states that would have taken as long to explore."""
     for name, count in (("states", states), ("transitions", transitions)):
         if count > packed_limit(name):
-            raise too_large_to_explore(name, is_packed=True)
+            raise too_large_to_explore(name, transitions // max(expanded, 1), is_packed=True)
     if effort > max(packed_limit("states"), PACKED["states"]):
         raise LimitError(
             "this game has few states at each distance from its start, and may be infinite. If it "

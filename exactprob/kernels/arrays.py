@@ -9,6 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from exactprob import limits
+
 Ints: TypeAlias = NDArray[np.int32]
 Longs: TypeAlias = NDArray[np.int64]
 Signs: TypeAlias = NDArray[np.int8]
@@ -35,6 +37,7 @@ def ints(values: ArrayLike) -> Ints:
 
 
 def zeros(count: int) -> Ints:
+    limits.require_indexable(count)  # Kernels keep places in one such array in another.
     return np.zeros(count, np.int32)
 
 
@@ -71,6 +74,7 @@ def offsets(lengths: ArrayLike) -> Ints:
     counts = ints(lengths)
     first = zeros(len(counts) + 1)
     np.cumsum(counts, out=first[1:])
+    limits.require_indexable(int(first.min()))  # A sum that wraps round is negative at first.
     return first
 
 
@@ -80,7 +84,9 @@ def owners(first: Ints) -> Ints:
 
 
 def joined(*parts: ArrayLike) -> Ints:
-    return np.concatenate([ints(part) for part in parts])
+    arrays = [ints(part) for part in parts]
+    limits.require_indexable(sum(map(len, arrays)))
+    return np.concatenate(arrays)
 
 
 def positions(members: Ints, count: int) -> Ints:

@@ -6,16 +6,18 @@ runs as it is written, on memoryviews. A kernel allocates nothing and checks no 
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 import types
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 
 from exactprob import limits
+from exactprob.errors import brief, note
+from exactprob.kernels import caching
 from exactprob.progress import track
 
 P = ParamSpec("P")
@@ -25,8 +27,16 @@ Helper = TypeVar("Helper", bound=Callable[..., object])
 # A model of this many transitions takes about as long uncompiled as numba takes to load.
 LARGE = 15_000
 _NUMBA_MEGABYTES = 600
-_TESTED_NUMBA = (0, 68)
 _LARGEST_WORD = 2**63 - 1
+# With no runtime, numba refuses a kernel that allocates, and counts no references to arrays.
+_KERNEL_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_HELPER_OPTIONS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 # What is compiled for each helper: its own source, or a twin that uses machine words.
 _helpers: dict[object, Callable[..., object]] = {}
@@ -75,9 +85,25 @@ def expect(size: float) -> None:
     if limits.spare_address_space() < _NUMBA_MEGABYTES:  # LLVM would abort the process.
         return
     with _lock:
+        if is_on or not _numba_works():
+            return
         for load in track(list(_loaders), "compiling, once after installing", len(_loaders)):
             load()
         is_on = True
+
+
+@functools.cache
+def _numba_works() -> bool:
+    try:
+        import numba
+    except Exception as error:  # A broken install raises all kinds.
+        reason = f"importing numba raised {brief(error)}"
+    else:
+        if not numba.config.DISABLE_JIT:
+            return True
+        reason = "NUMBA_DISABLE_JIT is set"
+    note(f"{reason}, so large games run uncompiled, which is much slower")
+    return False
 
 
 class Kernel(Generic[P, R]):
@@ -118,43 +144,15 @@ class Kernel(Generic[P, R]):
         import numba
 
         function = _with_compiled_helpers(self._source, modular)
-        # numba would notice a change to the kernel's own file only. A cache file for each variant
-        # also keeps two processes that start at once from mixing their entries up.
-        version = zlib.crc32(repr(list(_fingerprint(self._source))).encode())
-        function.__qualname__ += f"_{int(modular)}_{version:x}"
         signature = tuple(_numba_type(k, modular, function.__globals__) for k in self._kinds)
-        options = {"nogil": True, "error_model": "numpy", "_nrt": False}
-        try:
-            compiled = _from_cache(function, signature, options) or numba.njit(
-                [signature], cache=True, **options
-            )(function)
-        except Exception:  # No folder can be written to, or the cache is damaged.
-            compiled = numba.njit([signature], **options)(function)
-        return cast(Callable[..., R], compiled)
-
-
-def _from_cache(
-    function: types.FunctionType, signature: tuple[object, ...], options: Mapping[str, object]
-) -> object:
-    """The kernel as it was last compiled, or None.
-
-    numba's own way first loads all that compiling needs, which takes 0.4 s and 50 MB. This goes
-    round that by private names, so only in the release of numba that it is tested with.
-    """
-    import numba
-
-    if numba.version_info.short != _TESTED_NUMBA:
-        return None
-    from numba.core.compiler_lock import global_compiler_lock
-
-    dispatcher = numba.njit(cache=True, **options)(function)
-    with global_compiler_lock:
-        stored = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
-    if stored is None:
-        return None
-    dispatcher.add_overload(stored)
-    dispatcher.disable_compile()
-    return dispatcher
+        fields = [getattr(kind, "fields", None) for kind in signature]
+        setting = _KERNEL_OPTIONS, _HELPER_OPTIONS, numba.config.BOUNDSCHECK, np.__version__
+        key = caching.digest(
+            [function.__module__, signature, fields, setting, *_fingerprint(self._source, modular)]
+        )
+        return cast(
+            Callable[..., R], caching.compile_cached(function, key, signature, _KERNEL_OPTIONS)
+        )
 
 
 def _plain(argument: object) -> object:
@@ -167,35 +165,60 @@ def _plain(argument: object) -> object:
     return argument.item() if isinstance(argument, np.generic) else argument
 
 
-def _called_helpers(function: Callable[..., object]) -> Iterator[tuple[str, object]]:
-    for name in function.__code__.co_names:
-        value = function.__globals__.get(name)
-        if isinstance(value, types.FunctionType) and value in _helpers:
-            yield name, value
+def _code_objects(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _code_objects(constant)
 
 
-def _fingerprint(function: Callable[..., object]) -> Iterator[object]:
-    code = function.__code__
-    constants = (function.__globals__.get(name) for name in code.co_names)
-    yield code.co_code, code.co_consts, [c for c in constants if isinstance(c, (int, float))]
-    for _, called in _called_helpers(function):
-        yield from _fingerprint(_helpers[called])
+def _names(function: Callable[..., object]) -> list[str]:
+    return [name for code in _code_objects(function.__code__) for name in code.co_names]
+
+
+def _is_helper(value: object) -> bool:
+    return isinstance(value, types.FunctionType) and value in _helpers
+
+
+def _source_of(called: object, modular: bool) -> Callable[..., object]:
+    return _modular_helpers.get(called, _helpers[called]) if modular else _helpers[called]
+
+
+def _fingerprint(function: Callable[..., object], modular: bool) -> Iterator[object]:
+    """Its code, and the value of every name that it reads, which numba freezes into the kernel."""
+    yield function.__defaults__
+    for code in _code_objects(function.__code__):
+        constants = [c for c in code.co_consts if not isinstance(c, types.CodeType)]
+        yield code.co_name, code.co_code, code.co_names, code.co_varnames, constants
+    names = _names(function)
+    values = [function.__globals__.get(name) for name in names]
+    values += [cell.cell_contents for cell in function.__closure__ or ()]
+    for module in [value for value in values if isinstance(value, types.ModuleType)]:
+        values += [vars(module).get(name) for name in names]
+    for value in values:
+        if _is_helper(value):
+            yield from _fingerprint(_source_of(value, modular), modular)
+        elif isinstance(value, np.ndarray):
+            yield value.dtype, value.tolist()
+        elif callable(value) or isinstance(value, types.ModuleType):
+            yield getattr(value, "__name__", None), getattr(value, "_fields", None)
+        else:
+            yield value
 
 
 def _with_compiled_helpers(function: Callable[..., object], modular: bool) -> types.FunctionType:
     import numba
 
     scope = dict(function.__globals__)
-    for name, called in _called_helpers(function):
-        if (called, modular) not in _compiled_helpers:
-            options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True}
-            branch = _modular_helpers.get(called) if modular else None
-            source = _with_compiled_helpers(branch or _helpers[called], modular)
-            _compiled_helpers[called, modular] = numba.njit(
-                no_cfunc_wrapper=True, forceinline=True, **options
-            )(source)
-        scope[name] = _compiled_helpers[called, modular]
-    return types.FunctionType(function.__code__, scope)
+    for name in _names(function):
+        if _is_helper(called := function.__globals__.get(name)):
+            if (called, modular) not in _compiled_helpers:
+                source = _with_compiled_helpers(_source_of(called, modular), modular)
+                _compiled_helpers[called, modular] = numba.njit(**_HELPER_OPTIONS)(source)
+            scope[name] = _compiled_helpers[called, modular]
+    return types.FunctionType(
+        function.__code__, scope, argdefs=function.__defaults__, closure=function.__closure__
+    )
 
 
 def _numba_type(kind: str, modular: bool, scope: dict[str, object]) -> object:

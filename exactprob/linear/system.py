@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactprob import limits
 from exactprob.algebra.rings import Ring, ring_in
 from exactprob.kernels.arrays import NONE, Flags, Ints, identity, offsets, positions, where
 from exactprob.linear.graph import Graph, spans
@@ -55,6 +56,7 @@ class Matrix(NamedTuple):
 
     def above(self, lower: Matrix) -> Matrix:
         """These rows, and then those."""
+        limits.require_indexable(len(self.chances) + len(lower.chances))
         first = np.concatenate([self.graph.first[:-1], lower.graph.first + len(self.chances)])
         targets = np.concatenate([self.graph.targets, lower.graph.targets])
         graph = Graph(first, targets, max(self.graph.width, lower.graph.width))

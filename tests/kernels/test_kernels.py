@@ -8,7 +8,10 @@ import sys
 import numpy as np
 import pytest
 
+import exactprob as ep
+from exactprob import limits
 from exactprob.kernels import words
+from exactprob.kernels.arrays import offsets
 from exactprob.kernels.compiling import Kernel
 
 
@@ -51,17 +54,83 @@ print(sorted({"numba", "scipy", "sympy"} & set(sys.modules)))
     assert python(script).stdout == "[]\n"
 
 
-def test_kernels_run_where_no_cache_can_be_written():
-    script = """
-import numba.core.caching as caching, numpy as np
-caching.CacheImpl._locator_classes = []
+KERNEL = """
+import numpy as np
 from exactprob.kernels import compiling
-from exactprob.linear.graph import spans
-compiling._loaders.clear()
+from parts import *
+
+@compiling.Kernel
+def kernel(x: "Longs"):
+    return {body}
+
 compiling.expect(1e9)
-print(spans(np.array([0, 2, 5], np.int32), np.array([1], np.int32))[1], compiling.is_on)
+print(kernel(np.array([5], np.int64)), compiling.is_on)
 """
-    assert python(script).stdout == "[2 3 4] True\n"
+PARTS = """
+from exactprob.kernels.compiling import helper
+A, B, ROW = 1, 2, ({row}, 0)
+@helper
+def first(x):
+    return {first}
+"""
+
+
+def run_kernel(folder, body="first(x[0]) + ROW[0]", first="x + A", row=0, before="", **variables):
+    if not (folder / "main.py").exists():  # numba itself notices a change to this file.
+        (folder / "main.py").write_text(KERNEL.format(body=body))
+    (folder / "parts.py").write_text(PARTS.format(first=first, row=row))
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | variables
+    return python(f"{before}\nimport main", cwd=folder, env=variables, timeout=120)
+
+
+def test_a_kernel_follows_every_change_to_what_it_reads(tmp_path):
+    assert run_kernel(tmp_path).stdout == "6 True\n"
+    assert run_kernel(tmp_path, first="x + A", row=10).stdout == "16 True\n"
+    assert run_kernel(tmp_path, first="min(x, B)").stdout == "2 True\n"
+    assert run_kernel(tmp_path, first="max(x, B)").stdout == "5 True\n"
+
+
+def test_a_damaged_cache_mends_itself(tmp_path):
+    run_kernel(tmp_path)
+    (stored,) = tmp_path.glob("__pycache__/*.nbc")
+    whole = stored.read_bytes()
+    stored.write_bytes(whole[:200] + bytes(400) + whole[600:])
+    assert run_kernel(tmp_path).stdout == "6 True\n"
+    mended = stored.stat().st_mtime_ns
+    assert bytes(400) != stored.read_bytes()[200:600]
+    assert run_kernel(tmp_path).stdout == "6 True\n"
+    assert stored.stat().st_mtime_ns == mended
+
+
+@pytest.mark.parametrize(
+    ("how", "compiled", "advice"),
+    [
+        ({"NUMBA_DISABLE_JIT": "1"}, False, "NUMBA_DISABLE_JIT is set"),
+        ({"before": "import sys; sys.modules['numba'] = None"}, False, "importing numba raised"),
+        (
+            {"before": "import numba.core.caching as c; c.CacheImpl._locator_classes = []"},
+            True,
+            "NUMBA_CACHE_DIR",
+        ),
+    ],
+)
+def test_kernels_run_with_one_note_where_numba_cannot(tmp_path, how, compiled, advice):
+    done = run_kernel(tmp_path, **how)
+    assert done.stdout == f"6 {compiled}\n"
+    assert done.stderr.count(advice) == 1
+
+
+def test_bounds_are_checked_on_request(tmp_path):
+    assert "IndexError" in run_kernel(tmp_path, body="x[x[0]]", NUMBA_BOUNDSCHECK="1").stderr
+
+
+def test_offsets_never_wrap_round():
+    assert offsets([2**30, 2**30 - 1]).tolist() == [0, 2**30, 2**31 - 1]
+    with pytest.raises(ep.LimitError, match="no limit allows"):
+        offsets([2**30] * 5)
+    ep.set_limits(transitions=10**12)
+    with pytest.raises(ep.LimitError, match="no limit allows"):
+        limits.require_states(10, "unrolling", 2**31)
 
 
 @pytest.mark.parametrize("engine", ["compiled"], indirect=True)

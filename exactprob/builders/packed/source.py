@@ -107,7 +107,8 @@ class PackedSource(Source):
         self._store, self._batches = None, self._batches + 1
         if not compiling.is_on:
             compiling.expect(self._targets.count)
-        limits.require_packed(len(self), self._targets.count, self._batches * self.least_batch)
+        effort = self._batches * self.least_batch
+        limits.require_packed(len(self), self._rows, self._targets.count, effort)
         return np.arange(rows, self._rows, dtype=np.int32)
 
     def store(self) -> Store:
