@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import contextlib
 import gc
 import itertools
 from array import array
@@ -11,10 +12,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 
 from exactprob import limits
+from exactprob.builders.drawing import forbidding_draws
 from exactprob.builders.laws import Laws, Quantities, flag_as_int
 from exactprob.builders.source import Function, Source, Stops, Store, Test, in_state_order
 from exactprob.builders.states import State, Watch, at, is_frozen, located, require_hashable
-from exactprob.errors import InputError, LimitError, brief
+from exactprob.errors import InputError, LimitError, brief, note
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import Flags, Ints, identity, ints, joined, offsets
 from exactprob.linear.graph import Graph, spans
@@ -72,24 +74,58 @@ class Rules(Source):
         return ints([self._numbers[state] for state in states])
 
     def test(self, test: Test, numbers: Ints) -> Flags:
-        holds, state = _as_function(test), None
-        try:
-            return np.array([bool(holds(state := s)) for s in self.states(numbers)], np.bool_)
-        except Exception as error:
-            raise located(error, test.name, at(state)) from error
+        holds, state, states = _as_function(test), None, self.states(numbers)
+        with forbidding_draws(holds, test.name, lambda: zip(states)):
+            try:
+                return np.array([bool(holds(state := s)) for s in states], np.bool_)
+            except Exception as error:
+                raise located(error, test.name, at(state)) from error
 
     def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
-        values, found = Quantities(), []
-        every_move = list(itertools.chain.from_iterable(self._moves))
-        labels = [] if moves is None else [map(every_move.__getitem__, moves.tolist())]
-        for arguments in zip(self.states(numbers), *labels, strict=True):
-            try:
-                found.append(values.add(flag_as_int(function(*arguments)), f"the {name}"))
-            except Exception as error:
-                raise located(error, name, at(arguments[0])) from error
+        values, found, columns = Quantities(), [], [self.states(numbers)]
+        if moves is not None:
+            every_move = list(itertools.chain.from_iterable(self._moves))
+            columns.append([every_move[move] for move in moves.tolist()])
+        is_noted = False
+        with forbidding_draws(function, name, lambda: zip(*columns, strict=True)):
+            for arguments in zip(*columns, strict=True):
+                try:
+                    given = function(*arguments)
+                    found.append(values.add(flag_as_int(given), f"the {name}"))
+                except Exception as error:
+                    raise located(error, name, at(arguments[0])) from error
+                if type(given) is str and not is_noted and _is_own_text(given, arguments):
+                    is_noted = True
+                    note(
+                        f"{at(arguments[0])}: the {name} is the text {brief(given)}, which is read "
+                        "as a symbol; did you mean to give a number?"
+                    )
         return Amounts(ints(found), ValueTable(values.values))
 
     def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
+        old = len(self._row_of)
+
+        def judged() -> Iterable[tuple[State]]:
+            return zip(self._states[old:])
+
+        def expanded() -> Iterable[tuple[State]]:
+            numbers = itertools.chain(pending.tolist(), range(old, len(self._expanded)))
+            return ((self._states[number],) for number in numbers if self._expanded[number])
+
+        if not len(pending) and old == len(self._states):
+            return
+        with contextlib.ExitStack() as guards:
+            guards.enter_context(forbidding_draws(self._rules, self._name, expanded))
+            for test in stops.tests:
+                if callable(test.given):
+                    guards.enter_context(forbidding_draws(test.given, test.name, judged))
+            self._grow(pending, stops, depth)
+
+    @property
+    def _name(self) -> str:
+        return "moves" if self._has_moves else "step"
+
+    def _grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
         states, row_of, row_ends, targets = (
             self._states,
             self._row_of,
@@ -100,12 +136,11 @@ class Rules(Source):
             (t.name, _as_function(t), v) for t, v in zip(stops.tests, stops.verdicts, strict=True)
         ]
         add = self._add_moves if self._has_moves else self._add_step
-        rules, name = self._rules, "moves" if self._has_moves else "step"
-        most_states, most_transitions = limits.limit("states"), limits.limit("transitions")
+        rules, name = self._rules, self._name
+        most_states, most_transitions = map(limits.countable, ("states", "transitions"))
         level, level_end, kind, old = 0, len(states), None, len(row_of)
         next_forecast = most_transitions // 8
-        if len(pending) or old < len(states):
-            self._store = None
+        self._store = None
         with Task(limits.EXPLORING) as task, without_collections():
             for number in itertools.chain(pending.tolist(), itertools.count(old)):
                 if number == len(states):
@@ -146,9 +181,11 @@ class Rules(Source):
                     self._expanded.append(not stopped)
                 row_ends.append(len(self._law_of))
 
-    def _too_large(self, name: str) -> LimitError:
+    def _too_large(self, name: str, estimate: float = 0) -> LimitError:
         parts = self._states[-1] if isinstance(self._states[-1], tuple) else (self._states[-1],)
-        return limits.too_large_to_explore(name, could_be_packed=all(type(x) is int for x in parts))
+        could_be_packed = all(type(x) is int for x in parts) and estimate < limits.PACKED[name]
+        each = len(self._targets) // (len(self._row_of) + 1)
+        return limits.too_large_to_explore(name, each, could_be_packed=could_be_packed)
 
     def _forecast(self, done: int, stops: Stops) -> None:
         """Refuse early if the states that wait would pass the limit, judging by a sample."""
@@ -159,8 +196,8 @@ class Rules(Source):
         trial = Rules(self._rules, self._has_moves, self._laws.normalise)
         trial.number(sample)
         trial.grow(ints([]), Stops(stops.tests), 1)
-        if len(trial._targets) * waiting > 1.1 * room * len(sample):
-            raise self._too_large("transitions")
+        if (more := len(trial._targets) * waiting / len(sample)) > 1.1 * room:
+            raise self._too_large("transitions", len(self._targets) + more)
 
     def _watch_out(self, state: State) -> None:
         """Once one state is mutable, every state is watched."""
@@ -246,6 +283,12 @@ class Rules(Source):
             expanded = np.array(self._expanded, np.bool_)
             self._store = Store(in_state_order(model, np.array(self._row_of, np.int32)), expanded)
         return self._store
+
+
+def _is_own_text(given: str, arguments: tuple[object, ...]) -> bool:
+    """Whether a name is that of the state or the move, or a part of one."""
+    parts = (part for x in arguments for part in (x if isinstance(x, tuple) else (x,)))
+    return given.isidentifier() and any(type(part) is str and part == given for part in parts)
 
 
 def _as_function(test: Test) -> Function:

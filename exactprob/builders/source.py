@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import functools
 import itertools
 import math
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -27,6 +28,9 @@ from exactprob.model.model import Model
 # A user's function. What it takes and gives is checked when it is called.
 Function = Callable[..., object]
 
+P = ParamSpec("P")
+R = TypeVar("R")
+S = TypeVar("S", bound="Source")
 _MOST_FAILED_CALLS = 500
 
 
@@ -63,6 +67,11 @@ class Source(abc.ABC):
 
     # Symbols of the game that a question may not meet.
     symbols: tuple[str, ...] = ()
+    # An explorer holds its lock while the source grows. Whatever growing could upset takes it too.
+    lock: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "lock"}
 
     @abc.abstractmethod
     def __len__(self) -> int: ...
@@ -99,6 +108,17 @@ class Source(abc.ABC):
 
     def states(self, numbers: Ints) -> list[State]:
         return [self.state(number) for number in numbers.tolist()]
+
+
+def locked(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
+    """For a method of a source that must not run while another thread makes the source grow."""
+
+    @functools.wraps(method)
+    def guarded(source: S, /, *arguments: P.args, **named: P.kwargs) -> R:
+        with source.lock:
+            return method(source, *arguments, **named)
+
+    return guarded
 
 
 class Reach(NamedTuple):
@@ -140,7 +160,9 @@ class Explorer:
                 # What earlier questions explored must not count against this one.
                 with contextlib.suppress(_Crowded):
                     return self._keeping(source, starts, tests, depth, _MOST_FAILED_CALLS)
-            return self._keeping(self._make(), starts, tests, depth, math.inf)
+            source = self._make()
+            source.lock = self._lock
+            return self._keeping(source, starts, tests, depth, math.inf)
 
     def _keeping(
         self,
@@ -154,7 +176,7 @@ class Explorer:
         try:
             found = _reach(source, starts, Stops(tests), depth, patience)
         except LimitError as error:
-            is_crowded = 10 * known > len(source)
+            is_crowded = patience < math.inf and 10 * known > len(source)
             if not known:
                 vars(source).clear()  # The traceback would keep a huge source alive.
             raise _Crowded if is_crowded else error from None

@@ -124,8 +124,8 @@ TABLE = np.arange(100)
         (lambda x: [(1, 2 * x), (1, 2 * x + 1)] if x < 50 else [], "np.where"),
         (lambda x: [(1, TABLE[x] + 1), (1, x + 7)], "state 1\\d\\d: step raised IndexError"),
         (lambda x: [(x > 0, x * 1000)], "overflows"),
-        (lambda x: [(x * 10**10 * 10**10 % 7, 0)], "overflows"),
-        (lambda x: [(TABLE[x] * 10**10 * 10**10 % 7, 0)], "overflows"),
+        (lambda x: [(x * 10**10 * 10**10, 0)], "overflows"),
+        (lambda x: [(3 ** (x * 10**12) % 7, 0)], "overflows"),
         (add_in_place, "in place"),
         (lambda x: {1: x}, "pairs, not"),
     ],
@@ -140,8 +140,7 @@ def test_starts_goals_and_limits():
         with pytest.raises(ep.InputError, match="an int or a tuple of ints"):
             ep.Chain(start, lambda s: [], vectorised=True)
     line = ep.Chain(3 * 10**9, lambda x: [(1, x + 1), (1, x + 2)], vectorised=True)
-    with pytest.raises(ep.InputError, match="overflows"):
-        line.probability(lambda x: x * x * x < 0, within=3)
+    assert line.probability(lambda x: x * x * x < 0, within=3) == 0
     ep.set_limits(states=1000)
     with pytest.raises(ep.LimitError, match="may be infinite"):
         line.outcomes()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import numbers
-import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
@@ -12,16 +11,16 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from exactprob.builders.arrays.twins import twin
+from exactprob.builders.arrays.unbounded import OVERFLOW, Unbounded, Values, bare, tracing
 from exactprob.builders.source import Function
 from exactprob.builders.states import State, at, located
 from exactprob.errors import InputError, brief
 from exactprob.kernels.arrays import Ints, LongGrid, ints
 
 T = TypeVar("T")
-Values = NDArray[np.generic]
 
 _LONGEST_LIST = 100_000
-_OVERFLOW = "a number overflows the 64 bits of an array; leave out vectorised=True"
 
 
 class Shape(NamedTuple):
@@ -71,7 +70,7 @@ class Step(NamedTuple):
 
     moves: list[Hashable]
     ends: Ints
-    grid: Values
+    grid: NDArray[np.int64]
 
     def chances(self, column: int) -> dict[tuple[Hashable, ...], Fraction]:
         """One state's chance of each move's next states, however the pairs are laid out."""
@@ -79,7 +78,7 @@ class Step(NamedTuple):
         for move, rows in zip(
             self.moves, np.split(self.grid[:, :, column], self.ends), strict=False
         ):
-            pairs = rows[rows[:, 0].astype(np.int64) > 0].tolist()
+            pairs = rows[rows[:, 0] > 0].tolist()
             total = sum(weight for weight, *_ in pairs)
             for weight, *target in pairs:
                 key = (move, *target)
@@ -95,7 +94,7 @@ def call(
     columns.flags.writeable = False  # With arrays, x += 1 would change the state itself.
     try:
         with np.errstate(divide="ignore", invalid="ignore"):  # These may have weight 0.
-            return read(function(shape.joined(columns)), count)
+            return _without_overflow(function, shape, columns, read)
     except MemoryError as error:
         raise located(error, name, "with arrays of states") from None
     except Exception as error:
@@ -107,6 +106,8 @@ def call(
         failure = InputError(
             f"{name} gets arrays; use &, | and np.where in place of and, or and if"
         )
+    elif isinstance(failure, (FloatingPointError, OverflowError)):
+        failure = InputError(OVERFLOW)
     elif isinstance(failure, ValueError) and "read-only" in str(failure):
         failure = InputError(
             f"{name} changes its state in place; write x = x + 1 in place of x += 1"
@@ -114,15 +115,40 @@ def call(
     raise located(failure, name, place) from failure
 
 
+def _without_overflow(
+    function: Function, shape: Shape, columns: LongGrid, read: Callable[[object, int], T]
+) -> T:
+    """A result counts once all the arithmetic that led to it has been seen.
+
+    Plain arrays may come even from the twin, out of compiled code, say. Then each state is tried
+    alone, in which case NumPy's numbers are scalars, and report an overflow themselves.
+    """
+    count = columns.shape[1]
+    with tracing() as trace:
+        found = read(function(shape.joined(columns.view(Unbounded))), count)
+    if trace.has_plain:
+        with tracing() as trace:
+            found = read(twin(function)(shape.joined(columns.view(Unbounded))), count)
+    for column in columns.T if trace.has_plain else ():
+        try:
+            with np.errstate(over="raise"):
+                read(function(shape.joined(column)), 1)
+        except (FloatingPointError, OverflowError):
+            raise
+        except Exception:  # It needs arrays. What it gave for them is all that can be had.
+            break
+    return found
+
+
 def each(value: object, count: int, name: str) -> Values:
     """A scalar, or an array with a value for each state."""
-    values = np.asarray(value)
+    values = np.asarray(bare(value))
     if values.shape not in ((), (count,)):
         raise InputError(f"{name} has the shape {values.shape}, but there are {count} states")
     return values
 
 
-def read_step(shape: Shape, has_moves: bool, dtype: type) -> Callable[[object, int], Step]:
+def read_step(shape: Shape, has_moves: bool) -> Callable[[object, int], Step]:
     def read(given: object, count: int) -> Step:
         options: Mapping[Hashable, object] = {None: given}
         if has_moves:
@@ -134,13 +160,13 @@ def read_step(shape: Shape, has_moves: bool, dtype: type) -> Callable[[object, i
         for move, pairs in options.items():
             try:
                 for pair in _pairs(pairs):
-                    blocks.append(_block(pair, shape, count, dtype))
+                    blocks.append(_block(pair, shape, count))
                     if len(blocks) > _LONGEST_LIST:
                         raise InputError(f"there are more than {_LONGEST_LIST:,} pairs")
             except InputError as error:
                 raise InputError(f"move {brief(move)}: {error}" if has_moves else error) from None
             ends.append(len(blocks))
-        grid: Values = np.array(blocks, dtype).reshape(len(blocks), shape.length + 1, count)
+        grid = np.array(blocks, np.int64).reshape(len(blocks), shape.length + 1, count)
         return Step(list(options), ints(ends), grid)
 
     return read
@@ -154,7 +180,7 @@ def _pairs(given: object) -> Iterable[object]:
     return given
 
 
-def _block(pair: object, shape: Shape, count: int, dtype: type) -> Values:
+def _block(pair: object, shape: Shape, count: int) -> Values:
     """A copy, as a generator may go on to change the arrays that it gave."""
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise InputError(f"expected a (weight, next state) pair, not {brief(pair)}")
@@ -163,11 +189,13 @@ def _block(pair: object, shape: Shape, count: int, dtype: type) -> Values:
     if isinstance(state, tuple) != (shape.make is not None) or len(parts) != shape.length:
         wanted = "one int" if shape.make is None else f"a tuple of {shape.length} ints"
         raise InputError(f"a next state must be {wanted}, as the start is, not {brief(state)}")
-    block: Values = np.empty((shape.length + 1, count), dtype)
+    block: Values = np.empty((shape.length + 1, count), np.int64)
     for row, value in enumerate((weight, *parts)):
         name = "a next state" if row else "a weight"
         values = each(value, count, name)
-        if values.dtype.kind not in "ib" and dtype is not object:
+        if values.dtype == object and row:  # A next state of weight 0 may hold anything.
+            values = np.where(block[0] != 0, values, 0)
+        if values.dtype.kind not in "ib":
             _require_whole(values, name)
         block[row] = values
     return block
@@ -182,7 +210,7 @@ def _require_whole(values: Values, name: str) -> None:
                 "relative, so write 1 and 2 for 1/3 and 2/3, and // in place of /"
             )
         if not -(2**63) <= int(item) < 2**63:
-            raise InputError(_OVERFLOW)
+            raise InputError(OVERFLOW)
 
 
 def extremes(columns: LongGrid) -> Ints:
@@ -197,38 +225,3 @@ def mixes_states(name: str, state: State) -> InputError:
         f"{at(state)}: what {name} gives depends on the other states in the arrays. np.max, np.sum "
         "and np.all run over all of them; use np.maximum, + and &, or axis=0"
     )
-
-
-def require_no_overflow(
-    function: Function,
-    shape: Shape,
-    columns: LongGrid,
-    read: Callable[[object, int], Values],
-    got: Values,
-) -> None:
-    """Compare with the same call on Python's integers. The states run along the last axis.
-
-    A function that needs machine integers, say for an index, gets one state at a time. NumPy then
-    notices an overflow by itself.
-    """
-    with warnings.catch_warnings(), np.errstate(all="ignore", over="raise"):
-        warnings.simplefilter("ignore")
-        try:
-            wide = read(function(shape.joined(columns.astype(object))), columns.shape[1])
-            wrong = (wide != got).reshape(-1, columns.shape[1]).any(axis=0).tolist()
-        except Exception:
-            states = enumerate(map(shape.joined, columns.T.tolist()))
-            wrong = [_overflows(function, state, read, got[..., i]) for i, state in states]
-    if any(wrong):
-        raise InputError(f"{at(shape.joined(columns[:, wrong.index(True)].tolist()))}: {_OVERFLOW}")
-
-
-def _overflows(
-    function: Function, state: State, read: Callable[[object, int], Values], got: Values
-) -> bool:
-    try:
-        values = read(function(state), 1).reshape(-1).tolist()
-    except Exception as error:
-        return isinstance(error, (OverflowError, FloatingPointError))
-    kept = got.reshape(-1).tolist()
-    return any(isinstance(x, int) and not -(2**63) <= x < 2**63 and x not in kept for x in values)

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from flint import fmpq
 
 from exactprob.builders.arrays import calling
-from exactprob.builders.arrays.calling import Shape, Step, Values
+from exactprob.builders.arrays.calling import Shape, Step
+from exactprob.builders.arrays.unbounded import Values
+from exactprob.builders.drawing import forbidding_draws
 from exactprob.builders.laws import Quantities, flag_as_int
 from exactprob.builders.packed import packing
 from exactprob.builders.packed.keys import KeyTable
 from exactprob.builders.packed.packing import Packing
 from exactprob.builders.packed.source import BATCH, Batch, PackedSource
-from exactprob.builders.source import Function, Test
+from exactprob.builders.source import Function, Test, locked
 from exactprob.builders.states import State, at
 from exactprob.errors import InputError, brief
 from exactprob.kernels.arrays import NONE, Flags, Ints, LongGrid, Longs, flagged, ints, zeros
 from exactprob.kernels.compiling import Kernel
 from exactprob.linear.table import WORD, Amounts, ValueTable
 
+T = TypeVar("T")
+
 _GATHERED, _OUTSIDE, _BAD_WEIGHT = range(3)
 _OPTIONS, _EDGES, _STATE = range(3)
-# Besides these calls, a batch is sampled for overflow if it is full or its numbers have grown.
+# Besides these calls, a batch is sampled for mixed states if it is full.
 _FIRST_CALLS, _SAMPLE_EVERY = 16, 16
 _MOST_PAIRS_AT_ONCE = 400_000
 
@@ -39,12 +44,13 @@ class ArrayRules(PackedSource):
         self._move_numbers: dict[tuple[type, Hashable], int] = {}
         self._move_names: list[Hashable] = []
         self._sets: dict[frozenset[State], KeyTable] = {}
-        self._calls: dict[str, tuple[int, int]] = {}
+        self._calls: dict[str, int] = {}
         self._most_states = 16
 
     def state(self, number: int) -> State:
         return self.states(ints([number]))[0]
 
+    @locked
     def states(self, numbers: Ints) -> list[State]:
         return list(map(self._shape.joined, self.columns(numbers).T.tolist()))
 
@@ -54,6 +60,7 @@ class ArrayRules(PackedSource):
     def _as_columns(self, states: Sequence[list[int]]) -> LongGrid:
         return np.array(states, np.int64).reshape(len(states), self._shape.length).T
 
+    @locked
     def find(self, state: State) -> int | None:
         coordinates = self._shape.equal_to(state)
         if (
@@ -81,17 +88,20 @@ class ArrayRules(PackedSource):
         known = packing.unpack(self.packing, self.table.keys(slice(None)))
         every = np.concatenate([known, more], axis=1)
         ranges = zip(every.min(axis=1).tolist(), every.max(axis=1).tolist(), strict=True)
-        self.packing = packing.roomy(list(ranges))
-        self.table = KeyTable(packing.width_of(self.packing))
-        self.table.number(packing.pack(self.packing, known))
+        layout = packing.roomy(list(ranges))
+        table = KeyTable(packing.width_of(layout))
+        table.number(packing.pack(layout, known))
+        self.packing, self.table = layout, table
 
-    def _sample(self, name: str, columns: LongGrid) -> Ints | None:
-        calls, largest = self._calls.get(name, (0, 0))
-        is_due = calls < _FIRST_CALLS or not calls % _SAMPLE_EVERY or columns.shape[1] >= BATCH
-        size = max(int(columns.max()), -int(columns.min()))
-        is_due = is_due or size > largest + largest // 16
-        self._calls[name] = calls + 1, max(size, largest) if is_due else largest
-        return calling.extremes(columns) if is_due else None
+    def _is_sampled(self, name: str, count: int) -> bool:
+        calls = self._calls[name] = self._calls.get(name, -1) + 1
+        return count > 1 and (calls < _FIRST_CALLS or not calls % _SAMPLE_EVERY or count >= BATCH)
+
+    def _call(
+        self, function: Function, name: str, columns: LongGrid, read: Callable[[object, int], T]
+    ) -> T:
+        with forbidding_draws(function, name, lambda: [(self._shape.joined(columns),)]):
+            return calling.call(function, name, self._shape, columns, read)
 
     def _values(self, function: Function, name: str, numbers: Ints) -> Values:
         def read(given: object, count: int) -> Values:
@@ -100,18 +110,17 @@ class ArrayRules(PackedSource):
             return np.broadcast_to(calling.each(given, count, f"what {name} gave"), count)
 
         columns = self.columns(numbers)
-        values = calling.call(function, name, self._shape, columns, read)
-        if (sample := self._sample(name, columns)) is not None:
+        values = self._call(function, name, columns, read)
+        if self._is_sampled(name, len(numbers)):
+            sample = calling.extremes(columns)
             sample = sample[values[sample] == values[sample]]  # A nan is refused when it is read.
-            for i in set(sample.tolist()) if len(numbers) > 1 else ():
+            for i in set(sample.tolist()):
                 alone = calling.call(function, name, self._shape, columns[:, [i]], read)
                 if alone[0] != values[i]:
                     raise calling.mixes_states(name, self.state(numbers[i]))
-            calling.require_no_overflow(
-                function, self._shape, columns[:, sample], read, values[sample]
-            )
         return values
 
+    @locked
     def test(self, test: Test, numbers: Ints) -> Flags:
         if not len(numbers):
             return flagged(0)
@@ -127,6 +136,7 @@ class ArrayRules(PackedSource):
         keys = np.ascontiguousarray(self.columns(numbers).T).reshape(-1)
         return self._sets[test.given].number(keys, adding=False) > NONE
 
+    @locked
     def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
         if moves is None:
             return self._amounts(function, name, numbers)
@@ -164,22 +174,12 @@ class ArrayRules(PackedSource):
         shape, columns = self._shape, self.columns(numbers)
         if not len(numbers):
             return Step([], ints([]), np.zeros((0, shape.length + 1, 0), np.int64))
-        read = calling.read_step(shape, self.has_moves, np.int64)
-        step = calling.call(self._rules, self._name, shape, columns, read)
-        if (sample := self._sample(self._name, columns)) is not None:
-            wide = calling.read_step(shape, self.has_moves, object)
-
-            def read_wide(given: object, count: int) -> Values:
-                return _counted(wide(given, count).grid)
-
-            for i in (0, len(numbers) - 1) if len(numbers) > 1 else ():
-                alone = calling.call(self._rules, self._name, shape, columns[:, [i]], read)
-                if alone.chances(0) != step.chances(i):
-                    raise calling.mixes_states(self._name, self.state(numbers[i]))
-            # The moves may depend on the batch, so the sample is a batch of its own both times.
-            few = columns[:, sample]
-            got = _counted(calling.call(self._rules, self._name, shape, few, read).grid)
-            calling.require_no_overflow(self._rules, shape, few, read_wide, got)
+        read = calling.read_step(shape, self.has_moves)
+        step = self._call(self._rules, self._name, columns, read)
+        for i in (0, len(numbers) - 1) if self._is_sampled(self._name, len(numbers)) else ():
+            alone = calling.call(self._rules, self._name, shape, columns[:, [i]], read)
+            if alone.chances(0) != step.chances(i):
+                raise calling.mixes_states(self._name, self.state(numbers[i]))
         return step
 
     def expand(self, numbers: Ints, stopped: Flags) -> Batch:
@@ -187,7 +187,7 @@ class ArrayRules(PackedSource):
         step = self._step(numbers[~stopped])
         pairs, _, count = step.grid.shape
         self._most_states = min(BATCH, _MOST_PAIRS_AT_ONCE // (pairs + 1) + 16)
-        grid = step.grid.astype(np.int64, copy=False).reshape(-1, max(count, 1))
+        grid = step.grid.reshape(-1, max(count, 1))
         room = len(numbers) + len(step.moves) * count
         option_ends, moves, edge_ends = zeros(len(numbers)), zeros(room), zeros(room)
         fractions, cursor = np.empty(2 * pairs * count, np.int64), np.zeros(3, np.int64)
@@ -224,11 +224,6 @@ class ArrayRules(PackedSource):
         if bottoms.max(initial=0) >= WORD:
             return ValueTable(map(fmpq, tops.tolist(), bottoms.tolist()))
         return ValueTable((), np.ascontiguousarray(tops), np.ascontiguousarray(bottoms))
-
-
-def _counted(grid: Values) -> Values:
-    """Without the next states of weight 0, which may hold anything."""
-    return np.where(grid[:, :1] != 0, grid, 0)
 
 
 @Kernel

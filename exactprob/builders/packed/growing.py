@@ -18,13 +18,17 @@ class Growing(Generic[T]):
         self.count, self._is_shared = len(self._items), False
 
     def room(self, more: int) -> NDArray[T]:
-        """The whole array, with room for more. It is good until the next call."""
+        """The whole array, with room for more. Write to it before the next call."""
         needed = self.count + more
         if self._is_shared and more:
             self._items, self._is_shared = self._items[: self.count].copy(), False
         if needed > len(self._items):
-            # In place, the system can move the pages without copying them.
-            self._items.resize(needed + needed // 16 + 64, refcheck=False)
+            try:  # In place, the system can move the pages without copying them.
+                self._items.resize(needed + needed // 16 + 64)
+            except ValueError:  # NumPy refuses while anything else can see the array.
+                larger = np.zeros(needed + needed // 2, self._items.dtype)
+                larger[: self.count] = self._items[: self.count]
+                self._items = larger
         return self._items
 
     def extend(self, items: NDArray[T]) -> None:

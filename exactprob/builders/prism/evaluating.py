@@ -7,7 +7,7 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import TypeAlias
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from exactprob.algebra.rings import variable
 from exactprob.builders.laws import require_distribution
@@ -19,6 +19,7 @@ from exactprob.errors import InputError, LimitError
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.formulas.printing import describe
 from exactprob.formulas.reading import Quantity
+from exactprob.numbers.balls import ball_precision
 
 __all__ = ["Quantity", "Value", "add", "evaluate", "fold", "law", "multiply"]
 
@@ -136,7 +137,7 @@ class _Evaluation:
         for bits in _PRECISIONS:
             self._known.clear()
             try:
-                with ctx.workprec(bits):
+                with ball_precision(bits):
                     return self._visit(expression)
             except UndecidedError:
                 continue

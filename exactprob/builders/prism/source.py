@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import collections
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 from flint import fmpq
 
+from exactprob.builders.drawing import forbidding_draws
 from exactprob.builders.laws import Quantities, flag_as_int
 from exactprob.builders.packed import packing
 from exactprob.builders.packed.keys import KeyTable
@@ -24,7 +25,7 @@ from exactprob.builders.prism.ranges import needed_variables
 from exactprob.builders.prism.starts import initial_states
 from exactprob.builders.prism.stepping import EDGES, OPTIONS, STATES
 from exactprob.builders.prism.values import Values
-from exactprob.builders.source import Function, Stops, Test
+from exactprob.builders.source import Function, Stops, Test, locked
 from exactprob.builders.states import State, at, located
 from exactprob.errors import InputError, brief, note
 from exactprob.kernels import compiling
@@ -64,6 +65,7 @@ class PrismSource(PackedSource):
     def state(self, number: int) -> State:
         return self.states(ints([number]))[0]
 
+    @locked
     def states(self, numbers: Ints) -> list[State]:
         return list(self._assembler.states(self.table.keys(numbers)))
 
@@ -97,6 +99,7 @@ class PrismSource(PackedSource):
             return None
         return packing.pack(self.packing, columns)
 
+    @locked
     def find(self, state: State) -> int | None:
         keys = self._keys([state])
         number = NONE if keys is None else int(self.table.number(keys, adding=False)[0])
@@ -129,9 +132,11 @@ class PrismSource(PackedSource):
     def chance_table(self) -> ValueTable:
         return ValueTable(self._stepper.chances.listed)
 
+    @locked
     def deadlocks(self, numbers: Ints) -> Flags:
         return flagged(len(self), np.concatenate([ints([]), *self._deadlocks]))[numbers]
 
+    @locked
     def test(self, test: Test, numbers: Ints) -> Flags:
         given = test.given
         if isinstance(given, Holds):
@@ -140,30 +145,43 @@ class PrismSource(PackedSource):
             members = [number for number in map(self.find, given) if number is not None]
             return flagged(len(self), ints(members))[numbers]
 
-        def verdict(state: State, _: int) -> bool:
-            if (found := given(state)) is None:
+        def verdict(found: object) -> bool:
+            if found is None:
                 raise InputError(f"{test.name} returned None")
             return bool(found)
 
-        return np.array(self._call(verdict, test.name, numbers), np.bool_)
+        return np.array(self._call(given, test.name, verdict, numbers), np.bool_)
 
+    @locked
     def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
         quantities = Quantities()
 
-        def amount(state: State, i: int) -> int:
-            given = function(state) if moves is None else function(state, self.move(moves[i]))
+        def amount(given: object) -> int:
             return quantities.add(flag_as_int(given), f"the {name}")
 
-        return Amounts(ints(self._call(amount, name, numbers)), ValueTable(quantities.values))
+        found = self._call(function, name, amount, numbers, moves)
+        return Amounts(ints(found), ValueTable(quantities.values))
 
-    def _call(self, function: Callable[[State, int], T], name: str, numbers: Ints) -> list[T]:
+    def _call(
+        self,
+        function: Function,
+        name: str,
+        read: Callable[[object], T],
+        numbers: Ints,
+        moves: Ints | None = None,
+    ) -> list[T]:
+        def calls() -> Iterator[tuple[object, ...]]:
+            for first in range(0, len(numbers), BATCH):
+                for i, state in enumerate(self.states(numbers[first : first + BATCH]), first):
+                    yield (state,) if moves is None else (state, self.move(moves[i]))
+
         found: list[T] = []
-        for first in range(0, len(numbers), BATCH):
-            for state in self.states(numbers[first : first + BATCH]):
+        with forbidding_draws(function, name, calls):
+            for arguments in calls():
                 try:
-                    found.append(function(state, len(found)))
+                    found.append(read(function(*arguments)))
                 except Exception as error:
-                    raise located(error, name, at(state)) from error
+                    raise located(error, name, at(arguments[0])) from error
         return found
 
     def _holds(self, condition: Expression, numbers: Ints) -> Flags:
@@ -196,6 +214,7 @@ class PrismSource(PackedSource):
             total[rows] = values.combined(add, total[rows], amounts)
         return total
 
+    @locked
     def rewards(self, items: Sequence[RewardItem], model: Model) -> Amounts:
         """What each option earns. A dtmc earns the mean over its choices."""
         values, by_action = Values(first=0), collections.defaultdict(list)
