@@ -84,7 +84,8 @@ def without_collections() -> Iterator[None]:
     It would walk every object of the process again and again, which can take most of the time.
     """
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:  # Otherwise another thread's pause may end just now, and must stay ended.
+        gc.disable()
     try:
         yield
     finally:

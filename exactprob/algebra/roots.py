@@ -44,9 +44,10 @@ class Algebraic:
 
     def side(self, point: fmpq) -> int:
         """The sign of self - point."""
-        if self.low < point < self.high:
+        low, high = self.low, self.high  # Another thread may move them, to other true bounds.
+        if low < point < high:
             return 1 if sign(self.polynomial(point)) == self._sign_below else -1
-        return 1 if point <= self.low else -1
+        return 1 if point <= low else -1
 
     def halve(self) -> None:
         middle = (self.low + self.high) / 2
@@ -71,15 +72,17 @@ class Algebraic:
     def _newton(self, bits: int) -> fmpq:
         import mpmath
 
-        with mpmath.workprec(bits + self.polynomial.height_bits() + 64):
-            coefficients = [mpmath.mpf(int(c)) for c in reversed(self.polynomial.coeffs())]
-            x = mpmath.mpf(int(self.low.p)) / int(self.low.q)
-            for _ in range(bits.bit_length()):
-                value, slope = mpmath.polyval(coefficients, x, derivative=True)
-                x -= (step := value / slope if slope else 0)
-                if abs(step) < mpmath.ldexp(1, -(bits * 2 // 3)):
-                    break
-            return fmpq(int(mpmath.ldexp(x, bits)), fmpz(2) ** bits)
+        floats = mpmath.MPContext()  # The module's own precision is shared by every thread.
+        floats.prec = bits + self.polynomial.height_bits() + 64
+        coefficients = [floats.mpf(int(c)) for c in reversed(self.polynomial.coeffs())]
+        start = self.low
+        x = floats.mpf(int(start.p)) / int(start.q)
+        for _ in range(bits.bit_length()):
+            value, slope = floats.polyval(coefficients, x, derivative=True)
+            x -= (step := value / slope if slope else 0)
+            if abs(step) < floats.ldexp(1, -(bits * 2 // 3)):
+                break
+        return fmpq(int(floats.ldexp(x, bits)), fmpz(2) ** bits)
 
     def index(self) -> int:
         """How many real roots of the polynomial lie below this one."""

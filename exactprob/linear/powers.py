@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Protocol, TypeVar, cast
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpz_mat, fmpz_mod_poly_ctx, nmod_mat
+from flint import arb, arb_mat, fmpq, fmpz_mat, fmpz_mod_poly_ctx, nmod_mat
 
 from exactprob import limits
 from exactprob.algebra.elements import Element
@@ -21,6 +21,7 @@ from exactprob.linear.graph import Graph, spans
 from exactprob.linear.stepping import Flow
 from exactprob.linear.sweeps import Options
 from exactprob.linear.system import Matrix
+from exactprob.numbers.balls import ball_precision
 from exactprob.progress import track
 
 
@@ -108,7 +109,7 @@ def modular(flow: Flow, table: Longs, start: Longs, modulus: int) -> list[int]:
 
 def balls(flow: Flow, bits: int) -> list[tuple[fmpq, fmpq]]:
     """Arb's balls hold the exact result of every operation on them."""
-    with ctx.workprec(bits):
+    with ball_precision(bits):
         table, amounts = flow.matrix.table, flow.start.table
         matrix = _dense(flow.matrix, lambda number: arb(cast(fmpq, table[number])), arb(0))
         start = [arb(cast(fmpq, amounts[number])) for number in flow.start.numbers.tolist()]

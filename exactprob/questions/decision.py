@@ -18,7 +18,7 @@ from exactprob.questions.game import (
     within_memory,
 )
 from exactprob.questions.pieces import PiecewiseStrategy
-from exactprob.questions.strategy import Strategy, defined
+from exactprob.questions.strategy import Strategy, defined, given_by
 from exactprob.solvers.play import best
 
 
@@ -86,7 +86,17 @@ class Decision(Game):
         `within` ends the game wherever it is. Endless play gets its rewards, and no payoff.
         Move k, from 0, counts discount**k, and a payoff after n moves discount**n.
         """
-        return self._play(self._start, self._objective(1, goal, payoff, reward, within, discount))
+        play = self._play(self._start, self._objective(1, goal, payoff, reward, within, discount))
+        return given_by(
+            play,
+            self,
+            "maximize",
+            goal,
+            payoff=payoff,
+            reward=reward,
+            within=within,
+            discount=discount,
+        )
 
     def minimize(
         self,
@@ -98,7 +108,17 @@ class Decision(Game):
         discount: object = None,
     ) -> Strategy:
         """As `maximize`, but rewards are costs: play that may never end counts as infinite."""
-        return self._play(self._start, self._objective(-1, goal, payoff, reward, within, discount))
+        play = self._play(self._start, self._objective(-1, goal, payoff, reward, within, discount))
+        return given_by(
+            play,
+            self,
+            "minimize",
+            goal,
+            payoff=payoff,
+            reward=reward,
+            within=within,
+            discount=discount,
+        )
 
     def _objective(
         self,

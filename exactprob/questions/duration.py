@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
 from fractions import Fraction
@@ -10,6 +11,7 @@ from typing import cast
 from exactprob import limits
 from exactprob.algebra.rings import INTEGERS
 from exactprob.builders.source import Reach
+from exactprob.errors import UndefinedError
 from exactprob.kernels.arrays import NONE, where
 from exactprob.linear.table import Amounts
 from exactprob.numbers.enclosure import Enclosure
@@ -52,10 +54,12 @@ class Duration(Distribution):
             # Looking ahead is safe only where it explores nothing new.
             reach = self._chain._explore(depth=steps + 1)
             is_whole = self._chain._explore(depth=steps + 2).model.size == reach.model.size
-            if is_whole:
-                self._lines(steps + steps // 4 if reach.symbols else 2 * steps + 4)
-        if steps < len(self._kept):
-            return self._kept[steps].cdf if is_cumulative else self._kept[steps].pmf
+            # A later chance may have no residue, which is no concern of this one.
+            with contextlib.suppress(UndefinedError):
+                if is_whole:
+                    self._lines(steps + steps // 4 if reach.symbols else 2 * steps + 4)
+        if steps < len(kept := self._kept):
+            return kept[steps].cdf if is_cumulative else kept[steps].pmf
         # One step further tells the games that end at the last step from those that go on.
         reach = self._chain._explore(depth=steps + 1)
 
@@ -65,8 +69,8 @@ class Duration(Distribution):
         return cast(AnyAnswer, self._chain._one(reach, question, True))
 
     def _lines(self, last: Amount) -> list[Line]:
-        steps = math.floor(last)
-        if steps >= len(self._kept):
+        steps, kept = math.floor(last), self._kept
+        if steps >= len(kept):
             limits.require("memory", limits.size(steps) * 1e-3, "a table this long")
 
             def question(walk: Walk, _: Amounts) -> dict[int, Found]:
@@ -76,8 +80,9 @@ class Duration(Distribution):
                 self._chain._explore(depth=steps + 1), question, True, NO_AMOUNTS
             )
             chances = [as_answer(result) for result in found.values()]
-            self._kept = [Line(n, chances[n], chances[steps + 1 + n]) for n in range(steps + 1)]
-        return self._kept[: max(steps + 1, 0)]
+            kept = [Line(n, chances[n], chances[steps + 1 + n]) for n in range(steps + 1)]
+            self._kept = kept
+        return kept[: max(steps + 1, 0)]
 
     def _reaches(self, steps: int, share: Fraction) -> bool:
         """Bounds settle it quickly, unless the cdf is very near the share."""

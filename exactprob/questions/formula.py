@@ -269,7 +269,9 @@ def _read(value: object, name: str) -> Piecewise:
 
 
 def _read_operand(value: object, name: str) -> Piecewise:
-    """A number, a formula or an infinity."""
+    """A number, a formula, an infinity, or a comparison's 0 or 1."""
+    if type(value).__name__ in ("bool", "bool_"):  # NumPy's too, which is not imported here.
+        value = int(bool(value))
     return plain(value) if isinstance(value, float) and math.isinf(value) else _read(value, name)
 
 

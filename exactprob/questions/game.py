@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import difflib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
+
+import numpy as np
 
 from exactprob import limits
 from exactprob.builders.rules import Rules
@@ -106,10 +109,10 @@ class Game:
     def _reach(self, starts: Sequence[State], tests: Sequence[Test], depth: int | None) -> Reach:
         reach = self._explorer.reach(starts, tests, depth)
         for test in tests:
-            self._warn_of_near_miss(test, reach)
+            self._warn_of_near_miss(test, reach, is_whole=depth is None)
         return reach
 
-    def _warn_of_near_miss(self, test: Test, reach: Reach) -> None:
+    def _warn_of_near_miss(self, test: Test, reach: Reach, is_whole: bool) -> None:
         """Rules list no states, so a goal that is never reached may be right. It may be a slip."""
         if self._find is not None or not isinstance(test.given, frozenset):
             return
@@ -120,6 +123,14 @@ class Game:
                 if state not in test.given and (key := label(state).casefold()) in missing:
                     note(f"the goal {brief(missing[key])} is never reached, but {brief(state)} is")
                     return
+        names = sorted(state for state in missing.values() if isinstance(state, str))
+        if names and is_whole:
+            met = reach.source.states(np.append(finals, reach.model.origins[:_STATES_COMPARED]))
+            texts = [s for s in met if isinstance(s, str) and s not in test.given]
+            close = difflib.get_close_matches(names[0], texts, 1)
+            if close or len(missing) == len(test.given):
+                hint = f", but {brief(close[0])} is" if close else ""
+                note(f"the goal {brief(names[0])} is never reached{hint}")
 
     def _require_numbers(self, symbols: Iterable[str]) -> None:
         require_numbers(self._mode, symbols)

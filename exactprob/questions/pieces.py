@@ -27,7 +27,7 @@ from exactprob.numbers.reading import read_chance
 from exactprob.questions.board import Board
 from exactprob.questions.formula import publish
 from exactprob.questions.game import AnyAnswer, as_answer
-from exactprob.questions.strategy import Restart, Strategy, defined, height
+from exactprob.questions.strategy import Restart, Strategy, defined, given_by, height
 from exactprob.solvers.modes import Exactly, Undefined
 from exactprob.solvers.play.contest import Play
 from exactprob.solvers.symbolic.parametric import Partition, Stretch, solve_at
@@ -127,7 +127,12 @@ class PiecewiseStrategy(Strategy):
             ):
                 stretch = merged.pop()._replace(high=stretch.high)
             merged.append(stretch)
-        return tuple(Piece(self._board, stretch) for stretch in merged)
+        pieces = (Piece(self._board, stretch) for stretch in merged)
+        return tuple(given_by(piece, self, "_piece", i) for i, piece in enumerate(pieces))
+
+    def _piece(self, position: int) -> Piece:
+        """Stored pieces name this method."""
+        return self.pieces[position]
 
     def at(self, *value: object, **named: object) -> Strategy:
         """The best play at one value of the symbol, as in `at(p="0.4")`, with the ties there."""
@@ -142,7 +147,8 @@ class PiecewiseStrategy(Strategy):
             other = self._restart(state, rounds_left)
             return other.at(publish(point)) if isinstance(other, PiecewiseStrategy) else other
 
-        return defined(_Pinned(self._board, values[1], restart))
+        pinned = defined(_Pinned(self._board, values[1], restart))
+        return given_by(pinned, self, "at", publish(point))
 
     def _values(self, nodes: Ints) -> Sequence[AnyAnswer]:
         return _formulas(self._board, self._stretches, nodes)

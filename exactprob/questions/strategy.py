@@ -7,8 +7,9 @@ import functools
 import itertools
 import json
 import math
+import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from exactprob.builders.followed import Followed
 from exactprob.builders.states import State, require_hashable
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+S = TypeVar("S", bound="Strategy")
 _ROWS_IN_A_REPR = 30
 
 
@@ -54,12 +56,20 @@ Restart = Callable[[State, int], "Strategy"]
 class Strategy:
     """An optimal way to play. With a deadline, `rounds_left` defaults to the whole deadline."""
 
+    # The call that gave this play, and what it was made on.
+    _origin: tuple[operator.methodcaller, object]
+
     def __init__(self, board: Board, play: Play, restart: Restart, mode: Mode) -> None:
         self._board, self._play, self._mode = board, play, mode
         self._style = Style()
         if not isinstance(mode, Exactly):
             self._style = Style(kind="residue" if isinstance(mode, Modulo) else "enclosure")
         self._restart = functools.cache(restart)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It is stored as its question, and solved again when it is loaded."""
+        call, owner = self._origin
+        return call, (owner,)
 
     def _require_defined(self, node: int) -> None:
         if objection := self._play.objection(node):
@@ -216,6 +226,12 @@ class Strategy:
     def _repr_html_(self) -> str:
         value = escaping.html_table([["value", self._style.text(self.value)]])
         return value + escaping.html_table(self._short_grid())
+
+
+def given_by(strategy: S, owner: object, method: str, /, *values: object, **named: object) -> S:
+    """The strategy, which remembers the call that gave it."""
+    strategy._origin = operator.methodcaller(method, *values, **named), owner
+    return strategy
 
 
 def defined(strategy: Strategy) -> Strategy:

@@ -32,7 +32,7 @@ from exactprob.questions.walking import Walking, visit_amounts
 from exactprob.solvers.chains import limiting
 from exactprob.solvers.chains.extremes import least_totals
 from exactprob.solvers.chains.totals import chance
-from exactprob.solvers.modes import Exactly
+from exactprob.solvers.modes import Exactly, Modulo
 
 _BEYOND = "beyond"
 _PLOTTED = Fraction(99, 100)
@@ -117,8 +117,9 @@ class Total(Distribution):
 
     def _spread(self, bound: int) -> dict[object, AnyAnswer]:
         """The chance of each total in ticks up to the bound at least, and of lying beyond."""
-        if self._widest[0] >= bound:
-            return self._widest[1]
+        known_up_to, known = self._widest
+        if known_up_to >= bound:
+            return known
         tally = self._tally
         matrix, start = tally.reach.model.matrix, int(tally.reach.starts[0])
         first, targets, numbers = (
@@ -156,6 +157,14 @@ class Total(Distribution):
         return functools.reduce(self._chain._sum, chances) if chances else self._constant(0)
 
     def _chance(self, value: Amount, is_cumulative: bool) -> AnyAnswer:
+        try:
+            return self._summed(value, is_cumulative)
+        except UndefinedError:  # Chances that have no residue may add up to one that has.
+            if not isinstance(self._chain._mode, Modulo):
+                raise
+        return self._constant(cast(Fraction, self._exactly()._summed(value, is_cumulative)))
+
+    def _summed(self, value: Amount, is_cumulative: bool) -> AnyAnswer:
         tally = self._tally
         ticks = value * tally.scale * tally.side
         spread = self._spread(math.floor(ticks))
@@ -180,6 +189,17 @@ class Total(Distribution):
         ]
 
     def _lines(self, last: Amount) -> list[Line]:
+        try:
+            return self._up_to(last)
+        except UndefinedError:  # The chance that has no residue may be none of the table's.
+            if not isinstance(self._chain._mode, Modulo):
+                raise
+        return [
+            Line(value, self._constant(cast(Fraction, pmf)), self._constant(cast(Fraction, cdf)))
+            for value, pmf, cdf in self._exactly()._up_to(last)
+        ]
+
+    def _up_to(self, last: Amount) -> list[Line]:
         tally = self._tally
         if tally.side > 0:
             return self._between(math.floor(last * tally.scale))

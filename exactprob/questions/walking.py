@@ -8,11 +8,12 @@ from typing import TypeAlias, TypeVar, cast
 from exactprob.algebra.rings import INTEGERS
 from exactprob.builders.source import Function, Reach, Test, symbols_in
 from exactprob.builders.states import State
-from exactprob.errors import InputError, LimitError
+from exactprob.errors import InputError, LimitError, UndefinedError
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.kernels.arrays import Flags, counting, where
 from exactprob.linear.table import Amounts
+from exactprob.numbers.rounding import residue
 from exactprob.questions.game import (
     AnyAnswer,
     Game,
@@ -99,6 +100,19 @@ class Walking(Game):
         reach: Reach,
         question: Callable[[Walk], limiting.Chances],
         continuous: bool | None = None,
+    ) -> ByState:
+        try:
+            return self._spreads(reach, question, continuous)
+        except UndefinedError:  # One state's chances may have no residue until they are added up.
+            if not isinstance(self._mode, Modulo) or self._is_each:
+                raise
+            modulus = self._mode.modulus
+        exact = self._view(_mode=Exactly())._spreads(reach, question, continuous)
+        residues: dict[State, AnyAnswer] = {s: residue(x, modulus) for s, x in exact.items()}
+        return residues
+
+    def _spreads(
+        self, reach: Reach, question: Callable[[Walk], limiting.Chances], continuous: bool | None
     ) -> ByState:
         found = self._ask(reach, lambda walk, _: question(walk), continuous, NO_AMOUNTS)
         spreads: list[dict[State, AnyAnswer]] = [{} for _ in reach.starts]

@@ -22,7 +22,7 @@ from exactprob.questions.game import (
 )
 from exactprob.questions.prism.checker import Checker
 from exactprob.questions.prism.parts import variables_of
-from exactprob.questions.strategy import Strategy
+from exactprob.questions.strategy import Strategy, given_by
 from exactprob.solvers.modes import Exactly, Mode
 
 
@@ -66,7 +66,8 @@ class PrismModel:
     def strategy(self, text: str) -> Strategy:
         """The best play for a query such as 'Pmax=? [ F s=5 ]'."""
         query = self._read(text)
-        return Checker(self._reader.program, None).strategy(query, self._mode)
+        best = Checker(self._reader.program, None).strategy(query, self._mode)
+        return given_by(best, self, "strategy", text)
 
     def modulo(self, modulus: object) -> PrismModel:
         """The model whose numbers are the exact ones' residues. Bounds are decided exactly."""

@@ -120,11 +120,12 @@ class _EndlessPlay:
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
         found = self._found
         policy, ties = self._solution.moves(states)
-        if self._latest is None or self._latest[0] is not policy:
+        latest = self._latest
+        if latest is None or latest[0] is not policy:
             whole = ints(np.where(found.marks == 0, found.origins[policy], found.policy))
             tied = flagged(len(self._ties), found.origins[ties & (found.origins != NONE)])
-            self._latest = policy, (whole, tied | self._ties)
-        return self._latest[1]
+            self._latest = latest = policy, (whole, tied | self._ties)
+        return latest[1]
 
     def objection(self, state: int) -> Undefined | None:
         if not self._undefined[state]:

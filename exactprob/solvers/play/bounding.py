@@ -14,6 +14,7 @@ component is first drawn together into one state, which may stop for 0 where pla
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -123,6 +124,7 @@ class Bounded:
         self._policy: Ints | None = None
         self._exact: Optimum | None = None
         self._ties: Flags | None = None
+        self._lock = threading.RLock()
 
     @cached_property
     def _prior(self) -> Prior:
@@ -173,23 +175,25 @@ class Bounded:
         return None
 
     def values(self, states: Ints) -> Sequence[Finite]:
-        while self._exact is None:
-            with contextlib.suppress(Imprecise):
-                found = None if self._latest is None else self._intervals(self._latest, states)
-                if found is not None:
-                    return [x.enclosure if self._side > 0 else -x.enclosure for x in found]
-            self._rise()
-        return self._exact.values(states)
+        with self._lock:
+            while self._exact is None:
+                with contextlib.suppress(Imprecise):
+                    found = None if self._latest is None else self._intervals(self._latest, states)
+                    if found is not None:
+                        return [x.enclosure if self._side > 0 else -x.enclosure for x in found]
+                self._rise()
+            return self._exact.values(states)
 
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
-        self.values(states)
-        if self._latest is None:
-            assert self._exact is not None
-            return self._exact.moves(states)
-        if self._ties is None:
-            with self._latest.precision.in_use():
-                self._ties = self._not_worse(self._latest)
-        return self._latest.policy, self._ties
+        with self._lock:
+            self.values(states)
+            if self._latest is None:
+                assert self._exact is not None
+                return self._exact.moves(states)
+            if self._ties is None:
+                with self._latest.precision.in_use():
+                    self._ties = self._not_worse(self._latest)
+            return self._latest.policy, self._ties
 
     def _not_worse(self, sandwich: _Sandwich) -> Flags:
         """The options that the bounds cannot tell from the best."""

@@ -4,13 +4,15 @@ With a discount every game ends, and one near enough to 1 has policies that are 
 ones (Blackwell). Such a pair is only a guess. Each policy is then answered by the other side's
 exact best reply, as a game for one. The value lies between the two replies' values; so where they
 are equal it is proved, and each policy attains it against anything. Where a reply's total has no
-meaning, the error names its loop.
+meaning, the pair may be at fault. So that verdict waits for a discount that is proved to be near
+enough, and then the error names the loop.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
@@ -30,7 +32,7 @@ from exactprob.solvers.play.signs import Sample
 Solver = Callable[[Contest, Mode, Sample], Play]
 
 # The discounts are 1 - 2^-bits. Doubles serve for the first.
-_BITS = (24, 64, 128, 256, 512, 1024, 2048, 4096)
+_GUESSED_BITS, _FIRST_EXACT_BITS = 24, 64
 
 
 class _Reply(NamedTuple):
@@ -65,8 +67,7 @@ class Duel:
 
 def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None, alone: Solver) -> Duel:
     """With a symbol, the hint is the pair that was proved at the sample."""
-    earlier = ints([])
-    for policy in _candidates(contest) if hint is None else [hint]:
+    for policy, is_last in _candidates(contest) if hint is None else [(hint, True)]:
         replies = [_reply(contest, policy, fixed, sample, alone) for fixed in (True, False)]
         pairs = list(zip(replies[0].values, replies[1].values, strict=True))
         defined = [pair for pair in pairs if not any(isinstance(x, Undefined) for x in pair)]
@@ -75,9 +76,7 @@ def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None, alone
             sample.witnesses += [
                 x.top for a, b in gaps if isinstance(x := _gap(a, b), RationalFunction)
             ]
-        # A nearer discount might avoid a loop with no meaning, so wait until the pair stays.
-        elif gaps or (len(defined) < len(pairs) and not np.array_equal(policy, earlier)):
-            earlier = policy
+        elif gaps or (len(defined) < len(pairs) and not is_last):
             continue
         valued = replies[0].play
         if not isinstance(mode, Exactly):
@@ -94,16 +93,39 @@ def _gap(first: Found, second: Found) -> object:
     return first - second if isinstance(first, kinds) and isinstance(second, kinds) else None
 
 
-def _candidates(contest: Contest) -> Iterator[Ints]:
-    policy = None
-    for bits in _BITS:
-        arena = _discounted(contest, bits)
-        if policy is None:
-            with DOUBLES.in_use():
-                policy = guess(arena, DOUBLES)
-        else:
-            policy = optimise(arena, Sample(INTEGERS), ints([]), policy.copy())[0]
-        yield policy[:-1]
+def _candidates(contest: Contest) -> Iterator[tuple[Ints, bool]]:
+    """Pairs of policies for ever nearer discounts, and whether no nearer one could differ."""
+    with DOUBLES.in_use():
+        policy = guess(_discounted(contest, _GUESSED_BITS), DOUBLES)
+    yield policy[:-1], False
+    bits, enough, earlier = _FIRST_EXACT_BITS, _blackwell_bits(contest), ints([])
+    while True:
+        policy = optimise(_discounted(contest, bits), Sample(INTEGERS), ints([]), policy.copy())[0]
+        yield policy[:-1], bits >= enough
+        if bits >= enough:
+            return
+        bits = enough if np.array_equal(policy, earlier) else min(2 * bits, enough)
+        earlier = policy
+
+
+def _blackwell_bits(contest: Contest) -> int:
+    """From a discount of 1 - 2^-bits on, no option's advantage under any pair changes its sign.
+
+    Write the discount as 1 - e, and scale each row to whole numbers by its denominator d. By
+    Cramer's rule an advantage has the sign of a determinant: a polynomial in e, whose coefficients'
+    sizes sum to at most H, the product of the rows' own such sums. Those are 3d for each state and
+    for the option, times the sum of the column of rewards. Cauchy's bound puts no root between 0
+    and 1/(H + 1). Where endless play is costly, the variable is the root of e.
+    """
+    matrix, rewards = contest.model.matrix, contest.rewards
+    bottoms = [int(cast(fmpq, matrix.table[number]).q) for number in range(len(matrix.table))]
+    rows = (set(row.tolist()) for row in np.split(matrix.chances, matrix.graph.first[1:-1]))
+    sizes = [(3 * math.lcm(*(bottoms[n] for n in row))).bit_length() for row in rows]
+    states = int(np.maximum.reduceat(sizes, contest.model.moves[:-1]).sum())
+    amounts = [cast(fmpq, rewards.table[number]) for number in rewards.used()]
+    column = math.lcm(*(int(x.q) for x in amounts)) * (2 + max(int(abs(x).ceil()) for x in amounts))
+    bits = states + max(sizes) + (column * (contest.model.size + 1)).bit_length() + 1
+    return 2 * bits if contest.costly else bits
 
 
 def _discounted(contest: Contest, bits: int) -> Arena:

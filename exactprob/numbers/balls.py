@@ -1,0 +1,21 @@
+"""The precision of Arb's balls, of which python-flint has one for the whole process."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+from flint import ctx
+
+_lock = threading.RLock()
+
+
+@contextlib.contextmanager
+def ball_precision(bits: int) -> Iterator[None]:
+    """Threads take turns, so each works at its own precision and the caller's is put back.
+
+    FLINT holds the interpreter while it works, so no time is lost.
+    """
+    with _lock, ctx.workprec(bits):
+        yield
