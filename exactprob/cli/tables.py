@@ -100,7 +100,8 @@ def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Docu
 def _chain(listing: Listing, given: SolveOptions) -> Chain:
     start = given["start"]
     first = next(iter(listing.table), None) if start is None else start
-    chain = in_mode(from_listing(Chain, listing, first), given)
+    # Beside --each, --start is given only to leave states out.
+    chain = in_mode(from_listing(Chain, listing, first, warns=False), given)
     return chain.each(listing.table if start is None else None) if given["each"] else chain
 
 

@@ -6,7 +6,7 @@ import contextlib
 import copy
 import difflib
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -52,6 +52,7 @@ class Game:
     _mode: Mode = Exactly()
     # For a table, which lists its states: the one that a user's spelling means.
     _find: Callable[[State, str], State] | None = None
+    _listed: Collection[State] = ()
 
     def _use_rules(
         self,
@@ -169,11 +170,12 @@ def from_source(kind: type[G], make: Callable[[], Source], start: State, mode: M
     return game
 
 
-def from_listing(kind: type[G], listing: Listing, start: State) -> G:
+def from_listing(kind: type[G], listing: Listing, start: State, *, warns: bool = True) -> G:
+    """With `warns`, `each()` names the states of the table that it leaves out."""
     rules = listing.table.__getitem__ if listing.has_moves else listing.step
     make = functools.partial(Rules, rules, listing.has_moves, symbols=listing.symbols)
     game = from_source(kind, make, listing.find(start, "the start"), Exactly())
-    vars(game).update(_find=listing.find)
+    vars(game).update(_find=listing.find, _listed=listing.table if warns else ())
     if listing.opponents:
         vars(game).update(_opponent=Test("opponent", frozenset(listing.opponents)))
     return game

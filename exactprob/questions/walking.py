@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar, cast
 from exactprob.algebra.rings import INTEGERS
 from exactprob.builders.source import Function, Reach, Test, symbols_in
 from exactprob.builders.states import State
-from exactprob.errors import InputError, LimitError, UndefinedError
+from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.kernels.arrays import Flags, counting, where
@@ -55,9 +55,20 @@ class Walking(Game):
         if not self._is_each or self._starts:
             return self._reach(starts, tests, depth)
         whole = self._reach(starts, self._until, None)
+        self._warn_of_unreached(whole)
         if goal is None and depth is None:
             return whole._replace(starts=counting(whole.model.size))
         return self._reach(whole.source.states(whole.model.origins), tests, depth)
+
+    def _warn_of_unreached(self, whole: Reach) -> None:
+        if whole.model.size >= len(self._listed):
+            return
+        reached = set(whole.source.states(whole.model.origins))
+        missed = [state for state in self._listed if state not in reached]
+        note(
+            f"the start cannot reach {brief(missed)}, which each() leaves out; to get them, "
+            "name all the states, as in each(states)"
+        )
 
     def _ask(
         self,
