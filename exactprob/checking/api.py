@@ -51,7 +51,7 @@ def check(
     number of cases to choose, or the cases themselves: tuples of arguments, or single values. The
     oracle gets them exactly; a function gets ints and floats, and a command reads them as text. An
     answer passes within any of the tolerances. `timeout` is the seconds for one run of a command,
-    and `budget` those for the oracle's answers to cases from ranges. A case that has no answer, or
+    and `budget` those for finding and answering cases from ranges. A case that has no answer, or
     that no double can hold, is skipped, and the report says so.
     """
     listed = cases if isinstance(cases, Iterable) and not isinstance(cases, str) else None

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exactprob.checking import kattis
+from exactprob.checking.tolerances import Tolerance
+from exactprob.checking.values import value_of
 from exactprob.errors import InputError, UndefinedError, note
 from exactprob.output.writing import require_free, unwritable
 from exactprob.problems.problem import Problem
@@ -34,39 +36,50 @@ class _Case(NamedTuple):
     answer: str
 
 
+class Target(NamedTuple):
+    """Where test data goes, and the problem's name there."""
+
+    name: str
+    layout: str
+    folder: Path
+    overwrite: bool
+
+
 def write_cases(
     problem: Problem,
-    name: str,
     cases: Sequence[tuple[str, Inputs]],
     answer_text: Callable[[Inputs, int], str],
-    is_decimal: bool,
-    tolerance: tuple[Fraction, Fraction],
+    tolerance: Tolerance | None,
     places: int | None,
-    layout: str,
-    folder: Path,
-    overwrite: bool,
+    target: Target,
 ) -> int:
     """Write each (family, inputs) that has an answer, and return how many there were.
 
-    The tolerance is (absolute, relative). Without `places`, answers have as many as it needs.
+    There is a tolerance if some answer has decimals. Without `places`, they have as many
+    places as it needs.
     """
-    if places is None and not (is_decimal and any(tolerance)):
-        places = _PLACES
+    name, layout, folder, overwrite = target
+    if tolerance is not None and tolerance.largest_whole is not None and places == 0:
+        raise InputError("with 0 places a judge cannot tell the decimals from the whole answers")
 
     def answer(inputs: Inputs) -> str:
-        if places is not None:
-            return answer_text(inputs, places)
-        return _fine_answer(functools.partial(answer_text, inputs), *tolerance)
+        if places is None and tolerance is not None and (tolerance.absolute or tolerance.relative):
+            text_with = functools.partial(answer_text, inputs)
+            return _fine_answer(text_with, tolerance.absolute, tolerance.relative)
+        return answer_text(inputs, _PLACES if places is None else places)
 
     answered = _answered(problem, cases, answer)
     texts = _files(answered, layout)
+    judged = None if tolerance is None else _widened(tolerance, places)
     try:
         if layout == "kattis":
-            judged = _widened(tolerance, places) if is_decimal else None
             texts |= kattis.files(problem, name, judged, folder)
         _write(texts, folder, overwrite)
     except OSError as error:
         raise unwritable(folder, error) from None
+    if layout != "kattis" and judged is not None:
+        values = (value_of(word) for case in answered for word in case.answer.split())
+        note(judged.advice(layout, has_words=not all(isinstance(x, Fraction) for x in values)))
     _note_other_inputs(texts, layout, folder)
     return len(answered)
 
@@ -95,14 +108,16 @@ def _places_for(allowed: Fraction) -> int:
     return places
 
 
-def _widened(tolerance: tuple[Fraction, Fraction], places: int | None) -> tuple[Fraction, Fraction]:
+def _widened(tolerance: Tolerance, places: int | None) -> Tolerance:
     """The answers' own rounding must not use up the tolerance, so it grows with few places."""
-    absolute, relative = tolerance
+    absolute, relative = tolerance.absolute, tolerance.relative
+    if places is None and not (absolute or relative):
+        places = _PLACES
     if places is None or absolute * 10**places >= 1:
         return tolerance
     note(f"answers with {places} places need an absolute tolerance of 1e-{places}, so it is that")
     unit = Fraction(1, 10**places)
-    return unit, unit if relative == absolute else relative
+    return tolerance._replace(absolute=unit, relative=unit if relative == absolute else relative)
 
 
 def _answered(

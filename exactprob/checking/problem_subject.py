@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, cast
 
@@ -29,9 +29,17 @@ if TYPE_CHECKING:
     from _typeshed import SupportsRichComparison
 
 _AIMED_SHARE = 0.75
-# Shares of the oracle's budget: for aiming by answer, and for the cases, small ones first.
-_AIMING, _SMALL_FIRST = 0.15, 0.55
+# Shares of the budget: for aiming by the ranges and by the answers, and for random draws.
+_BY_RANGES, _BY_ANSWER, _DRAWING = 0.1, 0.15, 0.15
+# Answering the cases may go on until the first share is spent in all, and gets the second at least.
+_ANSWERED_BY, _ANSWERING = 0.7, 0.3
 _LARGEST_TRIED = 3
+# Valid cases count as small if a list that was refused is this many times as long as theirs.
+_FAR_LONGER = 4
+
+
+def _longest_list(arguments: Arguments) -> int:
+    return max((len(x) for x in arguments if isinstance(x, tuple)), default=0)
 
 
 def inputs_of(arguments: Arguments) -> Inputs:
@@ -56,6 +64,8 @@ class ProblemSubject(Subject):
         self.default_tolerances = JUDGE_TOLERANCES
         self._replaced_modulus = None if problem.modulus == self.modulus else problem.modulus
         self._texts: dict[Arguments, str] = {}
+        # The hash of each input that was not valid, and its longest list.
+        self._refused: dict[int, int] = {}
 
     def _solve(self, arguments: Arguments) -> Expected:
         problem, inputs = self.problem, inputs_of(arguments)
@@ -103,28 +113,46 @@ class ProblemSubject(Subject):
         return shrinking.size(self.space, inputs_of(arguments))
 
     def draw(self, rng: random.Random) -> Arguments | None:
-        return self._if_valid(aims.draw(self.space, rng))
+        return self._if_valid(aims.draw(self.space, rng)) if self.oracle.can_search() else None
 
     def near(self, arguments: Arguments, rng: random.Random) -> Arguments | None:
+        if not self.oracle.can_search():
+            return None
         return self._if_valid(climbing.near(self.space, inputs_of(arguments), rng))
 
     def _if_valid(self, inputs: Inputs | None) -> Inputs | None:
-        return inputs if inputs is not None and self.problem.is_valid(inputs) else None
+        return inputs if inputs is not None and self._is_valid(inputs) else None
+
+    def _is_valid(self, inputs: Inputs) -> bool:
+        is_valid = self.problem.is_valid(inputs)
+        if not is_valid:
+            self._refused[hash(inputs)] = _longest_list(inputs)
+        return is_valid
 
     def cases(self, count: int | None, seed: int) -> list[Trial]:
-        """The samples, then as many of the chosen cases as the oracle has time for."""
-        samples = [Trial(SAMPLE, sample) for sample in dict.fromkeys(self.problem.samples)][:count]
-        chosen = choose(self._aims(), self.draw, self.simplicity, count, seed, _AIMED_SHARE)
+        return self.samples(count) + self.searched(count, seed)
+
+    def samples(self, count: int | None) -> list[Trial]:
+        return [Trial(SAMPLE, sample) for sample in dict.fromkeys(self.problem.samples)][:count]
+
+    def searched(self, count: int | None, seed: int) -> list[Trial]:
+        """The cases that follow the samples: as many as there is time to find and to answer."""
+        samples, aimed = self.samples(count), self._aims()
+        self.oracle.allow(_DRAWING)
+        chosen = choose(aimed, self.draw, self.simplicity, count, seed, _AIMED_SHARE)
         others = [case for case in chosen if case.arguments not in self.problem.samples]
         if not samples and not others:
-            raise InputError("no valid input was found in the ranges")
-        return samples + self._in_time(others[: None if count is None else count - len(samples)])
+            within = " within the time budget" if self.oracle.was_short else ""
+            raise InputError(f"no valid input was found in the ranges{within}")
+        return self._in_time(others[: None if count is None else count - len(samples)])
 
     def _aims(self) -> dict[str, list[Inputs]]:
-        families = aims.aimed(self.space, self.problem.is_valid)
+        has_time = self.oracle.can_search
+        self.oracle.allow(_BY_RANGES)
+        families = aims.aimed(self.space, self._is_valid, has_time)
         if self.modulus is None:
-            self.oracle.allow(_AIMING)
-            families |= aims.by_answer(self.space, self.problem.is_valid, self._midpoints)
+            self.oracle.allow(_BY_ANSWER)
+            families |= aims.by_answer(self.space, self._is_valid, self._midpoints, has_time)
         return families
 
     def _midpoints(self, inputs: Inputs) -> list[Fraction] | None:
@@ -141,7 +169,7 @@ class ProblemSubject(Subject):
         """Aimed and small cases first. The largest are answered whatever that costs."""
         by_size = sorted(cases, key=lambda case: self.simplicity(case.arguments))
         largest, kept = set(by_size[-_LARGEST_TRIED:]), set()
-        self.oracle.allow(_SMALL_FIRST)
+        self.oracle.allow(max(_ANSWERED_BY - self.oracle.spent / self.oracle.budget, _ANSWERING))
         ordered = sorted(by_size, key=lambda case: (case in largest, case.family == RANDOM))
         for case in track(ordered, "answering the cases", len(ordered)):
             if case in largest or self.oracle.can_answer(case.arguments):
@@ -150,12 +178,31 @@ class ProblemSubject(Subject):
                     self.value(case.arguments)
         return [case for case in cases if case in kept]
 
-    def budget_warning(self, answered: int) -> str | None:
-        if not self.oracle.was_short:
-            return None
-        return (
-            f"the exact answers took {self.oracle.spent:.1f} s of a time budget of "
-            f"{self.oracle.budget:g} s, so the search was cut short at {answered:,} cases: "
-            "small and aimed ones first, and a few of the largest. Raise the budget, or narrow "
-            "the ranges"
-        )
+    def shortfalls(self, cases: Sequence[Arguments], wanted: int | None) -> Iterator[str]:
+        """Warnings, where these cases are fewer or smaller than the ranges would suggest."""
+        if self.oracle.was_short:
+            yield (
+                f"finding and answering cases took {self.oracle.spent:.1f} s of a time budget of "
+                f"{self.oracle.budget:g} s, so the search was cut short at {len(cases):,} cases: "
+                f"small and aimed ones first, and a few of the largest{self._reached(cases)}. "
+                "Raise the budget, or narrow the ranges"
+            )
+        # Where few inputs were ever refused, the ranges hold little more than what was found.
+        are_few = wanted is not None and len(cases) < wanted <= len(self._refused)
+        longest = max(map(_longest_list, cases), default=0)
+        are_small = max(self._refused.values(), default=0) > _FAR_LONGER * longest
+        if are_few or are_small:
+            share = f"{len(cases):,}" + (f" of {wanted:,}" if are_few else "")
+            yield (
+                f"few inputs in the ranges are valid: the search found {share} cases and refused "
+                f"{len(self._refused):,}{self._reached(cases)}. A program that fails on others "
+                "would pass; give such inputs as samples"
+            )
+
+    def _reached(self, cases: Sequence[Arguments]) -> str:
+        sizes = [
+            f"{parameter.name} = {parameter.text(max(inputs_of(case)[at] for case in cases))}"
+            for at, parameter in enumerate(self.space.parameters)
+            if parameter.length is None and cases
+        ]
+        return f"; the largest sizes reached are {', '.join(sizes)}" if sizes else ""

@@ -6,7 +6,7 @@ import dataclasses
 import heapq
 import itertools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from exactprob.checking.comparing import TIMEOUT, Expected, Judgement, Standard
@@ -24,7 +24,7 @@ _CLIMBING = "near the worst error"
 _CLIMBING_SHARE, _ROUNDS, _PEAKS = 0.15, 3, 3
 _TRIES_PER_CASE = 20
 _MOST_TIMEOUTS = 2
-# Shares of the oracle's budget, for climbing and for shrinking.
+# Shares of the budget, for climbing and for shrinking.
 _CLIMBING_TIME, _SHRINKING_TIME = 0.15, 0.15
 
 
@@ -41,11 +41,14 @@ class Search(Examination):
         super().__init__(subject, standard)
         self._tried: set[Arguments] = set()
         self._errors: dict[Arguments, Fraction] = {}
+        self._checked: list[Arguments] = []
 
     def _record(
         self, case: Trial, value: Expected, reply: Reply, columns: dict[str, str] | None = None
     ) -> Judgement:
         judgement = super()._record(case, value, reply, columns)
+        if columns is None:
+            self._checked.append(case.arguments)
         if columns is None and (error := self._severity(judgement)):
             self._errors[case.arguments] = error
         return judgement
@@ -58,15 +61,26 @@ class Search(Examination):
 
     def examine(self, candidate: Candidate, count: int, seed: int) -> Report:
         each_round = int(count * _CLIMBING_SHARE / _ROUNDS)
-        cases = self.subject.cases(count - _ROUNDS * each_round, seed)
-        self._tried.update(case.arguments for case in cases)
-        self.put(candidate, cases)
+        first = count - _ROUNDS * each_round
+        self.put(candidate, self.subject.samples(first))
+        self.put(candidate, self.subject.searched(first, seed))
         rng = random.Random(f"climbing {seed}")
         self.subject.oracle.allow(_CLIMBING_TIME)
         for _ in range(_ROUNDS):
             self._climb(candidate, each_round, rng)
         self._add(candidate, RANDOM, count - self.report.cases, lambda: self.subject.draw(rng))
-        return self.finish(candidate)
+        self._put_smallest_first(candidate)
+        # A program that had to be stopped leaves cases out, and has a warning of its own.
+        wanted = None if self._gave_up else count
+        self.report.warnings += self.subject.shortfalls(self._checked, wanted)
+        self.report._finish(len({failure.verdict for failure in self.report.failures}))
+        return self.report
+
+    def put(self, candidate: Candidate, cases: Sequence[Trial]) -> None:
+        self._tried.update(case.arguments for case in cases)
+        if cases:
+            with self.subject.oracle.paused():
+                super().put(candidate, cases)
 
     def _climb(self, candidate: Candidate, count: int, rng: random.Random) -> None:
         if worst := heapq.nlargest(_PEAKS, self._errors, key=self._errors.__getitem__):
@@ -97,10 +111,8 @@ class Search(Examination):
         except UndefinedError:
             return None
 
-    def finish(self, candidate: Candidate | None = None) -> Report:
-        """Put the smallest failure with each verdict first, shrunk."""
-        if candidate is None:
-            return super().finish()
+    def _put_smallest_first(self, candidate: Candidate) -> None:
+        """List the smallest failure with each verdict first, shrunk."""
         failures = [finding.failure for finding in self._findings]
         smallest: dict[str, Failure] = {}
         for failure in sorted(failures, key=lambda f: self.subject.simplicity(f.arguments)):
@@ -109,10 +121,6 @@ class Search(Examination):
             self.subject.oracle.allow(_SHRINKING_TIME / len(smallest))
             self.report.failures.append(self._shrunk(candidate, failure))
         self.report.failures += (f for f in failures if f is not smallest[f.verdict])
-        if warning := self.subject.budget_warning(self.report.cases):
-            self.report.warnings.append(warning)
-        self.report._finish(len(smallest))
-        return self.report
 
     def _shrunk(self, candidate: Candidate, first: Failure) -> Failure:
         seen: dict[Arguments, tuple[Reply, Expected, Judgement]] = {}
@@ -124,14 +132,16 @@ class Search(Examination):
                 return False
             if (value := self._value_in_time(inputs)) is None:
                 return False
-            (reply,) = candidate.replies([inputs])
+            with self.subject.oracle.paused():
+                (reply,) = candidate.replies([inputs])
             judgement = self._judge(value, reply)
             timeouts += judgement.verdict == TIMEOUT
             if judgement.verdict == first.verdict:
                 seen[inputs] = reply, value, judgement
             return judgement.verdict == first.verdict
 
-        small = shrinking.shrink(self.subject.space, inputs_of(first.arguments), fails)
+        space, has_time = self.subject.space, self.subject.oracle.can_search
+        small = shrinking.shrink(space, inputs_of(first.arguments), fails, has_time=has_time)
         if small == first.arguments:
             return first
         failure = self._finding(Trial(first.family, small), *seen[small]).failure

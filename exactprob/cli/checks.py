@@ -8,6 +8,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
@@ -16,7 +17,7 @@ import click
 from exactprob.checking import layouts, results
 from exactprob.checking.answers import singles
 from exactprob.checking.api import contest_subject, read_seconds
-from exactprob.checking.comparing import read_standard
+from exactprob.checking.comparing import Single, Standard, read_standard
 from exactprob.checking.examining import Examination
 from exactprob.checking.game_subject import GameSubject
 from exactprob.checking.problem_subject import ProblemSubject, inputs_of
@@ -24,7 +25,9 @@ from exactprob.checking.processes import Supervisor
 from exactprob.checking.programs import Program
 from exactprob.checking.report import counted
 from exactprob.checking.searching import examination_of
+from exactprob.checking.tolerances import Tolerance
 from exactprob.checking.trials import DEFAULT_CASES
+from exactprob.checking.values import is_integer, value_of
 from exactprob.checking.warden import ending_signals
 from exactprob.cli import options
 from exactprob.errors import InputError, UndefinedError, note, printable
@@ -103,7 +106,7 @@ _choosing = options.together(
         "--budget",
         metavar="SECONDS",
         type=float,
-        help="For a problem file's exact answers.  [default: 60]",
+        help="To find and answer a problem file's cases.  [default: 60]",
     ),
     options.force,
     options.limit,
@@ -345,36 +348,52 @@ def cases(**given: Unpack[_CasesOptions]) -> None:
     chosen = [
         (family, inputs_of(case)) for family, case in subject.cases(given["cases"], given["seed"])
     ]
-    if isinstance(subject, ProblemSubject) and (warning := subject.budget_warning(len(chosen))):
-        note(warning)
+    if isinstance(subject, ProblemSubject):
+        for warning in subject.shortfalls([inputs for _, inputs in chosen], given["cases"]):
+            note(warning)
 
     def answer_text(inputs: Inputs, places: int) -> str:
         if isinstance(subject, GameSubject) and subject.kind == "table":
             return subject.entry.judged(subject.entry.make(*inputs), given["places"]) + "\n"
         return subject.answer_text(inputs, places, standard)
 
+    tolerance = _tolerance(subject, [inputs for _, inputs in chosen], standard)
+    name, folder = Path(given["problem"]).stem, Path(given["out"])
+    target = layouts.Target(name, given["layout"], folder, given["force"])
     count = layouts.write_cases(
-        subject.problem,
-        Path(given["problem"]).stem,
-        chosen,
-        answer_text,
-        any(_has_decimals(subject, inputs) for _, inputs in chosen),
-        (standard.absolute, standard.relative),
-        given["places"],
-        given["layout"],
-        Path(given["out"]),
-        given["force"],
+        subject.problem, chosen, answer_text, tolerance, given["places"], target
     )
     print(f"wrote {counted(count)} to {printable(given['out'])}")
 
 
-def _has_decimals(subject: GameSubject | ProblemSubject, inputs: Inputs) -> bool:
+def _tolerance(
+    subject: GameSubject | ProblemSubject, cases: list[Inputs], standard: Standard
+) -> Tolerance | None:
+    """None if no answer has decimals."""
     if subject.modulus or subject.floors:
-        return False
-    try:
-        return not all(isinstance(x, (int, str)) for x in singles(subject.value(inputs)))
-    except UndefinedError:
-        return False
+        return None
+    values: list[Single] = []
+    for inputs in cases:
+        with contextlib.suppress(UndefinedError):
+            values += (x for single in singles(subject.value(inputs)) for x in _parts(single))
+    if all(isinstance(x, (int, str)) for x in values):
+        return None
+    largest_whole = max((abs(x) for x in values if isinstance(x, int)), default=None)
+    return Tolerance(standard.absolute, standard.relative, largest_whole)
+
+
+def _parts(single: Single) -> list[Single]:
+    """The numbers within a text are judged as numbers."""
+    if not isinstance(single, str):
+        return [single]
+    return [*map(_word_value, single.split())]
+
+
+def _word_value(word: str) -> Single:
+    value = value_of(word)
+    if not isinstance(value, Fraction):
+        return word
+    return int(value) if is_integer(word) else value
 
 
 COMMANDS = {"judge": judge_command, "check": check, "cases": cases}

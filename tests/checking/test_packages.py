@@ -9,6 +9,7 @@ from fractions import Fraction
 import pytest
 
 from exactprob.checking import kattis, layouts
+from exactprob.checking.tolerances import Tolerance
 from exactprob.errors import ExactProbWarning, InputError, UndefinedError
 from exactprob.numbers.rounding import decimal
 from exactprob.problems.problem import Problem
@@ -34,19 +35,17 @@ def drawn(space, generator):
     return tuple(inputs)
 
 
-def write(folder, value=Fraction(1, 3), **changes):
+def write(folder, value=Fraction(1, 3), name="dice", layout="kattis", overwrite=False, **changes):
+    sizes, is_decimal = changes.pop("tolerance", (MICRO, MICRO)), changes.pop("is_decimal", True)
     arguments = {
         "problem": problem(SMALL),
-        "name": "dice",
         "cases": [("a corner", (n,)) for n in range(4)],
         "answer_text": lambda _, places: decimal(value, places) + "\n",
-        "is_decimal": True,
-        "tolerance": (MICRO, MICRO),
+        "tolerance": Tolerance(*sizes) if is_decimal else None,
         "places": None,
-        "layout": "kattis",
-        "overwrite": False,
+        "target": layouts.Target(name, layout, folder, overwrite),
     }
-    return layouts.write_cases(folder=folder, **arguments | changes)
+    return layouts.write_cases(**arguments | changes)
 
 
 def held(folder, pattern="**/*"):
@@ -161,7 +160,8 @@ def test_few_places_widen_the_tolerance(tmp_path):
     ],
 )
 def test_file_names(tmp_path, layout, paths):
-    assert write(tmp_path, layout=layout, cases=[("sample", (0,)), ("near 1/2", (1,))]) == 2
+    cases = [("sample", (0,)), ("near 1/2", (1,))]
+    assert write(tmp_path, layout=layout, cases=cases, is_decimal=False) == 2
     assert [held(tmp_path)[path] for path in paths] == ["0\n", "1\n"]
 
 

@@ -132,7 +132,7 @@ SPACE = Space.read(
 
 def test_every_chosen_input_lies_in_the_ranges():
     rng = random.Random(0)
-    families = aims.aimed(SPACE, lambda inputs: inputs[0] + inputs[1] <= 15)
+    families = aims.aimed(SPACE, lambda inputs: inputs[0] + inputs[1] <= 15, lambda: True)
     assert all(families.values())
     assert any(n + k == 15 for n, k, *_ in families["edge of the valid"])
     assert any(inputs[3] == F(1, 2) for inputs in families["special value"])
@@ -150,7 +150,7 @@ def test_shrinking_finds_the_threshold():
 
 def test_aims_by_the_answer():
     space = Space.read({"n": (1, 500), "p": ("0.01", "0.99")})
-    found = aims.by_answer(space, lambda _: True, lambda x: [x[1] ** x[0]])
+    found = aims.by_answer(space, lambda _: True, lambda x: [x[1] ** x[0]], lambda: True)
     assert found["tiny answer"][0] == (500, F(1, 100))
 
 

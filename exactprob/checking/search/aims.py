@@ -12,6 +12,8 @@ from exactprob.checking.search.ticks import Chooser, Ticks, build, fitted, simpl
 from exactprob.problems.space import Inputs, Slot, Space
 
 Validity = Callable[[Inputs], bool]
+# Whether there is time to go on.
+Clock = Callable[[], bool]
 # A choice for one parameter.
 Rule = Callable[[Slot], Ticks]
 
@@ -25,7 +27,8 @@ _BOUNDARIES = ((2, Fraction(0)), (2, Fraction(1, 2)), (6, Fraction(1, 2)), (9, F
 _WORD_EDGES = (1291, 46341, 65536, 2097152, 2**31, 2**32, 3037000500, 2**53 + 1)
 
 
-def aimed(space: Space, is_valid: Validity) -> dict[str, list[Inputs]]:
+def aimed(space: Space, is_valid: Validity, has_time: Clock) -> dict[str, list[Inputs]]:
+    """Even without time, each family tries its first input."""
     corners = [inputs for inputs in _corners(space, (0, 0)) if inputs is not None]
     families: dict[str, Iterable[Inputs | None]] = {
         "smallest": _smallest(space),
@@ -35,19 +38,19 @@ def aimed(space: Space, is_valid: Validity) -> dict[str, list[Inputs]]:
         "equal parameters": _equal_parameters(space),
         "extreme list": _extreme_lists(space),
         "longest": _longest(space),
-        "edge of the valid": _edges(space, is_valid, corners),
+        "edge of the valid": _edges(space, is_valid, corners, has_time),
     }
-    return {name: _kept(found, is_valid) for name, found in families.items()}
+    return {name: _kept(found, is_valid, has_time) for name, found in families.items()}
 
 
-def _kept(found: Iterable[Inputs | None], is_valid: Validity) -> list[Inputs]:
+def _kept(found: Iterable[Inputs | None], is_valid: Validity, has_time: Clock) -> list[Inputs]:
     kept: dict[Inputs, None] = {}
     values = 0
     for inputs in itertools.islice(found, 20 * _MOST_IN_A_FAMILY):
         if inputs is not None and inputs not in kept and is_valid(inputs):
             kept[inputs] = None
         values += sum(len(x) for x in inputs or () if isinstance(x, tuple))
-        if len(kept) == _MOST_IN_A_FAMILY or values > _MOST_VALUES:
+        if len(kept) == _MOST_IN_A_FAMILY or values > _MOST_VALUES or not has_time():
             break
     return list(kept)
 
@@ -200,11 +203,13 @@ def _longest(space: Space) -> Iterator[Inputs | None]:
     return (build(space, choose) for _ in range(12))
 
 
-def _edges(space: Space, is_valid: Validity, corners: Sequence[Inputs]) -> Iterator[Inputs]:
+def _edges(
+    space: Space, is_valid: Validity, corners: Sequence[Inputs], has_time: Clock
+) -> Iterator[Inputs]:
     """Where a corner is not valid, the last valid input on the way to it from a valid one."""
     rng = random.Random(0)
-    for corner in (corner for corner in corners if not is_valid(corner)):
-        drawn = (draw(space, rng) for _ in range(50))
+    for corner in (corner for corner in corners if has_time() and not is_valid(corner)):
+        drawn = (draw(space, rng) for _ in range(50) if has_time())
         inside = next((inputs for inputs in drawn if inputs is not None and is_valid(inputs)), None)
         outside: Inputs | None = corner
         for _ in range(64):
@@ -212,7 +217,7 @@ def _edges(space: Space, is_valid: Validity, corners: Sequence[Inputs]) -> Itera
                 break
             pairs = zip(ticks_of(space, inside), ticks_of(space, outside), strict=True)
             middle = fitted(space, [_halfway(*pair) for pair in pairs])
-            if middle is None or middle in (inside, outside):
+            if middle is None or middle in (inside, outside) or not has_time():
                 yield inside
                 break
             inside, outside = (middle, outside) if is_valid(middle) else (inside, middle)
@@ -242,7 +247,10 @@ def draw(space: Space, rng: random.Random) -> Inputs | None:
 
 
 def by_answer(
-    space: Space, is_valid: Validity, values: Callable[[Inputs], Sequence[Fraction] | None]
+    space: Space,
+    is_valid: Validity,
+    values: Callable[[Inputs], Sequence[Fraction] | None],
+    has_time: Clock,
 ) -> dict[str, list[Inputs]]:
     rng = random.Random(0)
     known: dict[Inputs, Sequence[Fraction]] = {}
@@ -255,10 +263,13 @@ def by_answer(
         scored = {inputs: min(map(score, found)) for inputs, found in known.items() if found}
         return sorted(scored, key=scored.__getitem__)[:_KEPT]
 
-    for inputs in (*_corners(space, (1, 0)), *(draw(space, rng) for _ in range(_PROBES))):
+    drawn = (draw(space, rng) for _ in range(_PROBES))
+    for inputs in itertools.chain(_corners(space, (1, 0)), drawn):
+        if not has_time():
+            break
         probe(inputs)
     for _ in range(_CLIMBS):
-        for least in ranked(abs)[:1]:
+        for least in ranked(abs)[:1] if has_time() else ():
             probe(climbing.near(space, least, rng))
     return {"tiny answer": ranked(abs), "near a rounding boundary": ranked(_gap_to_boundary)}
 

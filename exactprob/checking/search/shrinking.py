@@ -28,9 +28,13 @@ def size(space: Space, inputs: Inputs) -> tuple[int, ...]:
 
 
 def shrink(
-    space: Space, inputs: Inputs, fails: Callable[[Inputs], bool], runs: int = 200
+    space: Space,
+    inputs: Inputs,
+    fails: Callable[[Inputs], bool],
+    runs: int = 200,
+    has_time: Callable[[], bool] = lambda: True,
 ) -> Inputs:
-    search = _Search(space, inputs, fails, runs)
+    search = _Search(space, inputs, fails, runs, has_time)
     before = None
     while search.best != before and search.runs:
         before = search.best
@@ -45,18 +49,25 @@ def shrink(
 
 class _Search:
     def __init__(
-        self, space: Space, inputs: Inputs, fails: Callable[[Inputs], bool], runs: int
+        self,
+        space: Space,
+        inputs: Inputs,
+        fails: Callable[[Inputs], bool],
+        runs: int,
+        has_time: Callable[[], bool],
     ) -> None:
         self.space, self.best, self.runs = space, inputs, runs
-        self._fails, self._tried = fails, {inputs}
+        self._fails, self._has_time, self._tried = fails, has_time, {inputs}
 
     @property
     def ticks(self) -> list[Ticks]:
         return ticks_of(self.space, self.best)
 
     def _accepts(self, ticks: list[Ticks]) -> bool:
-        other = fitted(self.space, ticks)
-        if other is None or other in self._tried or not self.runs:
+        if not self._has_time():
+            self.runs = 0
+        other = fitted(self.space, ticks) if self.runs else None
+        if other is None or other in self._tried:
             return False
         if size(self.space, other) >= size(self.space, self.best):
             return False
@@ -67,6 +78,8 @@ class _Search:
         return self.best is other
 
     def _accepts_tick(self, at: int, item: int | None, tick: int) -> bool:
+        if not self.runs:
+            return False
         ticks = self.ticks
         own = ticks[at]
         ticks[at] = (

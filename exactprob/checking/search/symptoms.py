@@ -13,9 +13,10 @@ from exactprob.problems.space import Inputs
 
 _WORDS = (32, 64)
 _LEAST_NORMAL = {"a double": Fraction(1, 2**1022), "a float32": Fraction(1, 2**126)}
+_LEAST_STEP = {"a double": Fraction(1, 2**1074), "a float32": Fraction(1, 2**149)}
 _SINGLE_ULP = Fraction(1, 2**23)
-# A value counts as a float32 if it is nearer to one than this share of their spacing.
-_CLOSE = Fraction(1, 50)
+# Rounded digits are evidence of a float32 only if their last place is this share of a step or less.
+_FINE = Fraction(1, 25)
 _MOST_SINGLE_ULPS = 10_000
 # A product this little past a word's end is no accident, where the input has been shrunk to it.
 _JUST_PAST = Fraction(101, 100)
@@ -53,7 +54,8 @@ def _wrapped(expected: Fraction | int, got: Fraction, modulus: int | None) -> di
 
 def _underflow(expected: Fraction | int, got: Fraction) -> dict[str, str]:
     for name, least in _LEAST_NORMAL.items():
-        if 0 < abs(Fraction(expected)) < least and abs(got) < least:
+        is_lost = not got or abs(got - expected) <= _MOST_SINGLE_ULPS * _LEAST_STEP[name]
+        if 0 < abs(Fraction(expected)) < least and abs(got) < least and is_lost:
             return {"underflow": f"underflow: the exact value is too small for {name}"}
     return {}
 
@@ -65,12 +67,29 @@ def _single(expected: Fraction | int, got: Fraction) -> dict[str, str]:
     nearest = Fraction(struct.unpack("f", struct.pack("f", float(got)))[0])
     spacing = _SINGLE_ULP * Fraction(2) ** (math.frexp(float(got))[1] - 1)
     ulps, is_plain = abs(got - expected) / spacing, (nearest / spacing) % 256 == 0
-    if abs(got - nearest) > _CLOSE * spacing or ulps > _MOST_SINGLE_ULPS or is_plain:
+    # Where the steps are small, most whole numbers, halves and quarters are float32s.
+    is_plain |= got.denominator <= 4 and _FINE * spacing < 1
+    if ulps > _MOST_SINGLE_ULPS or is_plain:
         return {}
+    if got != nearest and not _is_rounded_from(got, nearest, _FINE * spacing):
+        return {}
+    what = "is a float32" if got == nearest else "has the digits of a float32"
     return {
-        "single": f"single precision: the answer is a float32, {readable(ulps, digits=2)} of its "
+        "single": f"single precision: the answer {what}, {readable(ulps, digits=2)} of its "
         "steps from the exact value"
     }
+
+
+def _is_rounded_from(got: Fraction, value: Fraction, coarsest: Fraction) -> bool:
+    """Whether `got` is the value rounded at some decimal place, of that size or finer."""
+    unit = Fraction(1)
+    while unit > coarsest:
+        unit /= 10
+    while 2 * abs(got - value) <= unit:
+        if got % unit == 0:
+            return True
+        unit /= 10
+    return False
 
 
 def _at_a_word_edge(inputs: Inputs) -> dict[str, str]:
