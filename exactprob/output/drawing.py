@@ -1,22 +1,16 @@
-"""Pictures of a chain: its graph, and how soon it ends."""
+"""A chain's graph, as Graphviz source."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 from typing import cast
 
 from exactprob.builders.laws import describe_quantity, total_of
 from exactprob.files import escaping
 from exactprob.formulas.reading import Quantity
-from exactprob.kernels.arrays import Flags
 from exactprob.model.model import Model
-from exactprob.output.charts import Chart, Series
-from exactprob.solvers.chains import horizons, totals
-from exactprob.solvers.chains.walk import Walk
-
-_SHORTEST_CHART, _LONGEST_CHART = 10, 2_000
+from exactprob.output.graphviz import Dot
 
 
 def dot(model: Model, starts: Sequence[int]) -> str:
@@ -35,28 +29,4 @@ def dot(model: Model, starts: Sequence[int]) -> str:
             lines.append(
                 f"  {i} -> {j} [label={escaping.dot(describe_quantity(total_of(parts)))}];"
             )
-    return "\n".join([*lines, "}", ""])
-
-
-def finishing_chart(curves: Mapping[str, tuple[Walk, Flags]], steps: int | None) -> Chart:
-    """Without a number of steps, the chart runs until 99% of the games that end have ended."""
-    series = []
-    for name, (walk, ends) in curves.items():
-        chances = _until_most(walk, ends) if steps is None else _arrived(walk, ends, steps)
-        steps = len(chances) - 1
-        series.append(Series(name, list(enumerate(chances)), "steps"))
-    label = "chance" if len(series) > 1 else "chance of having finished"
-    return Chart("How soon the game ends", "steps", label, series, whole_x=True)
-
-
-def _arrived(walk: Walk, ends: Flags, steps: int) -> list[Fraction]:
-    return cast(list[Fraction], horizons.arrived_by_step(walk, ends, steps))
-
-
-def _until_most(walk: Walk, ends: Flags) -> list[Fraction]:
-    enough = cast(Fraction, totals.chance(walk, ends)[0]) * Fraction(99, 100)
-    chances = _arrived(walk, ends, _SHORTEST_CHART)
-    while chances[-1] < enough and len(chances) <= _LONGEST_CHART:
-        chances = _arrived(walk, ends, min(2 * len(chances), _LONGEST_CHART))
-    needed = sum(chance < enough for chance in chances)
-    return chances[: max(needed, _SHORTEST_CHART) + 1]
+    return Dot("\n".join([*lines, "}", ""]))

@@ -17,7 +17,7 @@ from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import flagged
 from exactprob.linear.table import Amounts
 from exactprob.numbers.reading import read_whole
-from exactprob.output import charts, drawing
+from exactprob.output import charts, curves, drawing
 from exactprob.questions import sequence
 from exactprob.questions.distribution import Distribution
 from exactprob.questions.duration import Duration
@@ -244,13 +244,13 @@ class Chain(Walking):
         reaches = {"finished": self._explore(depth=depth)}
         if goal is not None:
             reaches["goal reached"] = self._explore(self._test(goal, "goal"), depth)
-        curves = {}
+        ways = {}
         for name, reach in reaches.items():
             if reach.symbols:
                 raise InputError("this chain has a symbol; plot one of its formulas instead")
             ends = reach.model.is_final if name == "finished" else reach.goals
-            curves[name] = Walk(reach.model, reach.starts, Exactly(), INTEGERS), ends
-        return charts.draw(drawing.finishing_chart(curves, count), file, overwrite, ax)
+            ways[name] = Walk(reach.model, reach.starts, Exactly(), INTEGERS), ends
+        return charts.draw(curves.chart(ways, count), file, overwrite, ax)
 
     def _for_each_start(
         self, make: Callable[[Chain], Distribution]

@@ -119,12 +119,3 @@ def endings(walk: Walk, steps: int) -> Sequence[Finite]:
         return [*chances, *itertools.accumulate(chances)]
 
     return walk.ask(question)
-
-
-def arrived_by_step(walk: Walk, ends: Flags, steps: int) -> Sequence[Finite]:
-    """The chance to have come to one of some final states by each step."""
-
-    def question(arithmetic: Arithmetic[N]) -> list[N]:
-        return arithmetic.flow(_arrivals(walk, ends, steps, True, True))[1:]
-
-    return walk.ask(question)
