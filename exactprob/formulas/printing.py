@@ -11,10 +11,10 @@ from typing import Literal
 from flint import fmpq, fmpz, fmpz_poly
 
 from exactprob.algebra.elements import Element, multivariate, polynomial, univariate
-from exactprob.algebra.rings import RationalFunction, Ring, Terms, evaluate_terms, ring_in
+from exactprob.algebra.rings import RationalFunction, Ring, Scalar, Terms, evaluate_terms, ring_in
 from exactprob.algebra.roots import Algebraic, Real
 from exactprob.errors import InputError, brief
-from exactprob.formulas.conditions import Condition, Guard, Span
+from exactprob.formulas.conditions import RELATIONS, Condition, Guard, Span
 from exactprob.formulas.names import latex_name, latex_names
 from exactprob.formulas.piecewise import Case, Piecewise, Value
 from exactprob.numbers.exact import from_flint
@@ -80,6 +80,13 @@ class Printer:
         else:
             text = "\n".join(f"{v}  if {self.guard(g)}" for v, g in rows)
         return text
+
+    def with_conditions(self, text: str, domain: Sequence[Guard], is_one_piece: bool) -> str:
+        """A formula's text, and then the guards of which one must hold."""
+        if self.latex:
+            return rf"{text} \quad \textrm{{if }} " + r"\textrm{ or }".join(map(self.guard, domain))
+        joint = "  if " if is_one_piece else "\nwhere "
+        return text + joint + " or ".join(map(self.guard, domain))
 
     def legend(self) -> str:
         """What the q of the pq form stands for."""
@@ -219,6 +226,37 @@ def visible_cases(function: Piecewise) -> Sequence[Case]:
         return [Case((), sole)]
     shared = function.shared_guard() if function.axis() is None else ()
     return [Case(tuple(c for c in guard if c not in shared), v) for guard, v in function.cases]
+
+
+def with_holes(ranges: Sequence[Guard]) -> list[Guard]:
+    """Ascending ranges of one symbol, with x < a or x > a joined as x != a."""
+    joined: list[Guard] = []
+    for guard in ranges:
+        end, start = joined[-1][-1:] if joined else (), guard[:1]
+        relations = [condition.relation for condition in (*end, *start)]
+        if relations == ["<", ">"] and end[0].bound == start[0].bound:
+            guard = (*joined.pop()[:-1], end[0]._replace(signs=RELATIONS["!="]), *guard[1:])
+        joined.append(guard)
+    return joined
+
+
+def goes_without_saying(condition: Condition, function: Piecewise) -> bool:
+    """Whether it says only that a symbol is a chance, or that a denominator in sight is not 0."""
+    usual = {f"{name} {end}" for name in function.symbols for end in (">= 0", "<= 1")}
+    if Printer(()).guard((condition,)) in usual:
+        return True
+    if condition.relation != "!=":
+        return False
+    factor, bound = condition.expression, condition.bound
+    if isinstance(bound, Algebraic):
+        if Printer(()).value(factor) not in function.symbols:
+            return False
+        excluded: Scalar = factor.ring.quotient(bound.polynomial, 1)
+    else:
+        excluded = factor - bound
+    values = (value for _, value in function.cases if isinstance(value, RationalFunction))
+    rests = (value.ring.quotient(value.bottom, 1) / excluded for value in values)
+    return any(isinstance(x, fmpq) or polynomial(x.bottom).is_constant() for x in rests)
 
 
 def _term_order(powers: tuple[int, ...]) -> tuple[int, list[int]]:

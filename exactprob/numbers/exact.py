@@ -5,13 +5,19 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable
 from fractions import Fraction
-from typing import cast
+from typing import Protocol, cast
 
 from flint import fmpq, fmpz
 
 from exactprob.numbers import specs
 
 SHORT_DIGITS = 120
+# A fraction with a longer denominator is hard to size up by eye.
+_PLAIN_DENOMINATOR = 99
+
+
+class _Page(Protocol):
+    def text(self, text: str, /) -> None: ...
 
 
 class _Coprime:
@@ -37,6 +43,13 @@ class Exact(Fraction):
     def __format__(self, spec: str) -> str:
         """As for a float, as in f"{x:.3f}", and rounded correctly. Padding keeps the fraction."""
         return format(str(self), spec) if specs.is_padding(spec) else specs.formatted(self, spec)
+
+    def _repr_pretty_(self, page: _Page, _: bool) -> None:
+        """For IPython and notebooks: a long fraction has its decimal beside it."""
+        from exactprob.numbers.rounding import readable
+
+        is_long = self.denominator > (_PLAIN_DENOMINATOR if abs(self) < 100 else 1)
+        page.text(f"{short(self)}  ({readable(self)})" if is_long else str(self))
 
     def _latex(self, printer: object) -> str:
         """For sympy.latex, which would otherwise take this for one of its own rationals."""

@@ -1,12 +1,10 @@
-"""Draw exactly computed points. They become floats here, as the last step."""
+"""Draw points. Exact ones become floats here, as the last step."""
 
 from __future__ import annotations
 
-import io
 import itertools
 import math
 import os
-import warnings
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -84,7 +82,7 @@ def draw(chart: Chart, file: File, overwrite: bool, ax: Axes | None = None) -> F
 
 
 def new_figure(width: float) -> Figure:
-    from matplotlib.figure import Figure
+    from exactprob.output.figure import Figure
 
     return Figure(figsize=(width, 4.4), dpi=120, layout="constrained")
 
@@ -101,14 +99,12 @@ def saved(axes: Axes, file: File, overwrite: bool) -> Figure:
     """The figure that holds the axes, which is also saved if a file is given."""
     from matplotlib.figure import Figure
 
+    from exactprob.output.figure import image_of
+
     figure = axes.figure.figure  # Axes may lie in a subfigure.
     assert isinstance(figure, Figure)
     if file is not None:
-        image = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure.savefig(image, format=Path(file).suffix[1:].lower())
-        write_file(file, image.getvalue(), overwrite)
+        write_file(file, image_of(figure, Path(file).suffix[1:].lower()), overwrite)
     return figure
 
 

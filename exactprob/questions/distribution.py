@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import functools
 from collections.abc import Sequence
 from fractions import Fraction
@@ -12,7 +13,7 @@ from flint import fmpq
 
 from exactprob.algebra.rings import RationalFunction, Scalar, variable
 from exactprob.builders.source import Reach
-from exactprob.errors import InputError, brief
+from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.formulas.conditions import both, where
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.parser import is_symbol_name
@@ -20,7 +21,7 @@ from exactprob.formulas.piecewise import Case, Piecewise
 from exactprob.formulas.reading import read_quantity
 from exactprob.linear.table import Amounts
 from exactprob.numbers.reading import exact, read_chance, read_whole
-from exactprob.output import charts
+from exactprob.output import charts, summaries
 from exactprob.questions import sequence
 from exactprob.questions.formula import Formula, publish
 from exactprob.questions.game import AnyAnswer, as_answer
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Amount = int | Fraction
+# Merely showing a distribution solves no game with more states than this.
+_MOST_STATES_SHOWN = 1_000
 
 
 class Line(NamedTuple):
@@ -74,6 +77,29 @@ class Distribution(abc.ABC):
 
     def __repr__(self) -> str:
         return f"<Distribution of the {self._name} of {self._chain!r}>"
+
+    def _repr_html_(self) -> str:
+        facts: dict[str, object] = {}
+        lines: list[Line] = []
+        # What has no answer is left out here, and says why when it is asked for.
+        with contextlib.suppress(ExactProbError):
+            if self._is_small():
+                for name in ("mean", "variance", "median"):
+                    with contextlib.suppress(ExactProbError):
+                        facts[name] = getattr(self, name)
+                lines = self.table()
+        hint: dict[str, object] = {"ask for": "mean, variance, pmf(x), cdf(x), table() or plot()"}
+        return summaries.html(repr(self)[1:-1], facts or hint, lines)
+
+    def _is_small(self) -> bool:
+        """The depth grows slowly, as the game may be infinite and branch widely."""
+        depth, size = 1, 0
+        while size <= _MOST_STATES_SHOWN:
+            before, size = size, self._chain._explore(depth=depth).model.size
+            if size == before:
+                return True
+            depth += 1 + depth // 16
+        return False
 
     def pmf(self, value: object) -> AnyAnswer | sequence.Sequence:
         """The chance of exactly this value; for a name such as "n", a formula in it."""

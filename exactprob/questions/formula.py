@@ -11,10 +11,10 @@ from flint import fmpq
 from exactprob.algebra.rings import RationalFunction, Scalar, variable
 from exactprob.errors import ExactProbError, InputError, UndefinedError, WholeIntervalError, brief
 from exactprob.formulas import bridge, calculus
-from exactprob.formulas.conditions import Span, restrict
+from exactprob.formulas.conditions import Guard, Span, restrict
 from exactprob.formulas.parser import is_symbol_name
 from exactprob.formulas.piecewise import Piecewise, Symbolic, Value, compose, function_of, plain
-from exactprob.formulas.printing import Printer, describe
+from exactprob.formulas.printing import Printer, describe, goes_without_saying, with_holes
 from exactprob.formulas.reading import as_function, read_quantity
 from exactprob.numbers.exact import Exact, from_flint
 from exactprob.numbers.reading import read_whole
@@ -57,16 +57,34 @@ class Formula(Symbolic):
     @property
     def conditions(self) -> str:
         """Where the formula has a value, such as "0 <= p <= 1"; empty if everywhere."""
-        function, printer = self._function, Printer(())
+        return " or ".join(map(Printer(()).guard, self._domain()))
+
+    def _domain(self) -> list[Guard]:
+        function = self._function
         axis = function.axis()
         if axis is None or function.is_crowded():
-            return " or ".join(printer.guard(case.guard) for case in function.cases)
+            return [case.guard for case in function.cases]
         spans: list[Span] = []
         for span, _ in function.pieces():
             if spans and spans[-1].high == span.low and (spans[-1].has_high or span.has_low):
                 span = spans.pop()._replace(high=span.high, has_high=span.has_high)
             spans.append(span)
-        return " or ".join(printer.span(span, axis) for span in spans)
+        return [span.guard(axis) for span in spans]
+
+    def _shown(self, printer: Printer, short: bool = False) -> str:
+        """With several symbols, it has the conditions that its pieces do not show."""
+        function = self._function
+        text = printer.formula(function, short)
+        if len(self.symbols) < 2:
+            return text
+        is_one_piece = function.sole_value() is not None
+        shared = [function.shared_guard()] if function.axis() is None else []
+        domain = self._domain() if is_one_piece else shared
+        if is_one_piece and function.axis() is not None:
+            domain = with_holes(domain)
+        if all(goes_without_saying(c, function) for guard in domain for c in guard):
+            return text
+        return printer.with_conditions(text, domain, is_one_piece)
 
     def __call__(self, /, *values: object, **named: object) -> Answer:
         """The exact value, as in `f(p="0.7")`. A formula in gives the composition."""
@@ -200,13 +218,13 @@ class Formula(Symbolic):
         return charts.draw(chart, file, overwrite, ax)
 
     def __str__(self) -> str:
-        return self.text()
+        return self._shown(Printer(self.symbols))
 
     def __repr__(self) -> str:
-        return Printer(self.symbols).formula(self._function, short=True)
+        return self._shown(Printer(self.symbols), short=True)
 
     def _repr_latex_(self) -> str | None:
-        text = self.latex()
+        text = self._shown(Printer(self.symbols, dialect="latex"))
         return f"$\\displaystyle {text}$" if len(text) < _TYPESET_CHARACTERS else None
 
     def _latex(self, printer: object) -> str:
