@@ -7,29 +7,73 @@ import sys
 from collections.abc import Hashable, Mapping
 from types import ModuleType
 
-# For each module that is gone, where each class or function that pickles name lives now.
+_DROPPED = "released._Cache"
+# For each module that is gone, the one that has its names now. A name that went elsewhere has a
+# row of its own.
 _MOVED = {
-    "formulas.formula": {"Formula": "questions.formula"},
-    "formulas.rings": dict.fromkeys(("ring_in", "_restore"), "algebra.rings"),
-    "formulas.roots": {"Algebraic": "algebra.roots"},
-    "models": {},
-    "models.chain": {"Chain": "questions.chain"},
-    "models.decision": {"Decision": "questions.decision"},
-    "models.strategy": {"Choice": "questions.strategy"},
-    "models.transitions": {"Listing": "released"},
-    "models.exploring": dict.fromkeys(("Graph", "_Numbering"), "released"),
-    "models.laws": dict.fromkeys(("Laws", "Quantities"), "released"),
+    "formulas.formula": "questions.formula",
+    "formulas.rings": "algebra.rings",
+    "formulas.roots": "algebra.roots",
+    "models.chain": "questions.chain",
+    "models.decision": "questions.decision",
+    "models.strategy": "questions.strategy",
+    "models.transitions.Listing": "released._FirstListing",
+    "models.exploring.Graph": _DROPPED,
+    "models.exploring._Numbering": _DROPPED,
+    "models.laws.Laws": _DROPPED,
+    "models.laws.Quantities": _DROPPED,
+    "builders.arrays.calling": "explore.arrays.calling",
+    "builders.arrays.rules": "explore.arrays.rules",
+    "builders.followed.Followed": "explore.induced.InducedChain",
+    "builders.laws.Laws": _DROPPED,
+    "builders.laws.Quantities": _DROPPED,
+    "builders.packed.growing": "explore.packed.growing",
+    "builders.packed.keys": "explore.packed.keys",
+    "builders.packed.packing": "explore.packed.packing",
+    "builders.prism.checking": "formats.prism.typecheck",
+    "builders.prism.constants": "formats.prism.constants",
+    "builders.prism.expressions": "formats.prism.expressions",
+    "builders.prism.program": "formats.prism.program",
+    "builders.prism.properties": "formats.prism.properties",
+    "builders.prism.reading": "formats.prism.reading",
+    "builders.prism.source": "explore.prism.source",
+    "builders.prism.tokens": "formats.prism.tokens",
+    "builders.prism.valuations": "explore.prism.valuations",
+    "builders.rules": "explore.rules",
+    "builders.source": "explore.source",
+    "builders.source.Reach": "released._Record",
+    "builders.source.Store": "released._Record",
+    "builders.tables.draft": "formats.tables.draft",
+    "builders.tables.listing": "formats.tables.listing",
+    "builders.tables.rewards": "formats.tables.rewards",
+    "linear.graph.Blocks": "released._Record",
+    "linear.graph.Graph": "released._Graph",
+    "linear.table.ValueTable": "released._ValueTable",
+    "model.choices.Choices": _DROPPED,
 }
+
+
+def find(module: str, name: str) -> object:
+    """What a released pickle means by a name in a module."""
+    old = module.removeprefix("exactprob.")
+    if old not in _MOVED and f"{old}.{name}" not in _MOVED:
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    home, _, name = (_MOVED.get(f"{old}.{name}") or f"{_MOVED[old]}.{name}").rpartition(".")
+    return getattr(importlib.import_module(f"exactprob.{home}"), name)
 
 
 class _Cache(dict[Hashable, object]):
     """What a stored game had explored. It is dropped, and explored again when needed."""
 
 
-Graph = _Numbering = Laws = Quantities = _Cache
+class _Record:
+    """The same, for a named tuple."""
+
+    def __new__(cls, *_: object) -> _Record:
+        return super().__new__(cls)
 
 
-class Listing:
+class _FirstListing:
     """The table of a stored game, whose `step` was the game's rules."""
 
     table: Mapping[Hashable, Mapping[Hashable, object]]
@@ -38,14 +82,32 @@ class Listing:
         return self.table[state].get(None)
 
 
+def _become(stored: object, module: str, name: str, *fields: object) -> None:
+    """Turn a stored object into one of today's class, whose fields have other names."""
+    kind = getattr(importlib.import_module(f"exactprob.{module}"), name)
+    vars(stored).update(vars(kind(*fields)))
+    stored.__class__ = kind
+
+
+class _Graph:
+    def __setstate__(self, old: Mapping[str, object]) -> None:
+        _become(self, "sparse.graph", "Graph", old["first"], old["targets"], old["width"])
+
+
+class _ValueTable:
+    def __setstate__(self, old: Mapping[str, object]) -> None:
+        _become(self, "sparse.values", "ValueTable", old["listed"], old["tops"], old["bottoms"])
+
+
 class _Forwarder(ModuleType):
     def __getattr__(self, name: str) -> object:
-        home = _MOVED[self.__name__.removeprefix("exactprob.")].get(name)
-        if home is None:
+        if name.startswith("__"):
             raise AttributeError(name)
-        return getattr(importlib.import_module(f"exactprob.{home}"), name)
+        return find(self.__name__, name)
 
 
 def forward_moved_modules() -> None:
     for old in _MOVED:
-        sys.modules[f"exactprob.{old}"] = _Forwarder(f"exactprob.{old}")
+        module, _, name = old.rpartition(".")
+        gone = f"exactprob.{old if name.islower() else module}"
+        sys.modules[gone] = _Forwarder(gone)

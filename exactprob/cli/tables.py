@@ -6,10 +6,10 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from exactprob.builders.states import State
-from exactprob.builders.tables import Listing, read_file
 from exactprob.cli.options import Output
 from exactprob.errors import InputError
+from exactprob.formats.tables import Listing, read_file
+from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
 from exactprob.output.showing import ClosedForm
 from exactprob.questions.chain import Chain

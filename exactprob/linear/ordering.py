@@ -24,8 +24,8 @@ from exactprob.kernels.arrays import (
     zeros,
 )
 from exactprob.kernels.compiling import Kernel, helper
-from exactprob.linear.graph import Graph
 from exactprob.progress import Task
+from exactprob.sparse.graph import Graph
 
 # A block with so few nodes, or so few edges beyond a cycle, needs no ordering.
 _FEW = 12

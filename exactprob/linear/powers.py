@@ -16,13 +16,13 @@ from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import SLICE, Ints, Longs, Modulus, Numbers, flagged, owners, where
 from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import multiply_add
-from exactprob.linear.floats import as_options
-from exactprob.linear.graph import Graph, spans
 from exactprob.linear.stepping import Flow
-from exactprob.linear.sweeps import Options
-from exactprob.linear.system import Matrix
+from exactprob.linear.value_iteration import Options
+from exactprob.linear.verified.floats import as_options
 from exactprob.numbers.balls import ball_precision
 from exactprob.progress import track
+from exactprob.sparse.graph import Graph, spans
+from exactprob.sparse.matrix import Matrix
 
 
 class _Addable(Protocol):

@@ -16,12 +16,12 @@ from exactprob.costs.arithmetic import add_seconds
 from exactprob.kernels.arrays import SLICE, Ints, Longs, Modulus, Numbers, where, zeros
 from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import multiply_add
-from exactprob.linear.floats import as_options
-from exactprob.linear.sweeps import Options
-from exactprob.linear.system import Matrix
-from exactprob.linear.table import Amounts
+from exactprob.linear.value_iteration import Options
+from exactprob.linear.verified.floats import as_options
 from exactprob.linear.weights import WeighedRows
 from exactprob.progress import Task
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import Amounts
 
 T = TypeVar("T", np.float64, np.int64)
 

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
-from exactprob.linear.system import Matrix
-from exactprob.linear.table import ValueTable
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import ValueTable
 
 # A numerator and a denominator, not always in lowest terms.
 Quotient: TypeAlias = tuple[Element, Element]

@@ -14,10 +14,10 @@ from exactprob.errors import brief
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.kernels.arrays import NONE, Flags, Ints, joined, offsets, positions, where, zeros
-from exactprob.linear.graph import spans
-from exactprob.linear.system import Matrix
-from exactprob.linear.table import Amounts, ValueTable
-from exactprob.model.choices import Choices
+from exactprob.model.topology import Choices
+from exactprob.sparse.graph import spans
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import Amounts, ValueTable
 
 _NAMED_IN_A_LOOP = 5
 

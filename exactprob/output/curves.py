@@ -20,7 +20,7 @@ from exactprob.files import escaping
 from exactprob.kernels.arrays import NONE, Flags, where
 from exactprob.numbers.exact import from_flint
 from exactprob.output.charts import Chart, Series
-from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.dtmc.dtmc import Walk
 
 _SHORTEST, _LONGEST, _ENDLESS = 10, 2_000, 30
 _MOST_STATES = 6

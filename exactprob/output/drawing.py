@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
-from exactprob.builders.laws import describe_quantity, total_of
 from exactprob.files import escaping
+from exactprob.formulas.chances import describe_quantity, total_of
 from exactprob.formulas.reading import Quantity
 from exactprob.model.model import Model
 from exactprob.output.graphviz import Dot

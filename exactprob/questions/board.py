@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactprob.builders.source import Function, Reach, Test, symbols_in
-from exactprob.builders.states import State
+from exactprob.explore.source import Function, Reach, Test, symbols_in
 from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, positions, where
-from exactprob.linear.table import Amounts
-from exactprob.model.deadlines import Unrolled, unroll
 from exactprob.model.model import Model
-from exactprob.solvers.play.contest import Contest
+from exactprob.model.states import State
+from exactprob.model.unrolling import Unrolled, unroll
+from exactprob.solvers.mdp.problem import Contest
+from exactprob.sparse.values import Amounts
 
 
 class Objective(NamedTuple):

@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from exactprob.algebra.rings import INTEGERS
-from exactprob.builders import tables
-from exactprob.builders.source import Function, Reach, symbols_in
-from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
+from exactprob.explore.source import Function, Reach, symbols_in
 from exactprob.files import decoding
+from exactprob.formats import tables
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import flagged
-from exactprob.linear.table import Amounts
+from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
 from exactprob.output import charts, curves, drawing
 from exactprob.questions import sequence
@@ -29,9 +28,10 @@ from exactprob.questions.game import (
 )
 from exactprob.questions.total import Total
 from exactprob.questions.walking import ByState, One, Walking, visit_amounts
-from exactprob.solvers.chains import horizons, limiting, moments, series, totals
-from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.dtmc import generating_functions, moments, steady_state, totals, transient
+from exactprob.solvers.dtmc.dtmc import Walk
 from exactprob.solvers.modes import Exactly, Found
+from exactprob.sparse.values import Amounts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,15 +134,15 @@ class Chain(Walking):
         reach = self._explore(self._test(goal, "goal"), steps)
         if steps is None:
             return self._one(reach, lambda walk, _: totals.chance(walk, reach.goals))
-        return self._one(reach, lambda walk, _: horizons.chance(walk, reach.goals, steps), True)
+        return self._one(reach, lambda walk, _: transient.chance(walk, reach.goals, steps), True)
 
     def outcomes(self) -> ByState:
         """The chance of ending in each final state."""
-        return self._by_state(self._explore(), limiting.outcomes)
+        return self._by_state(self._explore(), steady_state.outcomes)
 
     def long_run(self) -> ByState:
         """The long-run share of time in each state that has one. A finished game stays put."""
-        return self._by_state(self._explore(), limiting.long_run)
+        return self._by_state(self._explore(), steady_state.long_run)
 
     def after(self, steps: object) -> ByState | dict[State, sequence.Sequence]:
         """The chance of each state after so many steps, or "n". A finished game stays put."""
@@ -150,7 +150,7 @@ class Chain(Walking):
             return self._after_any(steps)
         count = read_whole(steps, "steps")
         reach = self._explore(depth=count)
-        return self._by_state(reach, lambda walk: horizons.after(walk, count), True)
+        return self._by_state(reach, lambda walk: transient.after(walk, count), True)
 
     @functools.cached_property
     def endless(self) -> One:
@@ -190,7 +190,7 @@ class Chain(Walking):
         reach = self._explore_for_series() if is_named else self._explore(depth=steps)
         is_paid = ~flagged(reach.model.size) if is_named else reach.model.is_final
         if steps is not None:
-            is_paid = is_paid | horizons.at_deadline(reach.model, reach.starts, steps)
+            is_paid = is_paid | transient.at_deadline(reach.model, reach.starts, steps)
         visits, payoffs = visit_amounts(reach, payoff, reward, is_paid)
         if factor is not None:
             symbols = symbols_in([factor], reach.symbols)
@@ -200,7 +200,7 @@ class Chain(Walking):
             return self._sequences(reach, visits.followed_by(payoffs), within)
         if steps is None:
             return self._one(reach, totals.expected, amounts=visits)
-        total = functools.partial(horizons.total, steps=steps)
+        total = functools.partial(transient.total, steps=steps)
         return self._one(reach, total, True, visits.followed_by(payoffs))
 
     def duration(self) -> Distribution | dict[State, Distribution]:
@@ -265,7 +265,7 @@ class Chain(Walking):
         name = self._variable(reach, None, amounts)
 
         def question(walk: Walk, values: Amounts) -> dict[int, Found]:
-            return dict(enumerate(series.within(walk, values, name)))
+            return dict(enumerate(generating_functions.within(walk, values, name)))
 
         functions = self._series(reach, question, name, True, amounts).values()
         found = [sequence.Sequence(function, name, index) for function in functions]
@@ -277,7 +277,9 @@ class Chain(Walking):
             raise InputError("after() with a name for the steps is of one start; leave out each()")
         reach = self._explore_for_series()
         name, functions = self._variable(reach, None), dict[State, Piecewise]()
-        found = self._series(reach, lambda walk, _: series.after(walk, name), name, True)
+        found = self._series(
+            reach, lambda walk, _: generating_functions.after(walk, name), name, True
+        )
         for (_, i), function in found.items():
             state = reach.model.state(i)
             functions[state] = (

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from exactprob.builders import tables
-from exactprob.builders.source import Function, Test, symbols_in
-from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
+from exactprob.explore.source import Function, Test, symbols_in
 from exactprob.files import decoding
+from exactprob.formats import tables
+from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
 from exactprob.questions.board import Objective, lay_out
 from exactprob.questions.game import (
@@ -19,7 +19,7 @@ from exactprob.questions.game import (
 )
 from exactprob.questions.pieces import PiecewiseStrategy
 from exactprob.questions.strategy import Strategy, defined, given_by
-from exactprob.solvers.play import best
+from exactprob.solvers.mdp import optimal
 
 
 class Decision(Game):
@@ -150,5 +150,5 @@ class Decision(Game):
 
         if board.symbols:
             return PiecewiseStrategy(board, restart)
-        play = best.solve(board.contest, self._mode, board.contest.sample())
+        play = optimal.solve(board.contest, self._mode, board.contest.sample())
         return defined(Strategy(board, play, restart, self._mode))

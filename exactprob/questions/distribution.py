@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from flint import fmpq
 
 from exactprob.algebra.rings import RationalFunction, Scalar, variable
-from exactprob.builders.source import Reach
 from exactprob.errors import ExactProbError, InputError, brief
+from exactprob.explore.source import Reach
 from exactprob.formulas.conditions import both, where
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.parser import is_symbol_name
 from exactprob.formulas.piecewise import Case, Piecewise
 from exactprob.formulas.reading import read_quantity
-from exactprob.linear.table import Amounts
 from exactprob.numbers.reading import exact, read_chance, read_whole
 from exactprob.output import charts, summaries
 from exactprob.questions import sequence
 from exactprob.questions.formula import Formula, publish
 from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.walking import Walking
-from exactprob.solvers.chains import moments, series, totals
-from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.dtmc import generating_functions, moments, totals
+from exactprob.solvers.dtmc.dtmc import Walk
 from exactprob.solvers.modes import Exactly, Found, constant
+from exactprob.sparse.values import Amounts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -178,7 +178,7 @@ class Distribution(abc.ABC):
         amounts = self._amounts(reach)
 
         def question(walk: Walk, amounts: Amounts) -> dict[int, Found]:
-            return dict(enumerate(series.of_total(walk, amounts, name)))
+            return dict(enumerate(generating_functions.of_total(walk, amounts, name)))
 
         return self._chain._series(reach, question, name, None, amounts)[0]
 

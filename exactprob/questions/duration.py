@@ -10,17 +10,17 @@ from typing import cast
 
 from exactprob import limits
 from exactprob.algebra.rings import INTEGERS
-from exactprob.builders.source import Reach
 from exactprob.errors import UndefinedError
+from exactprob.explore.source import Reach
 from exactprob.kernels.arrays import NONE, where
-from exactprob.linear.table import Amounts
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.questions.distribution import Amount, Distribution, Line, require_numbers
 from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.walking import NO_AMOUNTS, Walking
-from exactprob.solvers.chains import horizons, totals
-from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.dtmc import totals, transient
+from exactprob.solvers.dtmc.dtmc import Walk
 from exactprob.solvers.modes import Enclosed, Exactly, Found
+from exactprob.sparse.values import Amounts
 
 # Someone who asks for this many single chances is making a table, which one pass gives.
 _ASKED_BEFORE_A_TABLE, _LONGEST_KEPT_TABLE = 3, 2_048
@@ -64,7 +64,7 @@ class Duration(Distribution):
         reach = self._chain._explore(depth=steps + 1)
 
         def question(walk: Walk, _: Amounts) -> Sequence[Found]:
-            return horizons.ended(walk, steps, is_cumulative)
+            return transient.ended(walk, steps, is_cumulative)
 
         return cast(AnyAnswer, self._chain._one(reach, question, True))
 
@@ -74,7 +74,7 @@ class Duration(Distribution):
             limits.require("memory", limits.size(steps) * 1e-3, "a table this long")
 
             def question(walk: Walk, _: Amounts) -> dict[int, Found]:
-                return dict(enumerate(horizons.endings(walk, steps)))
+                return dict(enumerate(transient.endings(walk, steps)))
 
             found = self._chain._ask(
                 self._chain._explore(depth=steps + 1), question, True, NO_AMOUNTS

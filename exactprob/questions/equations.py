@@ -9,9 +9,9 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, cast, overload
 
-from exactprob.builders.laws import total_of
 from exactprob.errors import LimitError
 from exactprob.formulas import bridge
+from exactprob.formulas.chances import total_of
 from exactprob.formulas.reading import Quantity, as_function
 from exactprob.kernels.arrays import NONE, Flags, where
 from exactprob.model.model import Model

@@ -12,13 +12,13 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from exactprob import limits
-from exactprob.builders.rules import Rules
-from exactprob.builders.source import Explorer, Function, Reach, Source, Test
-from exactprob.builders.states import State, require_hashable
-from exactprob.builders.tables import Listing
 from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
+from exactprob.explore.rules import Rules
+from exactprob.explore.source import Explorer, Function, Reach, Source, Test
 from exactprob.files.escaping import label
+from exactprob.formats.tables import Listing
 from exactprob.formulas.reading import Quantity, read_chance_or_formula
+from exactprob.model.states import State, require_hashable
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.reading import read_whole
@@ -66,7 +66,7 @@ class Game:
         require_function(name, rules)
         make: Callable[[], Source] = functools.partial(Rules, rules, name == "moves", normalise)
         if vectorised:
-            from exactprob.builders.arrays.rules import ArrayRules
+            from exactprob.explore.arrays.rules import ArrayRules
 
             make = functools.partial(ArrayRules, rules, name == "moves", start)
             make()  # It checks the start.

@@ -11,7 +11,6 @@ from flint import fmpq
 
 from exactprob.algebra.rings import RationalFunction, substitute
 from exactprob.algebra.roots import approximate
-from exactprob.builders.states import State
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.formulas import calculus
 from exactprob.formulas.bridge import real_to_sympy
@@ -19,19 +18,20 @@ from exactprob.formulas.piecewise import Piecewise, Value, agree, assemble
 from exactprob.formulas.printing import Printer
 from exactprob.formulas.reading import as_function
 from exactprob.kernels.arrays import Ints, counting, ints, offsets
-from exactprob.linear.graph import Graph
-from exactprob.linear.system import Matrix
-from exactprob.linear.table import ValueTable
+from exactprob.model.states import State
 from exactprob.numbers.exact import from_flint, short
 from exactprob.numbers.reading import read_chance
 from exactprob.questions.board import Board
 from exactprob.questions.formula import publish
 from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.strategy import Restart, Strategy, defined, given_by, height
+from exactprob.solvers.mdp.problem import Play
 from exactprob.solvers.modes import Exactly, Undefined
-from exactprob.solvers.play.contest import Play
-from exactprob.solvers.symbolic.parametric import Partition, Stretch, solve_at
-from exactprob.solvers.symbolic.regions import Valuation, as_value, chosen
+from exactprob.solvers.parametric.partition import Partition, Stretch, solve_at
+from exactprob.solvers.parametric.regions import Valuation, as_value, chosen
+from exactprob.sparse.graph import Graph
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import ValueTable
 
 T = TypeVar("T")
 

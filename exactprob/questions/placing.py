@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from exactprob.builders.states import State
 from exactprob.errors import InputError, brief
+from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
 from exactprob.output.policies import Place, as_place
 from exactprob.questions.board import Board

@@ -11,12 +11,11 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from exactprob.builders.followed import Followed
-from exactprob.builders.states import State, require_hashable
 from exactprob.errors import InputError, brief
+from exactprob.explore.induced import Followed
 from exactprob.files import escaping
 from exactprob.kernels.arrays import Ints, ints, where
-from exactprob.linear.system import Matrix
+from exactprob.model.states import State, require_hashable
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.reading import read_whole
@@ -28,8 +27,9 @@ from exactprob.questions import placing
 from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
 from exactprob.questions.game import AnyAnswer, as_answer, from_source, within_memory
+from exactprob.solvers.mdp.problem import Play
 from exactprob.solvers.modes import Exactly, Mode, Modulo
-from exactprob.solvers.play.contest import Play
+from exactprob.sparse.matrix import Matrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -18,21 +18,21 @@ from flint import fmpq
 
 from exactprob.algebra.elements import integer
 from exactprob.algebra.rings import INTEGERS
-from exactprob.builders.rules import Rules
-from exactprob.builders.source import Function, Reach
 from exactprob.errors import InputError, UndefinedError
+from exactprob.explore.rules import Rules
+from exactprob.explore.source import Function, Reach
 from exactprob.formulas.piecewise import Piecewise, Symbolic
 from exactprob.kernels.arrays import flagged
-from exactprob.linear.table import Amounts
 from exactprob.numbers.exact import from_flint
 from exactprob.numbers.reading import exact
 from exactprob.questions.distribution import Amount, Distribution, Line, require_numbers
 from exactprob.questions.game import AnyAnswer, from_source
 from exactprob.questions.walking import Walking, visit_amounts
-from exactprob.solvers.chains import limiting
-from exactprob.solvers.chains.extremes import least_totals
-from exactprob.solvers.chains.totals import chance
+from exactprob.solvers.dtmc import steady_state
+from exactprob.solvers.dtmc.extremes import least_totals
+from exactprob.solvers.dtmc.totals import chance
 from exactprob.solvers.modes import Exactly, Modulo
+from exactprob.sparse.values import Amounts
 
 _BEYOND = "beyond"
 _PLOTTED = Fraction(99, 100)
@@ -149,7 +149,9 @@ class Total(Distribution):
 
         make = functools.partial(Rules, step, False, symbols=tally.reach.symbols)
         sums = from_source(Walking, make, state(start, 0), self._chain._mode)
-        found = cast(dict[object, AnyAnswer], sums._by_state(sums._explore(), limiting.outcomes))
+        found = cast(
+            dict[object, AnyAnswer], sums._by_state(sums._explore(), steady_state.outcomes)
+        )
         self._widest = bound, found
         return found
 

@@ -6,13 +6,12 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeAlias, TypeVar, cast
 
 from exactprob.algebra.rings import INTEGERS
-from exactprob.builders.source import Function, Reach, Test, symbols_in
-from exactprob.builders.states import State
 from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
+from exactprob.explore.source import Function, Reach, Test, symbols_in
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.kernels.arrays import Flags, counting, where
-from exactprob.linear.table import Amounts
+from exactprob.model.states import State
 from exactprob.numbers.rounding import residue
 from exactprob.questions.game import (
     AnyAnswer,
@@ -20,10 +19,11 @@ from exactprob.questions.game import (
     as_answer,
     within_memory,
 )
-from exactprob.solvers.chains import limiting
-from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.dtmc import steady_state
+from exactprob.solvers.dtmc.dtmc import Walk
 from exactprob.solvers.modes import Exactly, Found, Modulo, Undefined
-from exactprob.solvers.symbolic import regions
+from exactprob.solvers.parametric import regions
+from exactprob.sparse.values import Amounts
 
 Key = TypeVar("Key", bound=Hashable)
 # After `each`, an answer is a dictionary by start.
@@ -109,7 +109,7 @@ class Walking(Game):
     def _by_state(
         self,
         reach: Reach,
-        question: Callable[[Walk], limiting.Chances],
+        question: Callable[[Walk], steady_state.Chances],
         continuous: bool | None = None,
     ) -> ByState:
         try:
@@ -123,7 +123,10 @@ class Walking(Game):
         return residues
 
     def _spreads(
-        self, reach: Reach, question: Callable[[Walk], limiting.Chances], continuous: bool | None
+        self,
+        reach: Reach,
+        question: Callable[[Walk], steady_state.Chances],
+        continuous: bool | None,
     ) -> ByState:
         found = self._ask(reach, lambda walk, _: question(walk), continuous, NO_AMOUNTS)
         spreads: list[dict[State, AnyAnswer]] = [{} for _ in reach.starts]

@@ -18,7 +18,7 @@ from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.intervals import Intervals
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.arithmetics.residues import NotInvertible, Residues
-from exactprob.linear.floats import DOUBLES, Imprecise, Precision
+from exactprob.linear.verified.floats import DOUBLES, Imprecise, Precision
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.rounding import residue

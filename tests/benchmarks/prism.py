@@ -100,7 +100,7 @@ def work(folder):
     if side != "ours":
         run.record(folder, storm(side, *question), False)
         return
-    for name in ("exactprob.builders.prism", "exactprob.questions.prism"):
+    for name in ("exactprob.formats.prism", "exactprob.questions.prism"):
         for module in pkgutil.iter_modules(importlib.import_module(name).__path__, f"{name}."):
             importlib.import_module(module.name)
     run.load_engine(with_scipy=False)

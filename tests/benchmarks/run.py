@@ -162,8 +162,8 @@ def peak_megabytes():
 
 def load_engine(with_scipy=True):
     """Without SciPy, a job that needs it is timed with its import."""
-    modules = ["questions.decision", "builders.arrays.rules"]
-    for module in modules + ["linear.blocks.refinement"] * with_scipy:
+    modules = ["questions.decision", "explore.arrays.rules"]
+    for module in modules + ["linear.exact.sccs.numeric_lifting"] * with_scipy:
         importlib.import_module(f"exactprob.{module}")
     importlib.import_module("exactprob.kernels.compiling").expect(math.inf)
     gc.collect()

@@ -8,8 +8,15 @@ import pytest
 from flint import fmpz, fmpz_poly
 
 from exactprob.algebra.rings import INTEGERS, ring_in
-from exactprob.linear.blocks import choice, dense, elimination, modular, refinement, shooting
-from exactprob.linear.blocks.block import Block
+from exactprob.linear.exact.sccs import (
+    dense,
+    elimination,
+    interpolation,
+    methods,
+    numeric_lifting,
+    transfer_matrix,
+)
+from exactprob.linear.exact.sccs.scc import Block
 
 
 def scattered(seed, size=14, weight=9, constant=9, transposed=False):
@@ -66,12 +73,12 @@ def converted(system, kind):
 METHODS = {
     "dense": over_integers(dense.solve),
     "elimination": over_integers(elimination.solve),
-    "refinement": over_integers(refinement.solve),
-    "shooting": over_integers(shooting.solve),
-    "chosen": over_integers(choice.solve_block),
+    "refinement": over_integers(numeric_lifting.solve),
+    "shooting": over_integers(transfer_matrix.solve),
+    "chosen": over_integers(methods.solve_block),
     "dense in p": over_polynomials(dense.solve),
     "elimination in p": over_polynomials(elimination.solve),
-    "modular": over_polynomials(modular.solve),
+    "modular": over_polynomials(interpolation.solve),
 }
 
 
@@ -98,5 +105,5 @@ def test_refinement_is_not_fooled_by_a_value_next_to_a_simple_one():
     size = 300
     rows = [{j: w for j, w in ((i - 1, 9), (i + 1, 1)) if 0 <= j < size} for i in range(size)]
     system = converted(([10] * size, rows, [0] * (size - 1) + [1]), fmpz)
-    (top,), bottom = refinement.solve(Block(INTEGERS, *system), [0])
+    (top,), bottom = numeric_lifting.solve(Block(INTEGERS, *system), [0])
     assert F(int(top), int(bottom)) == F(8, 9 ** (size + 1) - 1)

@@ -8,8 +8,8 @@ import workloads
 from random_games import decision_table
 
 import exactprob as ep
-from exactprob.builders.rules import Rules
-from exactprob.builders.source import Explorer
+from exactprob.explore.rules import Rules
+from exactprob.explore.source import Explorer
 from exactprob.kernels.arrays import flagged
 
 

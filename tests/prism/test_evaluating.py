@@ -4,19 +4,12 @@ import random
 import pytest
 from flint import fmpq
 
-from exactprob.builders.prism.evaluating import add, evaluate, fold, law, multiply
-from exactprob.builders.prism.expressions import (
-    Constant,
-    Expression,
-    Operation,
-    Place,
-    Read,
-    Symbol,
-)
-from exactprob.builders.prism.powers import rational_logarithm
-from exactprob.builders.prism.program import Branch, Command
-from exactprob.builders.prism.properties import BuiltInLabel
 from exactprob.errors import InputError, LimitError
+from exactprob.formats.prism.evaluating import add, evaluate, fold, law, multiply
+from exactprob.formats.prism.expressions import Constant, Expression, Operation, Place, Read, Symbol
+from exactprob.formats.prism.powers import rational_logarithm
+from exactprob.formats.prism.program import Branch, Command
+from exactprob.formats.prism.properties import BuiltInLabel
 from exactprob.formulas.piecewise import plain
 from exactprob.formulas.reading import read_quantity
 

@@ -10,12 +10,12 @@ from collections import Counter
 import pytest
 from flint import fmpq
 
-from exactprob.builders.prism.evaluating import evaluate
-from exactprob.builders.prism.ranges import needed_variables
-from exactprob.builders.prism.reading import read_model
-from exactprob.builders.prism.source import PrismSource, initial_states
-from exactprob.builders.source import Explorer
 from exactprob.errors import InputError, LimitError
+from exactprob.explore.prism.cone_of_influence import needed_variables
+from exactprob.explore.prism.source import PrismSource, initial_states
+from exactprob.explore.source import Explorer
+from exactprob.formats.prism.evaluating import evaluate
+from exactprob.formats.prism.reading import read_model
 from exactprob.kernels import compiling
 
 

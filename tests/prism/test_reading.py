@@ -6,11 +6,11 @@ from fractions import Fraction
 import pytest
 from flint import fmpq
 
-from exactprob.builders.prism.evaluating import evaluate
-from exactprob.builders.prism.program import Variable
-from exactprob.builders.prism.properties import BuiltInLabel, Filter, Query
-from exactprob.builders.prism.reading import read_model
 from exactprob.errors import ExactProbError, ExactProbWarning, InputError, LimitError
+from exactprob.formats.prism.evaluating import evaluate
+from exactprob.formats.prism.program import Variable
+from exactprob.formats.prism.properties import BuiltInLabel, Filter, Query
+from exactprob.formats.prism.reading import read_model
 
 MODEL = """dtmc
 const N = M + 1; const int M = 2;

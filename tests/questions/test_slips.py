@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import exactprob as ep
-from exactprob.builders.rules import Rules
-from exactprob.builders.source import Explorer
+from exactprob.explore.rules import Rules
+from exactprob.explore.source import Explorer
 
 own, generator, legacy = random.Random(), np.random.default_rng(), np.random.RandomState()
 

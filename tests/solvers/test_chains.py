@@ -12,7 +12,7 @@ from random_games import SHAPES, chain_rows
 
 import exactprob as ep
 from exactprob.costs import engine as costs
-from exactprob.linear import lanes, merging
+from exactprob.linear.exact import lumping, multimodular
 
 HALF = F(1, 2)
 SIZES = {"scattered": 60, "layers": 400}
@@ -74,7 +74,9 @@ def test_one_value_modulo_many_primes(engine, seed, monkeypatch):
     rows[0] = [(F(1, 40), target) for target in range(1, 41)]
     amounts = {state: F(rng.randint(-(10**9), 10**9), rng.choice([1, 6, 35])) for state in rows}
     monkeypatch.setattr(costs, "lanes_seconds", lambda *_: 0)
-    monkeypatch.setattr(lanes, "solve", lambda *a, f=lanes.solve: solved.append(1) or f(*a))
+    monkeypatch.setattr(
+        multimodular, "solve", lambda *a, f=multimodular.solve: solved.append(1) or f(*a)
+    )
     total = ep.Chain(0, rows.get).expected(amounts.get, amounts.get)
     assert (total, solved) == (oracles.sparse_totals(rows, amounts)[0], [1])
 
@@ -82,7 +84,7 @@ def test_one_value_modulo_many_primes(engine, seed, monkeypatch):
 @pytest.mark.parametrize("prime", [5, 11, 13])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_wrong_guess_at_equal_values_changes_nothing(engine, shape, prime, monkeypatch):
-    monkeypatch.setattr(merging, "PRIME", prime)
+    monkeypatch.setattr(lumping, "PRIME", prime)
     monkeypatch.setattr(costs, "is_worth_merging", lambda *_: True)
     rows = chain_rows(random.Random(prime), shape, 45)
     goal = {max(rows)}

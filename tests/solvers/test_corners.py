@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import exactprob as ep
-from exactprob.linear import bounds
+from exactprob.linear.verified import bounds
 
 
 def hops(x):

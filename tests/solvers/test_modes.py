@@ -109,7 +109,7 @@ def test_best_play(engine, seed):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_policy_attains_a_value_inside_the_enclosure(engine, seed, monkeypatch):
-    monkeypatch.setattr("exactprob.solvers.play.best.optimise", None)  # No exact fallback.
+    monkeypatch.setattr("exactprob.solvers.mdp.optimal.optimise", None)  # No exact fallback.
     table = decision_table(random.Random(seed), SHAPES[seed % 5], 40)
     table = {s: moves | {"wait": [(1, s)]} if moves else moves for s, moves in table.items()}
     best = ep.Decision(0, table.get).enclosed([9, 20][seed % 2]).maximize({40})

@@ -11,7 +11,7 @@ import workloads
 from random_games import SHAPES, decision_table
 
 import exactprob as ep
-from exactprob.solvers.play import optimum
+from exactprob.solvers.mdp import optimum
 
 HALF, HAIR = F(1, 2), F(1, 10**40)
 

@@ -139,7 +139,7 @@ def test_large_games_are_enclosed_without_big_numbers(engine, seed, monkeypatch)
     table = {s: ms | {"wait": [(1, s)]} if ms and s % 7 == 3 else ms for s, ms in table.items()}
     game, payoffs = ep.Decision(0, table.get, opponent=lambda s: s % 3 == 1), {60: 2, 61: 1}
     exact = game.maximize(payoff=payoffs.get)
-    monkeypatch.setattr("exactprob.solvers.play.best.optimise", None)
+    monkeypatch.setattr("exactprob.solvers.mdp.optimal.optimise", None)
     rows = game.enclosed([9, 20][seed % 2]).maximize(payoff=payoffs.get).table()
     assert all(exact.value_at(row.state) in row.value for row in rows)
 

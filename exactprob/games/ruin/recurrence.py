@@ -10,7 +10,7 @@ from __future__ import annotations
 from exactprob.algebra.elements import Element
 from exactprob.games.ruin.band import Band
 from exactprob.games.ruin.series import power_series, term
-from exactprob.linear.blocks.dense import solve_matrix
+from exactprob.linear.exact.sccs.dense import solve_matrix
 from exactprob.progress import Task
 
 

@@ -13,12 +13,13 @@ from exactprob.algebra.rings import Scalar
 from exactprob.costs import engine as costs
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import NONE, Ints, where
-from exactprob.linear import bounds, powers, stepping
-from exactprob.linear.floats import Imprecise, Precision, to_fraction
+from exactprob.linear import powers, stepping
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import System
-from exactprob.linear.table import Amounts, ValueTable
+from exactprob.linear.verified import bounds
+from exactprob.linear.verified.floats import Imprecise, Precision, to_fraction
 from exactprob.numbers.enclosure import Enclosure, ends, least_size
+from exactprob.sparse.values import Amounts, ValueTable
 
 _ZERO = fmpq(0)
 _SHORT_TABLE = 1_000

@@ -18,11 +18,11 @@ from exactprob.algebra.rings import Scalar
 from exactprob.costs import engine as costs
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import Ints, Longs
-from exactprob.linear import direct, powers, stepping
-from exactprob.linear.floats import require_plan
+from exactprob.linear import powers, sparse_lu, stepping
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import System
-from exactprob.linear.table import NO_RESIDUE, Amounts
+from exactprob.linear.verified.floats import require_plan
+from exactprob.sparse.values import NO_RESIDUE, Amounts
 
 
 class NotInvertible(ArithmeticError):
@@ -76,7 +76,7 @@ class Residues:
         plan = require_plan(matrix, costs.word_seconds(1))
         compiling.expect(plan.work / 20)
         table, amounts = self._table(matrix.values), self._table(constants)[constants.numbers]
-        values = direct.solve(matrix, plan.order, table, amounts, self.modulus)
+        values = sparse_lu.solve(matrix, plan.order, table, amounts, self.modulus)
         if values is None:
             raise NotInvertible("a pivot")
         return self._wrapped(values[wanted].tolist())

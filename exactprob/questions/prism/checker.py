@@ -10,10 +10,13 @@ from typing import TypeAlias, cast
 
 import numpy as np
 
-from exactprob.builders.prism.evaluating import Value, evaluate
-from exactprob.builders.prism.expressions import Constant, Expression, Operation
-from exactprob.builders.prism.program import Program
-from exactprob.builders.prism.properties import (
+from exactprob.errors import InputError, note
+from exactprob.explore.prism.source import Holds, PrismSource, initial_states
+from exactprob.explore.source import Explorer, Reach, Test
+from exactprob.formats.prism.evaluating import Value, evaluate
+from exactprob.formats.prism.expressions import Constant, Expression, Operation
+from exactprob.formats.prism.program import Program
+from exactprob.formats.prism.properties import (
     Always,
     BuiltInLabel,
     Filter,
@@ -24,9 +27,6 @@ from exactprob.builders.prism.properties import (
     RewardUntil,
     Until,
 )
-from exactprob.builders.prism.source import Holds, PrismSource, initial_states
-from exactprob.builders.source import Explorer, Reach, Test
-from exactprob.errors import InputError, note
 from exactprob.kernels.arrays import Flags, Ints, counting, flagged, where
 from exactprob.numbers.exact import from_flint
 from exactprob.questions.formula import Formula

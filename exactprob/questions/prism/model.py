@@ -7,10 +7,10 @@ import functools
 import os
 from collections.abc import Mapping
 
-from exactprob.builders.prism.expressions import Expression
-from exactprob.builders.prism.reading import Reader, read_model
-from exactprob.builders.prism.source import PrismSource, initial_states
 from exactprob.errors import InputError, brief
+from exactprob.explore.prism.source import PrismSource, initial_states
+from exactprob.formats.prism.expressions import Expression
+from exactprob.formats.prism.reading import Reader, read_model
 from exactprob.questions.chain import Chain
 from exactprob.questions.decision import Decision
 from exactprob.questions.game import (

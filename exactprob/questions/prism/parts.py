@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from exactprob.builders.prism.expressions import Expression, Operation
-from exactprob.builders.prism.program import RewardItem
-from exactprob.builders.prism.properties import (
+from exactprob.formats.prism.expressions import Expression, Operation
+from exactprob.formats.prism.program import RewardItem
+from exactprob.formats.prism.properties import (
     BuiltInLabel,
     Filter,
     Path,

@@ -7,21 +7,21 @@ from collections.abc import Sequence
 from flint import fmpq
 
 from exactprob.algebra.rings import variable
-from exactprob.builders.states import State
 from exactprob.errors import InputError
 from exactprob.formulas import conditions
 from exactprob.formulas.piecewise import Case, Piecewise
 from exactprob.kernels.arrays import flagged, ints, where
-from exactprob.linear.table import Amounts
-from exactprob.model.deadlines import unroll
+from exactprob.model.states import State
+from exactprob.model.unrolling import unroll
 from exactprob.questions.board import Board
 from exactprob.questions.game import AnyAnswer, require_numbers
 from exactprob.questions.pieces import PiecewiseStrategy
 from exactprob.questions.prism.tasks import Task
 from exactprob.questions.strategy import Strategy, values_at
+from exactprob.solvers.mdp import optimal
+from exactprob.solvers.mdp.problem import Contest
 from exactprob.solvers.modes import Mode
-from exactprob.solvers.play import best
-from exactprob.solvers.play.contest import Contest
+from exactprob.sparse.values import Amounts
 
 _UNIT = (">=", fmpq(0)), ("<=", fmpq(1))
 
@@ -45,7 +45,9 @@ def _solved(board: Board, task: Task, mode: Mode) -> Strategy:
 
     if board.symbols:
         return PiecewiseStrategy(board, restart)
-    return Strategy(board, best.solve(board.contest, mode, board.contest.sample()), restart, mode)
+    return Strategy(
+        board, optimal.solve(board.contest, mode, board.contest.sample()), restart, mode
+    )
 
 
 def _board(task: Task, side: int) -> Board:

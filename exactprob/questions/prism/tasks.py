@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactprob.builders.prism.expressions import Expression
-from exactprob.builders.prism.properties import (
+from exactprob.explore.prism.source import PrismSource
+from exactprob.explore.source import Reach
+from exactprob.formats.prism.expressions import Expression
+from exactprob.formats.prism.properties import (
     Always,
     LongRun,
     Next,
@@ -18,13 +20,11 @@ from exactprob.builders.prism.properties import (
     RewardWithin,
     Until,
 )
-from exactprob.builders.prism.source import PrismSource
-from exactprob.builders.source import Reach
 from exactprob.kernels.arrays import Flags, counting, flagged, ints, joined, where
-from exactprob.linear.table import Amounts
-from exactprob.model.deadlines import unroll
 from exactprob.model.model import Model
+from exactprob.model.unrolling import unroll
 from exactprob.questions.prism.parts import items_of
+from exactprob.sparse.values import Amounts
 
 # Where an operand holds, among the states of the model.
 Truth = Callable[[Expression], Flags]

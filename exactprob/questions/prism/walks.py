@@ -9,23 +9,23 @@ from collections.abc import Callable, Sequence
 from flint import fmpq
 
 from exactprob.algebra.rings import INTEGERS
-from exactprob.builders.source import Reach, symbols_in
+from exactprob.explore.source import Reach, symbols_in
 from exactprob.kernels.arrays import Flags, flagged, where
 from exactprob.linear.arithmetics import Arithmetic, N
-from exactprob.linear.table import Amounts
 from exactprob.questions.game import AnyAnswer, as_answer, require_numbers
 from exactprob.questions.prism.tasks import Task
 from exactprob.questions.walking import NO_AMOUNTS
-from exactprob.solvers.chains import horizons, limiting, totals
-from exactprob.solvers.chains.walk import Walk
+from exactprob.solvers.dtmc import steady_state, totals, transient
+from exactprob.solvers.dtmc.dtmc import Walk
 from exactprob.solvers.modes import Found, Mode
-from exactprob.solvers.symbolic import regions
+from exactprob.solvers.parametric import regions
+from exactprob.sparse.values import Amounts
 
 
 def values(task: Task, mode: Mode) -> list[AnyAnswer]:
     reach = task.reach
     if task.steps is not None:
-        total = functools.partial(horizons.total, steps=task.steps)
+        total = functools.partial(transient.total, steps=task.steps)
         return _ask(reach, total, task.rewards.followed_by(task.last), mode, is_bounded=True)
     if task.costly:
         return _ask(reach, _cost, task.rewards, mode)
@@ -72,7 +72,9 @@ def _share(walk: Walk, holds: Flags) -> Sequence[Found]:
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         zero, one = arithmetic.number(fmpq(0)), arithmetic.number(fmpq(1))
         shares = arithmetic.solve(walk.system(always), walk.starts)
-        classes = zip(mixed, limiting.visits_between_returns(walk, arithmetic, mixed), strict=True)
+        classes = zip(
+            mixed, steady_state.visits_between_returns(walk, arithmetic, mixed), strict=True
+        )
         for members, visits in classes:
             inside, outside = (
                 sum((visits[i] for i in where(flags).tolist()), zero)

@@ -1,1 +1,0 @@
-"""Each builder turns one way of describing a game into a model."""

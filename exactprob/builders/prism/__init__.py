@@ -1,1 +1,0 @@
-"""Read the PRISM language, and explore its models."""

@@ -1,0 +1,1 @@
+"""Rules, array rules or a PRISM program in, a model out."""

@@ -1,0 +1,227 @@
+"""Call a user's function on arrays of states, and check what it gives."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactprob.errors import InputError, brief
+from exactprob.explore.arrays.twins import twin
+from exactprob.explore.arrays.unbounded import OVERFLOW, Unbounded, Values, bare, tracing
+from exactprob.explore.source import Function
+from exactprob.kernels.arrays import Ints, LongGrid, ints
+from exactprob.model.states import State, at, located
+
+T = TypeVar("T")
+
+_LONGEST_LIST = 100_000
+
+
+class Shape(NamedTuple):
+    """A state is one int, or a tuple of `length` of them. The start's class makes such tuples."""
+
+    length: int
+    make: Callable[[Iterable[object]], State] | None
+
+    @staticmethod
+    def of(start: State) -> Shape:
+        shape = Shape(1, None)
+        if isinstance(start, tuple):
+            shape = Shape(len(start), getattr(start, "_make", tuple))
+        if not shape.length or shape.coordinates(start) is None:
+            raise InputError(
+                "with vectorised=True a state is an int or a tuple of ints of 64 bits, "
+                f"unlike the start {brief(start)}"
+            )
+        return shape
+
+    def coordinates(self, state: object) -> list[int] | None:
+        parts = (state,) if self.make is None else state
+        if not isinstance(parts, tuple) or len(parts) != self.length:
+            return None
+        whole = [int(part) for part in parts if isinstance(part, numbers.Integral)]
+        fit = len(whole) == self.length and all(-(2**63) <= part < 2**63 for part in whole)
+        return whole if fit else None
+
+    def equal_to(self, state: object) -> list[int] | None:
+        """The coordinates of the state that equals this one, as 3 equals 3.0 in a set."""
+        parts = state if isinstance(state, tuple) else (state,)
+        with contextlib.suppress(TypeError, ValueError, ArithmeticError):
+            whole = tuple(int(part) for part in parts)
+            if whole == parts:
+                return self.coordinates(whole if isinstance(state, tuple) else whole[0])
+        return None
+
+    def joined(self, parts: Iterable[object]) -> State:
+        return next(iter(parts)) if self.make is None else self.make(parts)
+
+
+class Step(NamedTuple):
+    """What the rules gave for some states. Move m has the pairs from ends[m - 1] up to ends[m].
+
+    grid[pair, 0] holds a pair's weights, and grid[pair, 1:] its next states' coordinates.
+    """
+
+    moves: list[Hashable]
+    ends: Ints
+    grid: NDArray[np.int64]
+
+    def chances(self, column: int) -> dict[tuple[Hashable, ...], Fraction]:
+        """One state's chance of each move's next states, however the pairs are laid out."""
+        found: dict[tuple[Hashable, ...], Fraction] = {}
+        for move, rows in zip(
+            self.moves, np.split(self.grid[:, :, column], self.ends), strict=False
+        ):
+            pairs = rows[rows[:, 0] > 0].tolist()
+            total = sum(weight for weight, *_ in pairs)
+            for weight, *target in pairs:
+                key = (move, *target)
+                found[key] = found.get(key, 0) + Fraction(weight, total)
+        return found
+
+
+def call(
+    function: Function, name: str, shape: Shape, columns: LongGrid, read: Callable[[object, int], T]
+) -> T:
+    """If the function fails, halving the batch finds a state that it fails on."""
+    count = columns.shape[1]
+    columns.flags.writeable = False  # With arrays, x += 1 would change the state itself.
+    try:
+        with np.errstate(divide="ignore", invalid="ignore"):  # These may have weight 0.
+            return _without_overflow(function, shape, columns, read)
+    except MemoryError as error:
+        raise located(error, name, "with arrays of states") from None
+    except Exception as error:
+        failure = error
+    for half in np.array_split(columns, 2, axis=1) if count > 1 else ():
+        call(function, name, shape, half.copy(), read)
+    place = at(shape.joined(columns[:, 0].tolist()))
+    if isinstance(failure, ValueError) and "truth value of an array" in str(failure):
+        failure = InputError(
+            f"{name} gets arrays; use &, | and np.where in place of and, or and if"
+        )
+    elif isinstance(failure, (FloatingPointError, OverflowError)):
+        failure = InputError(OVERFLOW)
+    elif isinstance(failure, ValueError) and "read-only" in str(failure):
+        failure = InputError(
+            f"{name} changes its state in place; write x = x + 1 in place of x += 1"
+        )
+    raise located(failure, name, place) from failure
+
+
+def _without_overflow(
+    function: Function, shape: Shape, columns: LongGrid, read: Callable[[object, int], T]
+) -> T:
+    """A result counts once all the arithmetic that led to it has been seen.
+
+    Plain arrays may come even from the twin, out of compiled code, say. Then each state is tried
+    alone, in which case NumPy's numbers are scalars, and report an overflow themselves.
+    """
+    count = columns.shape[1]
+    with tracing() as trace:
+        found = read(function(shape.joined(columns.view(Unbounded))), count)
+    if trace.has_plain:
+        with tracing() as trace:
+            found = read(twin(function)(shape.joined(columns.view(Unbounded))), count)
+    for column in columns.T if trace.has_plain else ():
+        try:
+            with np.errstate(over="raise"):
+                read(function(shape.joined(column)), 1)
+        except (FloatingPointError, OverflowError):
+            raise
+        except Exception:  # It needs arrays. What it gave for them is all that can be had.
+            break
+    return found
+
+
+def each(value: object, count: int, name: str) -> Values:
+    """A scalar, or an array with a value for each state."""
+    values = np.asarray(bare(value))
+    if values.shape not in ((), (count,)):
+        raise InputError(f"{name} has the shape {values.shape}, but there are {count} states")
+    return values
+
+
+def read_step(shape: Shape, has_moves: bool) -> Callable[[object, int], Step]:
+    def read(given: object, count: int) -> Step:
+        options: Mapping[Hashable, object] = {None: given}
+        if has_moves:
+            if not isinstance(given, Mapping) and given not in (None, [], ()):
+                raise InputError(f"moves must return a dict of move: pairs, not {brief(given)}")
+            options = given if isinstance(given, Mapping) else {}
+        blocks: list[Values] = []
+        ends = []
+        for move, pairs in options.items():
+            try:
+                for pair in _pairs(pairs):
+                    blocks.append(_block(pair, shape, count))
+                    if len(blocks) > _LONGEST_LIST:
+                        raise InputError(f"there are more than {_LONGEST_LIST:,} pairs")
+            except InputError as error:
+                raise InputError(f"move {brief(move)}: {error}" if has_moves else error) from None
+            ends.append(len(blocks))
+        grid = np.array(blocks, np.int64).reshape(len(blocks), shape.length + 1, count)
+        return Step(list(options), ints(ends), grid)
+
+    return read
+
+
+def _pairs(given: object) -> Iterable[object]:
+    if given is None:
+        return ()
+    if isinstance(given, (Mapping, str, bytes)) or not isinstance(given, Iterable):
+        raise InputError(f"expected (weight, next state) pairs, not {brief(given)}")
+    return given
+
+
+def _block(pair: object, shape: Shape, count: int) -> Values:
+    """A copy, as a generator may go on to change the arrays that it gave."""
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise InputError(f"expected a (weight, next state) pair, not {brief(pair)}")
+    weight, state = pair
+    parts = (state,) if shape.make is None else state
+    if isinstance(state, tuple) != (shape.make is not None) or len(parts) != shape.length:
+        wanted = "one int" if shape.make is None else f"a tuple of {shape.length} ints"
+        raise InputError(f"a next state must be {wanted}, as the start is, not {brief(state)}")
+    block: Values = np.empty((shape.length + 1, count), np.int64)
+    for row, value in enumerate((weight, *parts)):
+        name = "a next state" if row else "a weight"
+        values = each(value, count, name)
+        if values.dtype == object and row:  # A next state of weight 0 may hold anything.
+            values = np.where(block[0] != 0, values, 0)
+        if values.dtype.kind not in "ib":
+            _require_whole(values, name)
+        block[row] = values
+    return block
+
+
+def _require_whole(values: Values, name: str) -> None:
+    items = values.reshape(-1)[: None if values.dtype.kind in "uO" else 1].tolist()
+    for item in items:
+        if not isinstance(item, numbers.Integral):
+            raise InputError(
+                f"with vectorised=True {name} must be whole, not {brief(item)}. Weights are "
+                "relative, so write 1 and 2 for 1/3 and 2/3, and // in place of /"
+            )
+        if not -(2**63) <= int(item) < 2**63:
+            raise InputError(OVERFLOW)
+
+
+def extremes(columns: LongGrid) -> Ints:
+    """A few states, with the least and the greatest of each coordinate among them."""
+    count = columns.shape[1]
+    spread = [0, count // 3, count // 2, 2 * count // 3, count - 1]
+    return ints([*columns.argmin(axis=1), *columns.argmax(axis=1), *spread])
+
+
+def mixes_states(name: str, state: State) -> InputError:
+    return InputError(
+        f"{at(state)}: what {name} gives depends on the other states in the arrays. np.max, np.sum "
+        "and np.all run over all of them; use np.maximum, + and &, or axis=0"
+    )

@@ -1,0 +1,115 @@
+"""A twin of a user's function, whose tables and NumPy give `Unbounded` arrays too.
+
+Indexing a plain array gives a plain array, whatever the index is, and arithmetic on that would go
+unseen. The twin runs the same code with other values for the names that it reads.
+"""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import functools
+import types
+from collections.abc import Callable
+
+import numpy as np
+
+from exactprob.explore.arrays.unbounded import Unbounded, exactly
+from exactprob.explore.inspecting import is_library, names_read
+
+# A longer container is not searched for tables.
+_MOST_MEMBERS = 1_000
+
+
+def twin(function: Callable[..., object]) -> Callable[..., object]:
+    found = _Twins().of(function)
+    assert callable(found)
+    return found
+
+
+class _Namespace:
+    """A module, whose members are twinned as they are asked for."""
+
+    def __init__(self, module: object, twins: _Twins) -> None:
+        self._module, self._twins = module, twins
+
+    def __getattr__(self, name: str) -> object:
+        return self._twins.of(getattr(self._module, name))
+
+
+class _Twins:
+    def __init__(self) -> None:
+        # Each original is held beside its twin, so that its id cannot pass to another object.
+        self._made: dict[int, tuple[object, object]] = {}
+
+    def of(self, value: object) -> object:
+        """The value itself, if it holds nothing that could make a plain array."""
+        if id(value) not in self._made:
+            self._made[id(value)] = value, value
+            self._made[id(value)] = value, self._make(value)
+        return self._made[id(value)][1]
+
+    def _make(self, value: object) -> object:
+        if isinstance(value, np.ndarray):
+            return value.view(Unbounded)
+        if isinstance(value, types.ModuleType):
+            return _Namespace(value, self)
+        if isinstance(value, types.MethodType):
+            return functools.partial(self._callable(value.__func__), self.of(value.__self__))
+        if isinstance(value, functools.partial):
+            named = {name: self.of(x) for name, x in value.keywords.items()}
+            return functools.partial(self._callable(value.func), *map(self.of, value.args), **named)
+        if isinstance(value, (type, np.ufunc)):
+            return value
+        if callable(value) and str(getattr(value, "__module__", "")).startswith("numpy"):
+            return functools.partial(exactly, value)
+        if isinstance(value, types.FunctionType):
+            return value if is_library(value) else self._function(value)
+        if type(value) in (tuple, list, dict):
+            return self._container(value)
+        return self._instance(value) if hasattr(value, "__dict__") else value
+
+    def _callable(self, function: object) -> Callable[..., object]:
+        found = self.of(function)
+        assert callable(found)
+        return found
+
+    def _container(self, value: object) -> object:
+        assert isinstance(value, (tuple, list, dict))
+        members = list(value.values() if isinstance(value, dict) else value)
+        twins = list(map(self.of, members)) if len(members) <= _MOST_MEMBERS else members
+        if all(new is old for new, old in zip(twins, members, strict=True)):
+            return value
+        return (
+            dict(zip(value, twins, strict=True)) if isinstance(value, dict) else type(value)(twins)
+        )
+
+    def _instance(self, value: object) -> object:
+        if is_library(type(value)) and not isinstance(value, types.SimpleNamespace):
+            return value
+        shared = {k: x for k, x in vars(type(value)).items() if isinstance(x, np.ndarray)}
+        fields = shared | vars(value)
+        twins = self._container(fields)
+        if twins is fields:
+            return value
+        assert isinstance(twins, dict)
+        other = copy.copy(value)
+        vars(other).update(twins)
+        return other
+
+    def _function(self, function: types.FunctionType) -> object:
+        def importing(*arguments: object) -> object:
+            return self.of(builtins.__import__(*arguments))  # type: ignore[arg-type]
+
+        scope = {"__builtins__": {**vars(builtins), "__import__": importing}}
+        cells = tuple(types.CellType() for _ in function.__closure__ or ())
+        other = types.FunctionType(function.__code__, scope, function.__name__, None, cells)
+        self._made[id(function)] = function, other  # It may call itself.
+        for name in names_read(function.__code__) & function.__globals__.keys():
+            scope[name] = self.of(function.__globals__[name])  # type: ignore[assignment]
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            if original != types.CellType():  # It is not empty.
+                cell.cell_contents = self.of(original.cell_contents)
+        other.__defaults__ = tuple(map(self.of, function.__defaults__ or ()))
+        other.__kwdefaults__ = {k: self.of(x) for k, x in (function.__kwdefaults__ or {}).items()}
+        return other

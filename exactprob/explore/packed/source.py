@@ -1,0 +1,125 @@
+"""What the sources of packed states share: their arrays, and exploring a batch at a time."""
+
+from __future__ import annotations
+
+import abc
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.explore.packed.growing import Growing
+from exactprob.explore.packed.keys import KeyTable
+from exactprob.explore.packed.packing import Packing, unpack, width_of
+from exactprob.explore.source import Source, Stops, Store, in_state_order
+from exactprob.kernels import compiling
+from exactprob.kernels.arrays import Flags, Ints, LongGrid, flagged, identity
+from exactprob.model.model import Model
+from exactprob.progress import Task
+from exactprob.sparse.graph import Graph
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import ValueTable
+
+# The arrays of a batch should stay in the processor's cache.
+BATCH = 16_384
+_FEW = 200
+
+
+class Batch(NamedTuple):
+    """The rows of some states: where each one's options end, and where each option's edges do."""
+
+    option_ends: Ints
+    labels: Ints
+    edge_ends: Ints
+    targets: Ints
+    chances: Ints
+
+
+class PackedSource(Source):
+    # However few states a batch has, it takes as long as this many would, and counts as that.
+    least_batch = 0
+
+    def __init__(self, packing: Packing, has_moves: bool) -> None:
+        self.packing, self.has_moves = packing, has_moves
+        self.table = KeyTable(width_of(packing))
+        self._moves, self._first = Growing(np.int32, [0]), Growing(np.int32, [0])
+        self._labels, self._targets, self._chances = (Growing(np.int32) for _ in range(3))
+        self._expanded = Growing(np.bool_)
+        # Each state's row, once some state has got a second one. Until then it is its own number.
+        self._row_of: Growing[np.int32] | None = None
+        self._rows = self._batches = 0
+        self._store: Store | None = None
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def columns(self, numbers: Ints) -> LongGrid:
+        return unpack(self.packing, self.table.keys(numbers))
+
+    @abc.abstractmethod
+    def expand(self, numbers: Ints, stopped: Flags) -> Batch:
+        """A row for each state, or for the first few. It is one empty option if play stops."""
+
+    @abc.abstractmethod
+    def chance_table(self) -> ValueTable: ...
+
+    def scout(self, first: int, stops: Stops) -> None:
+        """Few states wait, from `first` on. Number some that they lead to, for a larger batch."""
+
+    def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
+        level, level_end = 0, len(self)
+        with Task(limits.EXPLORING) as task:
+            while len(pending):
+                self._row_of = self._row_of or Growing(np.int32, identity(self._rows))
+                rows = self._add(pending[:BATCH], flagged(len(pending[:BATCH])))
+                self._row_of.assign(pending[: len(rows)], rows)
+                self._expanded.assign(pending[: len(rows)], True)
+                pending = pending[len(rows) :]
+            judged = self._expanded.count
+            while (done := self._expanded.count) < len(self):
+                if done == level_end:
+                    level, level_end = level + 1, len(self)
+                if depth is None and len(self) - done < _FEW:
+                    self.scout(done, stops)
+                end = min(done + BATCH, len(self) if depth is None else level_end)
+                numbers = np.arange(done, end, dtype=np.int32)
+                stopped = np.full(end - done, level == depth, np.bool_)
+                for test, verdicts in zip(stops.tests, stops.verdicts, strict=True):
+                    if judged < end:
+                        verdicts += self.test(test, numbers[judged - done :]).tobytes()
+                    stopped |= np.frombuffer(verdicts[done:end], np.bool_)
+                judged = max(judged, end)
+                rows = self._add(numbers, stopped)
+                if self._row_of is not None:
+                    self._row_of.extend(rows)
+                self._expanded.extend(~stopped[: len(rows)])
+                task.update(done)
+
+    def _add(self, numbers: Ints, stopped: Flags) -> Ints:
+        batch, rows = self.expand(numbers, stopped), self._rows
+        self._rows += len(batch.option_ends)
+        if self.has_moves:
+            self._moves.extend(batch.option_ends + (self._first.count - 1))
+            self._labels.extend(batch.labels)
+        self._first.extend(batch.edge_ends + self._targets.count)
+        self._targets.extend(batch.targets)
+        self._chances.extend(batch.chances)
+        self._store, self._batches = None, self._batches + 1
+        if not compiling.is_on:
+            compiling.expect(self._targets.count)
+        effort = self._batches * self.least_batch
+        limits.require_packed(len(self), self._rows, self._targets.count, effort)
+        return np.arange(rows, self._rows, dtype=np.int32)
+
+    def store(self) -> Store:
+        if self._store is None:
+            graph = Graph(self._first.view(), self._targets.view(), len(self))
+            matrix = Matrix(graph, self._chances.view(), self.chance_table())
+            moves, labels = identity(self._rows + 1), identity(self._rows)
+            if self.has_moves:
+                moves, labels = self._moves.view(), self._labels.view()
+            model = Model(moves, matrix, identity(self._rows), labels, self)
+            if self._row_of is not None:
+                model = in_state_order(model, self._row_of.view())
+            self._store = Store(model, self._expanded.view())
+        return self._store

@@ -1,0 +1,1 @@
+"""Explore the states of a PRISM program."""

@@ -1,0 +1,29 @@
+"""The variables that a question depends on. The others are left out of the states."""
+
+from __future__ import annotations
+
+from exactprob.explore.prism.ranges import Ranges
+from exactprob.formats.prism.program import Program
+
+
+def needed_variables(program: Program, wanted: frozenset[int] | None) -> list[int]:
+    """Those that are wanted, steer the model, or might leave their range; and what they read."""
+    if wanted is None:
+        return list(range(len(program.variables)))
+    needed = set(wanted) | (program.initial.variables if program.initial else set())
+    ranges, feeds = Ranges(program.variables), [set[int]() for _ in program.variables]
+    for command in program.commands:
+        needed |= command.guard.variables
+        for branch in command.branches:
+            needed |= branch.chance.variables
+            for target, value in branch.updates:
+                feeds[target] |= value.variables
+                variable, found = program.variables[target], ranges.of(value)
+                if not found or found[0] < variable.low or found[1] > variable.high:
+                    needed.add(target)
+    waiting = list(needed)
+    while waiting:
+        more = feeds[waiting.pop()] - needed
+        needed |= more
+        waiting += more
+    return sorted(needed)

@@ -1,0 +1,110 @@
+"""What the variables' ranges prove about whole-number expressions."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from exactprob.explore.prism.vm import LARGEST
+from exactprob.formats.prism.expressions import Constant, Expression, Operation, Read
+from exactprob.formats.prism.program import Variable
+
+Range: TypeAlias = tuple[int, int]
+
+# A whole number that the machine has asked for is refused outside this.
+ASKED_RANGE = (-LARGEST // 2, LARGEST // 2)
+
+
+class Ranges:
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self._variables = variables
+        self._known: dict[Expression, Range | None] = {}
+
+    def of(self, expression: Expression) -> Range | None:
+        """None unless the machine can do its last operation: exactly, and without failing."""
+        if expression not in self._known:
+            self._known[expression] = _fitting(self._work_out(expression))
+        return self._known[expression]
+
+    def _as_operand(self, expression: Expression) -> Range | None:
+        if found := self.of(expression):
+            return found
+        if expression.type == "bool":
+            return 0, 1
+        is_rounding = isinstance(expression, Operation) and expression.operator in _ROUNDINGS
+        return ASKED_RANGE if is_rounding else None
+
+    def _work_out(self, expression: Expression) -> Range | None:
+        if expression.type == "double":
+            return None
+        if isinstance(expression, Constant):
+            return int(expression.value), int(expression.value)
+        if isinstance(expression, Read):
+            variable = self._variables[expression.variable]
+            return variable.low, variable.high
+        assert isinstance(expression, Operation)
+        operator = expression.operator
+        parts = [part for part in map(self._as_operand, expression.operands) if part]
+        if len(parts) < len(expression.operands):
+            return None
+        if expression.type == "bool":
+            return 0, 1
+        if operator == "neg":
+            return -parts[0][1], -parts[0][0]
+        if operator == "mod":
+            return (0, parts[1][1] - 1) if parts[1][0] > 0 else None
+        if operator == "?":
+            lows, highs = zip(*parts[1::2], parts[-1], strict=True)
+            return min(lows), max(highs)
+        if operator not in ("+", "-", "*", "min", "max"):
+            return None
+        step = functools.partial(_combined, operator)
+        first: Range | None = parts[0]
+        return functools.reduce(step, parts[1:], first)
+
+
+_ROUNDINGS = ("floor", "ceil", "round")
+
+
+def _fitting(found: Range | None) -> Range | None:
+    return found if found and max(-found[0], found[1]) <= LARGEST else None
+
+
+def _combined(operator: str, first: Range | None, second: Range) -> Range | None:
+    if first is None:
+        return None
+    corners = [
+        {"+": a + b, "-": a - b, "*": a * b, "min": min(a, b), "max": max(a, b)}[operator]
+        for a in first
+        for b in second
+    ]
+    return _fitting((min(corners), max(corners)))
+
+
+def conjuncts(expression: Expression) -> Iterator[Expression]:
+    if isinstance(expression, Operation) and expression.operator == "&":
+        for operand in expression.operands:
+            yield from conjuncts(operand)
+    else:
+        yield expression
+
+
+def interval_where(condition: Expression, variable: Variable) -> Range | None:
+    """Where a condition on this variable alone holds, if it plainly is an interval."""
+    if isinstance(condition, Read):
+        return 1, 1
+    if not isinstance(condition, Operation) or len(condition.operands) != 2:
+        return None
+    read, bound = condition.operands
+    if not (isinstance(read, Read) and isinstance(bound, Constant) and bound.type != "double"):
+        return None
+    low, high, value = variable.low, variable.high, int(bound.value)
+    found = {
+        "=": (value, value),
+        "<": (low, value - 1),
+        "<=": (low, value),
+        ">": (value + 1, high),
+        ">=": (value, high),
+    }.get(condition.operator)
+    return found and (max(found[0], low), min(found[1], high))

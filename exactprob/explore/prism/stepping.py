@@ -1,0 +1,305 @@
+"""The kernel that finds the transitions of a batch of states."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from exactprob.explore.packed.keys import slot_of, tag_of
+from exactprob.explore.packed.packing import Packing
+from exactprob.explore.prism.guards import BITS, Guards
+from exactprob.explore.prism.vm import UNANSWERED, Machine, Memo, ask, ask_of_pair, load, run
+from exactprob.kernels.arrays import NONE, Flags, Ints, Longs
+from exactprob.kernels.compiling import Kernel, helper
+
+# The first topics, each of a pair: two chances, a chance and a divisor, a label and a command.
+PRODUCT, SHARE, JOIN = range(3)
+# The number of the chance 1.
+CERTAIN = 0
+# What `Rows.counts` holds. A fault is an update that left its range.
+STATES, OPTIONS, EDGES, FAULT = range(4)
+# What `Ahead.counts` holds: the state to step from, the states known, and the room for them.
+NEXT, KNOWN, MOST = range(3)
+# What stops a state short.
+_ASKED, _FULL, _FAULTY = -1, -2, -3
+# The powers of two up to 2^BITS differ modulo this.
+BIT_MODULUS = 67
+
+
+class Commands(NamedTuple):
+    """Commands are sorted by action, and then by part: one of each part makes a choice.
+
+    A branch clears some bits of the key and sets others, and then makes the updates that depend
+    on the state. `laws` is where a command's chances lie, or NONE if they have to be asked for.
+    """
+
+    bit_places: Longs
+    action_firsts: Longs
+    parts: Longs
+    part_counts: Longs
+    law_topics: Longs
+    laws: Longs
+    branch_firsts: Longs
+    cleared: Longs
+    set: Longs
+    update_firsts: Longs
+    update_columns: Longs
+    update_code: Longs
+
+
+class Scratch(NamedTuple):
+    allowed: Longs
+    enabled: Longs
+    part_firsts: Longs
+    picks: Longs
+    change: Longs
+
+
+class Rows(NamedTuple):
+    option_ends: Ints
+    labels: Ints
+    edge_ends: Ints
+    keys: Longs
+    chances: Ints
+    counts: Longs
+
+
+class Ahead(NamedTuple):
+    """The table of states, and the code of each condition that ends play."""
+
+    stored: Longs
+    slots: Longs
+    stops: Longs
+    counts: Longs
+
+
+@helper
+def _enable(
+    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
+    scratch: Scratch,
+) -> int:  # fmt: skip
+    """List the commands whose guards hold, and count them."""
+    words, count = len(guards.every), 0
+    for word in range(words):
+        scratch.allowed[word] = guards.every[word]
+    for i in range(len(guards.columns)):
+        column = guards.columns[i]
+        row = machine.values[column] - packing.lows[column] >> guards.shifts[i]
+        for word in range(words):
+            scratch.allowed[word] &= guards.rows[guards.firsts[i] + row * words + word]
+    for word in range(words):
+        bits = scratch.allowed[word]
+        while bits:
+            lowest = bits & -bits
+            bits -= lowest
+            command = word * BITS + commands.bit_places[lowest % BIT_MODULUS]
+            holds = 1
+            if guards.rests[command] != NONE:
+                holds = run(machine, memo, guards.rests[command])
+            if holds == UNANSWERED:
+                return _ASKED
+            scratch.enabled[count] = command
+            count += holds
+    return count
+
+
+@helper
+def _find_change(
+    machine: Machine, packing: Packing, memo: Memo, commands: Commands, scratch: Scratch,
+    rows: Rows, branch: int,
+) -> int:  # fmt: skip
+    """The bits of the key that a branch flips. Commands that synchronise flip different ones."""
+    width = len(machine.key)
+    for word in range(width):
+        place = branch * width + word
+        scratch.change[word] = machine.key[word] & commands.cleared[place] ^ commands.set[place]
+    for update in range(commands.update_firsts[branch], commands.update_firsts[branch + 1]):
+        column = commands.update_columns[update]
+        value = run(machine, memo, commands.update_code[update])
+        if value == UNANSWERED:
+            return _ASKED
+        if value < packing.lows[column] or value > packing.highs[column]:
+            rows.counts[FAULT] = update
+            return _FAULTY
+        field = value - packing.lows[column]
+        scratch.change[packing.words[column]] ^= field << packing.shifts[column]
+    return 0
+
+
+@helper
+def _branch_out(
+    machine: Machine, packing: Packing, memo: Memo, commands: Commands, scratch: Scratch,
+    rows: Rows, laws: Ints, command: int, first: int, count: int,
+) -> int:  # fmt: skip
+    """Follow each of `count` edges by each branch of a command, and count the edges anew."""
+    width, law = len(machine.key), commands.laws[command]
+    if law == NONE:
+        law = ask(machine, memo, commands.law_topics[command])
+        if law == UNANSWERED:
+            return _ASKED
+    # A law is its number of possible branches, and then a branch and a chance for each.
+    branches = int(laws[law])
+    if first + count * branches > len(rows.chances):
+        return _FULL
+    for j in range(branches - 1, -1, -1):  # The first branch overwrites the old edges.
+        branch = commands.branch_firsts[command] + laws[law + 1 + 2 * j]
+        status = _find_change(machine, packing, memo, commands, scratch, rows, branch)
+        if status < 0:
+            return status
+        own, before, product = int(laws[law + 2 + 2 * j]), CERTAIN, int(laws[law + 2 + 2 * j])
+        for old in range(first, first + count):
+            if rows.chances[old] != before:
+                before = int(rows.chances[old])
+                product = before
+                if own != CERTAIN:
+                    product = ask_of_pair(memo, PRODUCT, before, own)
+                if product == UNANSWERED:
+                    return _ASKED
+            new = old + j * count
+            rows.chances[new] = product
+            for word in range(width):
+                rows.keys[new * width + word] = rows.keys[old * width + word] ^ scratch.change[word]
+    return count * branches
+
+
+@helper
+def _stay(machine: Machine, rows: Rows, edge: int) -> None:
+    rows.chances[edge] = CERTAIN
+    for word in range(len(machine.key)):
+        rows.keys[edge * len(machine.key) + word] = machine.key[word]
+
+
+@helper
+def _end_option(rows: Rows, label: int) -> None:
+    rows.labels[rows.counts[OPTIONS]] = label
+    rows.edge_ends[rows.counts[OPTIONS]] = rows.counts[EDGES]
+    rows.counts[OPTIONS] += 1
+
+
+@helper
+def _joined(memo: Memo, label: int, command: int) -> int:
+    return command if label == NONE else ask_of_pair(memo, JOIN, label, command)
+
+
+@helper
+def _next_picks(scratch: Scratch, parts: int) -> bool:
+    for part in range(parts - 1, -1, -1):
+        scratch.picks[part] += 1
+        if scratch.picks[part] < scratch.part_firsts[part + 1]:
+            return True
+        scratch.picks[part] = scratch.part_firsts[part]
+    return False
+
+
+@helper
+def _step(
+    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
+    scratch: Scratch, rows: Rows, laws: Ints, has_choices: bool,
+) -> int:  # fmt: skip
+    """An mdp's label lists the commands of a choice, and a dtmc's has one for each choice."""
+    count = _enable(machine, packing, memo, guards, commands, scratch)
+    if count < 0:
+        return count
+    enabled, first_edge, choices, label, i = scratch.enabled, rows.counts[EDGES], 0, NONE, 0
+    while i < count:
+        action, parts, last_part = commands.action_firsts[enabled[i]], 0, NONE
+        while i < count and commands.action_firsts[enabled[i]] == action:
+            if commands.parts[enabled[i]] != last_part:
+                last_part = commands.parts[enabled[i]]
+                scratch.part_firsts[parts] = scratch.picks[parts] = i
+                parts += 1
+            i += 1
+        scratch.part_firsts[parts] = i
+        is_due = parts == commands.part_counts[action]
+        while is_due:
+            first, edges = rows.counts[EDGES], 1
+            if first == len(rows.chances):
+                return _FULL
+            _stay(machine, rows, first)
+            for part in range(parts):
+                command = enabled[scratch.picks[part]]
+                edges = _branch_out(
+                    machine, packing, memo, commands, scratch, rows, laws, command, first, edges
+                )
+                if edges < 0:
+                    return edges
+                if has_choices or not part:
+                    label = _joined(memo, label, command if has_choices else action)
+                    if label == UNANSWERED:
+                        return _ASKED
+            rows.counts[EDGES] += edges
+            choices += 1
+            if has_choices:
+                _end_option(rows, label)
+                label = NONE
+            is_due = _next_picks(scratch, parts)
+    if not choices:
+        _stay(machine, rows, first_edge)
+        rows.counts[EDGES] += 1
+        _end_option(rows, len(commands.parts))
+    elif not has_choices:
+        for edge in range(first_edge, rows.counts[EDGES] if choices > 1 else 0):
+            share = ask_of_pair(memo, SHARE, int(rows.chances[edge]), choices)
+            if share == UNANSWERED:
+                return _ASKED
+            rows.chances[edge] = share
+        _end_option(rows, label)
+    return 0
+
+
+@Kernel
+def step_each(
+    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
+    scratch: Scratch, rows: Rows, laws: Ints, has_choices: bool, keys: Longs, stopped: Flags,
+) -> None:  # fmt: skip
+    """Fill the rows of as many states as fit. They mean nothing if anything new was asked.
+
+    There must be room for an option for each edge and each state.
+    """
+    rows.counts[STATES] = rows.counts[OPTIONS] = rows.counts[EDGES] = 0
+    rows.counts[FAULT] = NONE
+    for i in range(len(stopped)):
+        options, edges, status = rows.counts[OPTIONS], rows.counts[EDGES], 0
+        if stopped[i]:
+            _end_option(rows, NONE)
+        elif edges == len(rows.chances):
+            return
+        else:
+            load(machine, packing, memo, keys, i)
+            status = _step(
+                machine, packing, memo, guards, commands, scratch, rows, laws, has_choices
+            )
+        if status < 0:
+            rows.counts[OPTIONS], rows.counts[EDGES] = options, edges
+            if status != _ASKED:
+                return
+        rows.option_ends[i] = rows.counts[OPTIONS]
+        rows.counts[STATES] = i + 1
+
+
+@Kernel
+def scout(
+    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
+    scratch: Scratch, rows: Rows, laws: Ints, has_choices: bool, ahead: Ahead,
+) -> None:  # fmt: skip
+    """Number states in the order of a search, and keep no rows. Any trouble ends it."""
+    width, counts = len(machine.key), ahead.counts
+    while counts[NEXT] < counts[KNOWN]:
+        load(machine, packing, memo, ahead.stored, counts[NEXT])
+        rows.counts[OPTIONS] = rows.counts[EDGES] = verdict = 0
+        for stop in ahead.stops:
+            verdict = verdict or run(machine, memo, stop)
+        if verdict == 0:
+            verdict = _step(
+                machine, packing, memo, guards, commands, scratch, rows, laws, has_choices
+            )
+        if verdict < 0 or counts[KNOWN] + rows.counts[EDGES] > counts[MOST]:
+            return
+        for begin in range(0, rows.counts[EDGES] * width, width):
+            tag = tag_of(rows.keys, begin, width)
+            slot = slot_of(rows.keys, begin, width, tag, ahead.stored, ahead.slots)
+            if not ahead.slots[slot]:
+                for word in range(width):
+                    ahead.stored[counts[KNOWN] * width + word] = rows.keys[begin + word]
+                counts[KNOWN] += 1
+                ahead.slots[slot] = (tag << 32) + counts[KNOWN]
+        counts[NEXT] += 1

@@ -1,0 +1,44 @@
+"""Number the distinct chances or rewards of a model, so that each is worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.explore.packed.keys import KeyTable
+from exactprob.formulas.piecewise import Piecewise
+from exactprob.formulas.reading import Quantity
+from exactprob.kernels.arrays import Ints, ints
+
+
+class Values:
+    def __init__(self, first: int) -> None:
+        self.listed: list[Quantity] = []
+        self._numbers: dict[Quantity, int] = {}
+        self.number(first)
+
+    def number(self, value: Quantity | int) -> int:
+        quantity = value if isinstance(value, Piecewise) else fmpq(value)
+        number = self._numbers.setdefault(quantity, len(self.listed))
+        if number == len(self.listed):
+            self.listed.append(quantity)
+        return number
+
+    def combined(
+        self, operation: Callable[[Quantity, Quantity], Quantity], firsts: Ints, seconds: Ints
+    ) -> Ints:
+        pairs, count = KeyTable(1), len(self.listed)
+        found = np.empty(len(firsts), np.int32)
+        for first in range(0, len(firsts), _AT_ONCE):
+            part = slice(first, first + _AT_ONCE)
+            found[part] = pairs.number(firsts[part].astype(np.int64) * count + seconds[part])
+        results = [
+            self.number(operation(self.listed[pair // count], self.listed[pair % count]))
+            for (pair,) in pairs.keys(slice(None)).tolist()
+        ]
+        return ints(results)[found]
+
+
+_AT_ONCE = 2**14

@@ -1,0 +1,164 @@
+"""A small stack machine that evaluates whole-number expressions on packed states.
+
+What it cannot do exactly in a machine word, it asks. A question is a key of a hash table, and is
+answered once, in Python, after which the kernel that asked is run again.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from exactprob.explore.packed.keys import slot_of, tag_of
+from exactprob.explore.packed.packing import Packing
+from exactprob.kernels.arrays import Longs
+from exactprob.kernels.compiling import Kernel, helper
+
+# An instruction is two words: one of these, and its argument.
+END, PUSH, READ, ASK, NOT, NEGATE, JUMP, JUMP_UNLESS, AND, OR = range(10)
+ADD, SUBTRACT, MULTIPLY, MIN, MAX, MOD, EQUAL, UNEQUAL, LESS, AT_MOST, MORE, AT_LEAST = range(
+    10, 22
+)
+# No value on the stack is larger in size than LARGEST, so none is UNANSWERED.
+LARGEST = 2**62
+UNANSWERED = -LARGEST - 1
+# What `Memo.counts` holds.
+ASKED, ANSWERED, WITNESS = range(3)
+_LOW_HALF = 2**32 - 1
+
+
+class Machine(NamedTuple):
+    """Topic t depends on the bits masks[t * width + word] of a key. The last three are scratch."""
+
+    code: Longs
+    masks: Longs
+    key: Longs
+    values: Longs
+    stack: Longs
+
+
+class Memo(NamedTuple):
+    """A question is a topic and a key's width of words. A witness is a state that asked it."""
+
+    question: Longs
+    stored: Longs
+    slots: Longs
+    answers: Longs
+    witnesses: Longs
+    counts: Longs
+
+
+@helper
+def load(machine: Machine, packing: Packing, memo: Memo, keys: Longs, i: int) -> None:
+    width = len(machine.key)
+    memo.counts[WITNESS] = i
+    for word in range(width):
+        machine.key[word] = keys[i * width + word]
+    for v in range(len(packing.lows)):
+        field = machine.key[packing.words[v]] >> packing.shifts[v] & packing.masks[v]
+        machine.values[v] = packing.lows[v] + field
+
+
+@helper
+def _answer(memo: Memo) -> int:
+    width = len(memo.question)
+    tag = tag_of(memo.question, 0, width)
+    slot = slot_of(memo.question, 0, width, tag, memo.stored, memo.slots)
+    if memo.slots[slot]:
+        number = (memo.slots[slot] & _LOW_HALF) - 1
+        return int(memo.answers[number]) if number < memo.counts[ANSWERED] else UNANSWERED
+    number = memo.counts[ASKED]
+    for word in range(width):
+        memo.stored[number * width + word] = memo.question[word]
+    memo.witnesses[number - memo.counts[ANSWERED]] = memo.counts[WITNESS]
+    memo.slots[slot] = (tag << 32) + number + 1
+    memo.counts[ASKED] = number + 1
+    return UNANSWERED
+
+
+@helper
+def ask(machine: Machine, memo: Memo, topic: int) -> int:
+    width = len(machine.key)
+    memo.question[0] = topic
+    for word in range(width):
+        memo.question[word + 1] = machine.key[word] & machine.masks[topic * width + word]
+    return _answer(memo)
+
+
+@helper
+def ask_of_pair(memo: Memo, topic: int, first: int, second: int) -> int:
+    memo.question[0] = topic
+    memo.question[1] = (first << 32) + second
+    for word in range(2, len(memo.question)):
+        memo.question[word] = 0
+    return _answer(memo)
+
+
+@helper
+def _apply(operator: int, a: int, b: int) -> int:
+    if operator == ADD:
+        return a + b
+    if operator == SUBTRACT:
+        return a - b
+    if operator == MULTIPLY:
+        return a * b
+    if operator == MIN:
+        return min(a, b)
+    if operator == MAX:
+        return max(a, b)
+    if operator == MOD:
+        return a % b
+    if operator == EQUAL:
+        return 1 if a == b else 0
+    if operator == UNEQUAL:
+        return 1 if a != b else 0
+    if operator == LESS:
+        return 1 if a < b else 0
+    if operator == AT_MOST:
+        return 1 if a <= b else 0
+    if operator == MORE:
+        return 1 if a > b else 0
+    return 1 if a >= b else 0
+
+
+@helper
+def run(machine: Machine, memo: Memo, at: int) -> int:
+    """The value, in the loaded state, of the code that starts there."""
+    code, stack, depth, top = machine.code, machine.stack, 0, 0
+    while code[at] != END:
+        operator, argument = code[at], code[at + 1]
+        at += 2
+        if operator <= ASK:
+            stack[depth] = top
+            depth += 1
+            if operator == PUSH:
+                top = argument
+            elif operator == READ:
+                top = machine.values[argument]
+            else:
+                top = ask(machine, memo, argument)
+                if top == UNANSWERED:
+                    break
+        elif operator >= ADD:
+            depth -= 1
+            top = _apply(operator, stack[depth], top)
+        elif operator == NOT:
+            top = 1 - top
+        elif operator == NEGATE:
+            top = -top
+        elif operator == JUMP or (operator == AND and top == 0) or (operator == OR and top != 0):
+            at = argument
+        else:
+            if operator == JUMP_UNLESS and top == 0:
+                at = argument
+            depth -= 1
+            top = stack[depth]
+    return top
+
+
+@Kernel
+def run_on_each(
+    machine: Machine, packing: Packing, memo: Memo, at: int, keys: Longs, found: Longs
+) -> None:
+    for i in range(len(found)):
+        load(machine, packing, memo, keys, i)
+        found[i] = run(machine, memo, at)

@@ -1,0 +1,302 @@
+"""Explore rules that are a Python function of one state."""
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import gc
+import itertools
+from array import array
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.errors import InputError, LimitError, brief, note
+from exactprob.explore.distributions import Laws
+from exactprob.explore.drawing import forbidding_draws
+from exactprob.explore.mutation import Watch, is_frozen
+from exactprob.explore.source import Function, Source, Stops, Store, Test, in_state_order
+from exactprob.formulas.chances import Quantities, flag_as_int
+from exactprob.kernels import compiling
+from exactprob.kernels.arrays import Flags, Ints, identity, ints, joined, offsets
+from exactprob.model.model import Model
+from exactprob.model.states import State, at, located, require_hashable
+from exactprob.progress import Task, without_collections
+from exactprob.sparse.graph import Graph, spans
+from exactprob.sparse.matrix import Matrix, one_each
+from exactprob.sparse.values import Amounts, ValueTable
+
+_Pairs = Sequence[tuple[object, State]]
+
+_LOOK_EVERY, _SAMPLE = 64, 32
+
+
+class _Numbering(dict[State, int]):
+    def __init__(self) -> None:
+        self.states: list[State] = []
+
+    def __missing__(self, state: State) -> int:
+        self[state] = number = len(self.states)
+        self.states.append(state)
+        return number
+
+
+class Rules(Source):
+    """Each visit to a state adds a row, which is an empty option if play stopped there."""
+
+    def __init__(
+        self, rules: Function, has_moves: bool, normalise: bool = False, symbols: Iterable[str] = ()
+    ) -> None:
+        self.symbols = tuple(symbols)
+        self._rules, self._has_moves = rules, has_moves
+        self._numbers, self._laws = _Numbering(), Laws(normalise)
+        self._states = self._numbers.states
+        self._row_of, self._expanded = array("i"), bytearray()
+        self._row_ends, self._law_of, self._targets = array("i"), array("i"), array("i")
+        # By row. In one long list they would slow down every garbage collection.
+        self._moves: list[tuple[Hashable, ...]] = []
+        self._watch: Watch | None = None
+        self._store: Store | None = None
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def state(self, number: int) -> State:
+        return self._states[number]
+
+    def move(self, number: int) -> Hashable:
+        row = bisect.bisect_right(self._row_ends, number)
+        return self._moves[row][number - self._row_ends[row]]
+
+    def find(self, state: State) -> int | None:
+        return self._numbers.get(state)
+
+    def number(self, states: Sequence[State]) -> Ints:
+        return ints([self._numbers[state] for state in states])
+
+    def test(self, test: Test, numbers: Ints) -> Flags:
+        holds, state, states = _as_function(test), None, self.states(numbers)
+        with forbidding_draws(holds, test.name, lambda: zip(states)):
+            try:
+                return np.array([bool(holds(state := s)) for s in states], np.bool_)
+            except Exception as error:
+                raise located(error, test.name, at(state)) from error
+
+    def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
+        values, found, columns = Quantities(), [], [self.states(numbers)]
+        if moves is not None:
+            every_move = list(itertools.chain.from_iterable(self._moves))
+            columns.append([every_move[move] for move in moves.tolist()])
+        is_noted = False
+        with forbidding_draws(function, name, lambda: zip(*columns, strict=True)):
+            for arguments in zip(*columns, strict=True):
+                try:
+                    given = function(*arguments)
+                    found.append(values.add(flag_as_int(given), f"the {name}"))
+                except Exception as error:
+                    raise located(error, name, at(arguments[0])) from error
+                if type(given) is str and not is_noted and _is_own_text(given, arguments):
+                    is_noted = True
+                    note(
+                        f"{at(arguments[0])}: the {name} is the text {brief(given)}, which is read "
+                        "as a symbol; did you mean to give a number?"
+                    )
+        return Amounts(ints(found), ValueTable(values.values))
+
+    def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
+        old = len(self._row_of)
+
+        def judged() -> Iterable[tuple[State]]:
+            return zip(self._states[old:])
+
+        def expanded() -> Iterable[tuple[State]]:
+            numbers = itertools.chain(pending.tolist(), range(old, len(self._expanded)))
+            return ((self._states[number],) for number in numbers if self._expanded[number])
+
+        if not len(pending) and old == len(self._states):
+            return
+        with contextlib.ExitStack() as guards:
+            guards.enter_context(forbidding_draws(self._rules, self._name, expanded))
+            for test in stops.tests:
+                if callable(test.given):
+                    guards.enter_context(forbidding_draws(test.given, test.name, judged))
+            self._grow(pending, stops, depth)
+
+    @property
+    def _name(self) -> str:
+        return "moves" if self._has_moves else "step"
+
+    def _grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
+        states, row_of, row_ends, targets = (
+            self._states,
+            self._row_of,
+            self._row_ends,
+            self._targets,
+        )
+        tests = [
+            (t.name, _as_function(t), v) for t, v in zip(stops.tests, stops.verdicts, strict=True)
+        ]
+        add = self._add_moves if self._has_moves else self._add_step
+        rules, name = self._rules, self._name
+        most_states, most_transitions = map(limits.countable, ("states", "transitions"))
+        level, level_end, kind, old = 0, len(states), None, len(row_of)
+        next_forecast = most_transitions // 8
+        self._store = None
+        with Task(limits.EXPLORING) as task, without_collections():
+            for number in itertools.chain(pending.tolist(), itertools.count(old)):
+                if number == len(states):
+                    break
+                if number == level_end:
+                    level, level_end = level + 1, len(states)
+                state, stopped, called = states[number], level == depth, name
+                try:
+                    if not number % _LOOK_EVERY:
+                        kind = None
+                        gc.collect(0)  # Whatever cycles the rules left behind.
+                        task.update(number)
+                        if depth is None and len(targets) > next_forecast:
+                            next_forecast = len(targets) * 9 // 8
+                            self._forecast(number, stops)
+                    if type(state) is not kind or self._watch:
+                        kind = type(state)
+                        self._watch_out(state)
+                    for called, holds, verdicts in tests if number >= old else ():  # noqa: B007
+                        verdicts.append(verdict := bool(holds(state)))
+                        stopped = stopped or verdict
+                    called = name
+                    add(None if stopped else rules(state))
+                    if self._watch:
+                        self._watch.require_unchanged()
+                    if len(states) > most_states:
+                        raise self._too_large("states")
+                    if len(targets) > most_transitions:
+                        raise self._too_large("transitions")
+                except Exception as error:
+                    raise located(
+                        error, called, self._watch.place if self._watch else at(state)
+                    ) from error
+                if number < old:
+                    row_of[number], self._expanded[number] = len(row_ends), True
+                else:
+                    row_of.append(len(row_ends))
+                    self._expanded.append(not stopped)
+                row_ends.append(len(self._law_of))
+
+    def _too_large(self, name: str, estimate: float = 0) -> LimitError:
+        parts = self._states[-1] if isinstance(self._states[-1], tuple) else (self._states[-1],)
+        could_be_packed = all(type(x) is int for x in parts) and estimate < limits.PACKED[name]
+        each = len(self._targets) // (len(self._row_of) + 1)
+        return limits.too_large_to_explore(name, each, could_be_packed=could_be_packed)
+
+    def _forecast(self, done: int, stops: Stops) -> None:
+        """Refuse early if the states that wait would pass the limit, judging by a sample."""
+        waiting, room = len(self) - done, limits.limit("transitions") - len(self._targets)
+        if 4 * waiting * len(self._targets) < room * (done + 1):
+            return
+        sample = self._states[done :: waiting // _SAMPLE + 1]
+        trial = Rules(self._rules, self._has_moves, self._laws.normalise)
+        trial.number(sample)
+        trial.grow(ints([]), Stops(stops.tests), 1)
+        if (more := len(trial._targets) * waiting / len(sample)) > 1.1 * room:
+            raise self._too_large("transitions", len(self._targets) + more)
+
+    def _watch_out(self, state: State) -> None:
+        """Once one state is mutable, every state is watched."""
+        if self._watch or not is_frozen(state):
+            self._watch = Watch(state)
+
+    def _add_step(self, given: object) -> None:
+        pairs = given if type(given) is list else self._listed(given)
+        identities = []
+        try:
+            for chance, _ in pairs:  # Of all the ways to write this, a plain loop is the quickest.
+                identities.append(id(chance))
+        except (TypeError, ValueError):
+            raise _malformed(pairs) from None
+        law = self._laws.by_identity.get(tuple(identities))
+        if law is None:
+            law, pairs = self._read_law(pairs)
+        numbers, targets = self._numbers, self._targets
+        try:
+            for _, state in pairs:
+                targets.append(numbers[state])
+        except TypeError:
+            require_hashable(state, "the next state")
+            raise
+        self._law_of.append(law)
+
+    def _read_law(self, pairs: _Pairs) -> tuple[int, _Pairs]:
+        """The law, and the pairs whose chance is not 0."""
+        (law, kept), is_new = self._laws.read([chance for chance, _ in pairs])
+        if is_new and not all(isinstance(pair, (tuple, list)) for pair in pairs):
+            raise _malformed(pairs)
+        return law, pairs if kept is None else list(itertools.compress(pairs, kept))
+
+    def _listed(self, given: object) -> _Pairs:
+        if given is None or type(given) is tuple:
+            return given or ()
+        if not hasattr(given, "__next__") and (
+            isinstance(given, (Mapping, str, bytes)) or not isinstance(given, Iterable)
+        ):
+            raise InputError(f"expected (chance, next state) pairs, not {brief(given)}")
+        items: Iterable[tuple[object, State]] = given  # type: ignore[assignment]
+        items = self._watch.pairs(items) if self._watch else iter(items)
+        pairs = list(itertools.islice(items, 1_000))
+        if len(pairs) == 1_000:
+            pairs += itertools.islice(items, limits.limit("states"))
+            if len(pairs) > limits.limit("states"):
+                raise limits.refusal("states", "one step")
+        return pairs
+
+    def _add_moves(self, given: object) -> None:
+        if given is None or (isinstance(given, (list, tuple)) and not given):
+            given = {}
+        if type(given) is not dict and not isinstance(given, Mapping):
+            raise InputError(f"moves must return a dict of move: pairs, not {brief(given)}")
+        available, law_of = [], self._law_of
+        for move, pairs in given.items():
+            try:
+                listed = pairs if type(pairs) is list else list(self._listed(pairs))
+                if not listed:
+                    raise InputError("it has no (chance, next state) pairs")
+                self._add_step(listed)
+            except InputError as error:
+                raise InputError(f"move {brief(move)}: {error}") from None
+            if law_of[-1]:
+                available.append(move)
+            else:  # Its weights are all 0.
+                law_of.pop()
+        if not available:
+            law_of.append(0)
+        self._moves.append(tuple(available) or (None,))
+
+    def store(self) -> Store:
+        if self._store is None:
+            compiling.expect(len(self._targets))
+            laws = self._laws.laws
+            first, picks = spans(offsets(list(map(len, laws))), np.array(self._law_of, np.int32))
+            chances = ints(list(itertools.chain.from_iterable(laws)))[picks]
+            graph = Graph(first, np.array(self._targets, np.int32), len(self))
+            matrix = Matrix(graph, chances, ValueTable(self._laws.chances.values))
+            rows = len(self._row_ends)
+            moves = joined([0], self._row_ends) if self._has_moves else one_each(rows)
+            model = Model(moves, matrix, identity(rows), identity(matrix.size), self)
+            expanded = np.array(self._expanded, np.bool_)
+            self._store = Store(in_state_order(model, np.array(self._row_of, np.int32)), expanded)
+        return self._store
+
+
+def _is_own_text(given: str, arguments: tuple[object, ...]) -> bool:
+    """Whether a name is that of the state or the move, or a part of one."""
+    parts = (part for x in arguments for part in (x if isinstance(x, tuple) else (x,)))
+    return given.isidentifier() and any(type(part) is str and part == given for part in parts)
+
+
+def _as_function(test: Test) -> Function:
+    return test.given.__contains__ if isinstance(test.given, frozenset) else test.given
+
+
+def _malformed(pairs: Sequence[object]) -> InputError:
+    bad = next((p for p in pairs if not isinstance(p, (tuple, list)) or len(p) != 2), pairs)
+    return InputError(f"expected a (chance, next state) pair, not {brief(bad)}")

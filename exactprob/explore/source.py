@@ -1,0 +1,289 @@
+"""What every builder does: keep what it has explored, and give each question its part of that."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import functools
+import itertools
+import math
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.errors import ExactProbError, LimitError
+from exactprob.formulas.names import merge_symbols
+from exactprob.formulas.piecewise import Piecewise
+from exactprob.kernels import compiling
+from exactprob.kernels.arrays import NONE, Flags, Ints, counting, flagged, ints, positions, where
+from exactprob.model.model import Model
+from exactprob.model.states import State
+from exactprob.sparse.graph import spans
+from exactprob.sparse.values import Amounts
+
+# A user's function. What it takes and gives is checked when it is called.
+Function = Callable[..., object]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+S = TypeVar("S", bound="Source")
+_MOST_FAILED_CALLS = 500
+
+
+class Test(NamedTuple):
+    """A function of the state or a set of states, with the name of its argument."""
+
+    name: str
+    given: Function | frozenset[State]
+
+
+class Stops:
+    """The tests that end play for one question, with their verdicts on the states known so far."""
+
+    def __init__(self, tests: Sequence[Test]) -> None:
+        self.tests = tests
+        self.verdicts = [bytearray() for _ in tests]
+
+    def flags(self, count: int) -> Flags:
+        found = flagged(count)
+        for verdicts in self.verdicts:
+            found |= np.frombuffer(bytes(verdicts), np.bool_)
+        return found
+
+
+class Store(NamedTuple):
+    """Every known state. One that is not expanded stands in the model as a final state."""
+
+    model: Model
+    expanded: Flags
+
+
+class Source(abc.ABC):
+    """The states are numbered as they are met, and the rules are asked about each at most once."""
+
+    # Symbols of the game that a question may not meet.
+    symbols: tuple[str, ...] = ()
+    # An explorer holds its lock while the source grows. Whatever growing could upset takes it too.
+    lock: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "lock"}
+
+    @abc.abstractmethod
+    def __len__(self) -> int: ...
+
+    @abc.abstractmethod
+    def state(self, number: int) -> State: ...
+
+    @abc.abstractmethod
+    def move(self, number: int) -> Hashable: ...
+
+    @abc.abstractmethod
+    def find(self, state: State) -> int | None: ...
+
+    @abc.abstractmethod
+    def number(self, states: Sequence[State]) -> Ints:
+        """New states are added, and wait for `grow`."""
+
+    @abc.abstractmethod
+    def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
+        """Expand the pending and the waiting states, and go on for `depth` steps in all.
+
+        Each waiting or new state gets its verdicts, and is not expanded if one is true.
+        """
+
+    @abc.abstractmethod
+    def store(self) -> Store: ...
+
+    @abc.abstractmethod
+    def test(self, test: Test, numbers: Ints) -> Flags: ...
+
+    @abc.abstractmethod
+    def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
+        """The function at some states; or with `moves`, at each state and its move."""
+
+    def states(self, numbers: Ints) -> list[State]:
+        return [self.state(number) for number in numbers.tolist()]
+
+
+def locked(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
+    """For a method of a source that must not run while another thread makes the source grow."""
+
+    @functools.wraps(method)
+    def guarded(source: S, /, *arguments: P.args, **named: P.kwargs) -> R:
+        with source.lock:
+            return method(source, *arguments, **named)
+
+    return guarded
+
+
+class Reach(NamedTuple):
+    """The part of a game that one question needs. `goals` is where its last test holds."""
+
+    source: Source
+    model: Model
+    starts: Ints
+    goals: Flags
+    symbols: tuple[str, ...]
+
+    def test(self, test: Test, among: Flags) -> Flags:
+        members = where(among)
+        return flagged(len(among), members[self.source.test(test, self.model.origins[members])])
+
+    def amounts(self, function: Function | None, name: str, among: Flags) -> Amounts:
+        """The function at the flagged states, and 0 at the others."""
+        zero, members = Amounts.zero(len(among)), where(among)
+        if function is None:
+            return zero
+        origins = self.model.origins[members]
+        return zero.replaced(members, self.source.amounts(function, name, origins, None))
+
+
+class Explorer:
+    """Views of a game share one. A failure leaves a source half grown, so it is dropped."""
+
+    def __init__(self, make: Callable[[], Source]) -> None:
+        self._make, self._lock = make, threading.RLock()
+        self._source: Source | None = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Explorer, (self._make,)
+
+    def reach(self, starts: Sequence[State], tests: Sequence[Test], depth: int | None) -> Reach:
+        with self._lock:
+            source, self._source = self._source, None
+            if source is not None:
+                # What earlier questions explored must not count against this one.
+                with contextlib.suppress(_Crowded):
+                    return self._keeping(source, starts, tests, depth, _MOST_FAILED_CALLS)
+            source = self._make()
+            source.lock = self._lock
+            return self._keeping(source, starts, tests, depth, math.inf)
+
+    def _keeping(
+        self,
+        source: Source,
+        starts: Sequence[State],
+        tests: Sequence[Test],
+        depth: int | None,
+        patience: float,
+    ) -> Reach:
+        known = len(source)
+        try:
+            found = _reach(source, starts, Stops(tests), depth, patience)
+        except LimitError as error:
+            is_crowded = patience < math.inf and 10 * known > len(source)
+            if not known:
+                vars(source).clear()  # The traceback would keep a huge source alive.
+            raise _Crowded if is_crowded else error from None
+        self._source = source
+        if len(found.model.matrix.chances) == 0 and (depth != 1 or tests):
+            # No step was needed, yet a game with a symbol should answer with a formula.
+            with contextlib.suppress(ExactProbError):
+                found = found._replace(symbols=self.reach(starts, (), 1).symbols)
+        return found
+
+
+class _Crowded(Exception):
+    """What earlier questions explored is in the way, so this one starts afresh."""
+
+
+def _reach(
+    source: Source, starts: Sequence[State], stops: Stops, depth: int | None, patience: float
+) -> Reach:
+    failures = _judge_known(source, starts, stops, patience)
+    is_fresh = not len(source)
+    origins = source.number(starts)
+    source.grow(ints([]), stops, depth)
+    while True:
+        whole, expanded = source.store()
+        compiling.expect(len(whole.matrix.chances))
+        ended = stops.flags(whole.size)
+        if is_fresh:
+            members = whole.origins
+            break
+        levels = whole.choices.states.search(origins, ended, depth).levels
+        members = where(levels != NONE)
+        if failed := [number for number in failures if levels[number] != NONE]:
+            raise failures[failed[0]]
+        if depth is not None:
+            ended |= levels == min(depth, whole.size)
+        pending = members[~(expanded | ended)[members]]
+        if not len(pending):
+            break
+        source.grow(pending, stops, None if depth is None else depth - int(levels[pending].max()))
+    model = whole
+    if len(members) < whole.size or (ended & ~whole.is_final).any():
+        model, origins = (
+            whole.among(members, ended[members]),
+            positions(members, whole.size)[origins],
+        )
+    goals = flagged(model.size)
+    if stops.tests:
+        goals = np.frombuffer(stops.verdicts[-1], np.bool_)[members]
+    model = _without_unused_formulas(model)
+    return Reach(
+        source, model, origins, goals, symbols_in(model.matrix.table.listed, source.symbols)
+    )
+
+
+def _judge_known(
+    source: Source, starts: Sequence[State], stops: Stops, patience: float
+) -> dict[int, ExactProbError]:
+    """A test may fail on a state that this question never reaches. That is no error.
+
+    Finding each such state is slow, so only `patience` calls may fail.
+    """
+    failed: list[tuple[int, ExactProbError]] = []
+    failed_calls = itertools.count()
+
+    def judge(test: Test, numbers: Ints) -> bytes:
+        try:
+            return source.test(test, numbers).tobytes()
+        except ExactProbError as error:
+            if not (count := next(failed_calls)):  # A failure at a start ends the question.
+                source.test(test, ints([n for n in map(source.find, starts) if n is not None]))
+            if count > patience:
+                raise _Crowded from None
+            if len(numbers) == 1:
+                failed.append((int(numbers[0]), error))
+                return b"\1"
+            failure, before = error, len(failed)
+        verdicts = b"".join(judge(test, half) for half in np.array_split(numbers, 2))
+        if len(failed) == before:  # No state is to blame alone, so the verdicts are suspect.
+            raise failure if patience == math.inf else _Crowded
+        return verdicts
+
+    for test, verdicts in zip(stops.tests, stops.verdicts, strict=True):
+        verdicts += judge(test, counting(len(source))) if len(source) else b""
+    return dict(failed)
+
+
+def _without_unused_formulas(model: Model) -> Model:
+    """Their symbols and conditions belong to parts of the game that other questions explored."""
+    table = model.matrix.table
+    if not any(isinstance(value, Piecewise) for value in table.listed):
+        return model
+    used = flagged(len(table), model.matrix.chances)[len(table.tops) :]
+    listed = [
+        value if is_used else fmpq(1) for value, is_used in zip(table.listed, used, strict=True)
+    ]
+    return replace(model, matrix=model.matrix._replace(table=table.relisted(listed)))
+
+
+def symbols_in(values: Iterable[object], known: Iterable[str] = ()) -> tuple[str, ...]:
+    names = (name for value in values if isinstance(value, Piecewise) for name in value.symbols)
+    return merge_symbols([*known, *names])
+
+
+def in_state_order(model: Model, rows: Ints) -> Model:
+    """A model of rows in the order that they were added, as one with a row for each state."""
+    if len(rows) == model.size and np.array_equal(rows, model.origins):
+        return model
+    moves, options = spans(model.moves, rows)
+    matrix = model.matrix.take(options)
+    return Model(moves, matrix, counting(len(rows)), model.labels[options], model.names)

@@ -1,0 +1,1 @@
+"""Read the PRISM language into typed trees."""

@@ -1,0 +1,214 @@
+"""The exact value of an expression at one state."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+from typing import TypeAlias
+
+from flint import arb, fmpq
+
+from exactprob.algebra.rings import variable
+from exactprob.errors import InputError, LimitError
+from exactprob.formats.prism import operators
+from exactprob.formats.prism.expressions import Constant, Expression, Operation, Read, Symbol
+from exactprob.formats.prism.operators import COMPARISONS, Number, UndecidedError, add, multiply
+from exactprob.formats.prism.program import Command
+from exactprob.formulas.chances import require_distribution
+from exactprob.formulas.piecewise import Piecewise, plain
+from exactprob.formulas.printing import describe
+from exactprob.formulas.reading import Quantity
+from exactprob.numbers.balls import ball_precision
+
+__all__ = ["Quantity", "Value", "add", "evaluate", "fold", "law", "multiply"]
+
+Value: TypeAlias = bool | int | fmpq | Piecewise
+Values: TypeAlias = Sequence[int] | Mapping[int, int]
+
+_NO_LEAVES: Mapping[Expression, Value] = MappingProxyType({})
+# The bits to which irrational numbers are bounded, in turn, while the first is not enough.
+_PRECISIONS = (128, 1024, 16384)
+
+
+def evaluate(
+    expression: Expression, values: Values, leaves: Mapping[Expression, Value] = _NO_LEAVES
+) -> Value:
+    """A bool, an int, or for a double a fraction or a formula. An infinity is a formula."""
+    return _Evaluation(values, leaves).value(expression)
+
+
+def law(command: Command, values: Values) -> list[Quantity]:
+    """The chance of each branch.
+
+    As with rules in Python, a formula is kept whole: the answer gets the condition that it is
+    not negative when the model is solved.
+    """
+    evaluation = _Evaluation(values, _NO_LEAVES)
+    found = (evaluation.value(branch.chance) for branch in command.branches)
+    chances = [fmpq(chance) if isinstance(chance, int) else chance for chance in found]
+    try:
+        for chance in chances:
+            sole = chance.sole_value() if isinstance(chance, Piecewise) else chance
+            if isinstance(sole, fmpq) and not 0 <= sole <= 1:
+                raise InputError(f"the chance {describe(sole)} is not from 0 to 1")
+        require_distribution(chances)
+    except InputError as error:
+        raise InputError(f"{command.place}: in module {command.module}, {error}") from None
+    return chances
+
+
+def fold(operation: Operation) -> Expression:
+    """A simpler node with the same type, and the same value wherever this one has a value.
+
+    A constant that fails stays as it is, since no state may ever need it.
+    """
+    if not operation.variables:
+        try:
+            value = _Folding((), _NO_LEAVES).value(operation)
+        except (InputError, LimitError):
+            pass
+        else:
+            assert not isinstance(value, Piecewise)
+            return Constant(operation.type, operation.place, value)
+    if not any(isinstance(operand, Constant) for operand in operation.operands):
+        return operation
+    if operation.operator in ("&", "|"):
+        return _fold_junction(operation)
+    if operation.operator == "=>":
+        return _fold_implication(operation)
+    return _fold_choice(operation) if operation.operator == "?" else operation
+
+
+def _fold_junction(operation: Operation) -> Expression:
+    decisive = operation.operator == "|"
+    if any(isinstance(x, Constant) and x.value == decisive for x in operation.operands):
+        return Constant("bool", operation.place, decisive)
+    rest = tuple(x for x in operation.operands if not isinstance(x, Constant))
+    return rest[0] if len(rest) == 1 else replace(operation, operands=rest)
+
+
+def _fold_implication(operation: Operation) -> Expression:
+    premise, conclusion = operation.operands
+    true = Constant("bool", operation.place, True)
+    if isinstance(premise, Constant):
+        return conclusion if premise.value else true
+    assert isinstance(conclusion, Constant)
+    return true if conclusion.value else Operation("bool", operation.place, "!", (premise,))
+
+
+def _fold_choice(operation: Operation) -> Expression:
+    *pairs, otherwise = operation.operands
+    kept: list[Expression] = []
+    for condition, value in zip(pairs[::2], pairs[1::2], strict=True):
+        if not isinstance(condition, Constant):
+            kept += [condition, value]
+        elif condition.value:
+            otherwise = value
+            break
+    if kept:
+        return replace(operation, operands=(*kept, otherwise))
+    if otherwise.type == operation.type:
+        return otherwise
+    # An int among doubles stays a double, which matters to pow and mod.
+    one = Constant("double", operation.place, fmpq(1))
+    return replace(operation, operator="*", operands=(one, otherwise))
+
+
+class _Evaluation:
+    def __init__(self, values: Values, leaves: Mapping[Expression, Value]) -> None:
+        self._values, self._leaves = values, leaves
+        self._known: dict[Expression, bool | Number] = {}
+
+    def value(self, expression: Expression) -> Value:
+        found = self._refined(expression)
+        if isinstance(found, arb):
+            raise InputError(
+                f"{expression.place}: pow or log gives an irrational number here, which is "
+                "allowed only inside a comparison, floor, ceil or round"
+            )
+        return int(found.p) if expression.type == "int" and isinstance(found, fmpq) else found
+
+    def _refined(self, expression: Expression) -> bool | Number:
+        try:
+            return self._visit(expression)
+        except UndecidedError:
+            pass
+        for bits in _PRECISIONS:
+            self._known.clear()
+            try:
+                with ball_precision(bits):
+                    return self._visit(expression)
+            except UndecidedError:
+                continue
+        raise InputError(
+            f"{expression.place}: pow or log gives an irrational number here, and "
+            f"{_PRECISIONS[-1]:,} bits of it do not decide the value"
+        )
+
+    def _visit(self, node: Expression) -> bool | Number:
+        if isinstance(node, Operation):
+            if node not in self._known:
+                self._known[node] = self._operate(node)
+            return self._known[node]
+        value: Value
+        if isinstance(node, Constant):
+            value = node.value
+        elif isinstance(node, Read):
+            value = int(self._values[node.variable])
+        else:
+            value = self._leaf(node)
+        if node.type == "bool":
+            return bool(value)
+        if isinstance(value, Piecewise):
+            return operators.simplest(value)
+        return fmpq(value) if isinstance(value, int) else value
+
+    def _leaf(self, node: Expression) -> Value:
+        if isinstance(node, Symbol):
+            return plain(variable(node.name))
+        if node not in self._leaves:
+            raise InputError(f"{node.place}: this needs more than the variables of one state")
+        return self._leaves[node]
+
+    def _operate(self, node: Operation) -> bool | Number:
+        name, operands = node.operator, node.operands
+        if name in ("&", "|"):
+            decisive = name == "|"
+            for operand in operands:
+                if self._visit(operand) is decisive:
+                    return decisive
+            return not decisive
+        if name == "!":
+            return not self._visit(operands[0])
+        if name == "=>":
+            return not self._visit(operands[0]) or self._visit(operands[1])
+        if name == "?":
+            for i in range(0, len(operands) - 1, 2):
+                if self._visit(operands[i]):
+                    return self._visit(operands[i + 1])
+            return self._visit(operands[-1])
+        found = map(self._visit, operands)
+        numbers = [fmpq(int(x)) if isinstance(x, bool) else x for x in found]
+        try:
+            return _calculate(node, numbers)
+        except (InputError, LimitError) as error:
+            raise type(error)(f"{node.place}: {error}") from None
+
+
+class _Folding(_Evaluation):
+    def _leaf(self, node: Expression) -> Value:
+        raise InputError(f"{node.place}: this is not a constant")
+
+
+def _calculate(node: Operation, numbers: Sequence[Number]) -> bool | Number:
+    name = "=" if node.operator == "<=>" else node.operator
+    if name in COMPARISONS:
+        return COMPARISONS[name](operators.order(name, *numbers), 0)
+    last = numbers[-1]
+    if name == "pow" and node.type == "int" and isinstance(last, fmpq) and last < 0:
+        raise InputError(
+            f"pow of two ints cannot have the negative exponent {describe(last)}; write the base "
+            "as a double, such as 2.0"
+        )
+    return operators.apply(name, numbers)

@@ -1,0 +1,221 @@
+"""From the declarations of a model to its variables, commands and rewards."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from flint import fmpq
+
+from exactprob.errors import InputError, LimitError, brief, note
+from exactprob.formats.prism.constants import Given
+from exactprob.formats.prism.definitions import Definitions, add_labels, require_new
+from exactprob.formats.prism.expressions import Constant, Expression, Place, Read, Type
+from exactprob.formats.prism.program import Branch, Command, Program, RewardItem, Rewards, Variable
+from exactprob.formats.prism.tokens import Node, fault
+from exactprob.formats.prism.typecheck import Meaning, Scope
+
+MAX_BOUND = 2**60
+
+
+class _Module(NamedTuple):
+    """The global variables are in a module that has no name."""
+
+    name: str
+    members: Sequence[Node]
+    renaming: Mapping[str, Node]
+
+    def spelling(self, name: Node) -> Node:
+        return self.renaming.get(name.text, name)
+
+    def of_type(self, kind: str) -> list[Node]:
+        return [member for member in self.members if member.type == kind]
+
+
+def flatten(declarations: Sequence[Node], given: Given, file: str) -> tuple[Program, Scope]:
+    """The program, and the names that its properties may use."""
+    has_choices = _has_choices(declarations)
+    modules = _modules(declarations, file)
+    names: dict[str, Meaning] = {}
+    owners: dict[str, tuple[str, Read]] = {}
+    for module in modules:
+        for node in module.of_type("variable"):
+            name = module.spelling(node.children[0])
+            if module.renaming and name is node.children[0]:
+                raise fault(node.place, f"module {module.name} must rename {name.text}")
+            require_new(name.text, name.place, names)
+            kind: Type = "bool" if node.children[1].text == "bool" else "int"
+            names[name.text] = read = Read(kind, name.place, len(owners))
+            owners[name.text] = module.name, read
+    scope = Scope(names, {}, {})
+    definitions = Definitions(declarations, scope, given, allows_symbols=True)
+    initial = _initial(declarations, scope)
+    variables: list[Variable] = []
+    commands: list[Command] = []
+    for module in modules:
+        for old in module.renaming.keys() & definitions.formulas.keys():
+            note(
+                f"{module.renaming[old].place}: renaming the formula {old} has no effect, "
+                "as formulas are put in before a module is renamed"
+            )
+        own = definitions.renamed(module.renaming) if module.renaming else scope
+        try:
+            variables += [_variable(n, module, own, initial) for n in module.of_type("variable")]
+            commands += [_command(n, module, own, owners) for n in module.of_type("command")]
+        except InputError as error:
+            if not module.renaming:
+                raise
+            raise InputError(f"{error} (in the renamed module {module.name})") from None
+    _require_one_writer(commands, variables)
+    labels: dict[str, Expression] = {}
+    add_labels(declarations, Scope(names, labels, scope.extents), labels)
+    rewards = _rewards(declarations, scope, {command.action for command in commands})
+    symbols = definitions.symbols
+    program = Program(
+        has_choices, tuple(variables), tuple(commands), initial, labels, rewards, symbols
+    )
+    return program, scope
+
+
+def _has_choices(declarations: Sequence[Node]) -> bool:
+    kinds = [node for node in declarations if node.type == "KIND"]
+    if len(kinds) > 1:
+        raise fault(kinds[1].place, "the type of the model is given twice")
+    return not kinds or kinds[0].text in ("mdp", "nondeterministic")
+
+
+def _modules(declarations: Sequence[Node], file: str) -> list[_Module]:
+    nodes: dict[str, Node] = {}
+    for node in declarations:
+        if node.type in ("module", "renamed"):
+            name = node.children[1]
+            require_new(name.text, name.place, nodes, "the module")
+            nodes[name.text] = node
+    if not nodes:
+        raise fault(Place(file, 1, 1), "the model has no module")
+    modules = {
+        name: _Module(name, node.children[2:], {})
+        for name, node in nodes.items()
+        if node.type == "module"
+    }
+    for key, node in nodes.items():
+        if node.type == "renamed":
+            base = node.children[3]
+            if base.text not in modules:
+                raise fault(base.place, f"there is no module {brief(base.text)} to rename")
+            modules[key] = _renamed(key, modules[base.text], node.children[5:])
+    shared = [node.children[1] for node in declarations if node.type == "global"]
+    return [_Module("", shared, {}), *(modules[name] for name in nodes)]
+
+
+def _renamed(name: str, base: _Module, pairs: Sequence[Node]) -> _Module:
+    renaming: dict[str, Node] = {}
+    for old, new in zip(pairs[::3], pairs[2::3], strict=True):
+        if old.text in renaming:
+            raise fault(old.place, f"{brief(old.text)} is renamed twice")
+        renaming[old.text] = new
+    composed = {old: renaming.get(new.text, new) for old, new in base.renaming.items()}
+    return _Module(name, base.members, renaming | composed)
+
+
+def _initial(declarations: Sequence[Node], scope: Scope) -> Expression | None:
+    nodes = [node for node in declarations if node.type == "initial"]
+    if len(nodes) > 1:
+        raise fault(nodes[1].place, "init ... endinit is given twice")
+    return scope.typed(nodes[0].children[1], "bool", "init ... endinit") if nodes else None
+
+
+def _variable(node: Node, module: _Module, scope: Scope, initial: Expression | None) -> Variable:
+    name, extent = module.spelling(node.children[0]).text, node.children[1]
+    is_boolean = extent.text == "bool"
+    low, high = 0, 1
+    if not is_boolean:
+        role = f"the range of {name}"
+        low, high = (int(scope.number(end, "int", role).p) for end in extent.children[1:])
+        if max(abs(low), abs(high), high - low) > MAX_BOUND:
+            raise LimitError(f"{extent.place}: {role} goes past 2^60")
+        if low > high:
+            raise fault(extent.place, f"{role}, [{low}..{high}], is empty")
+    if len(node.children) == 3:
+        return Variable(name, is_boolean, low, high, low)
+    written = node.children[3]
+    if initial is not None:
+        raise fault(written.place, f"{name} cannot have its own init beside init ... endinit")
+    start = int(scope.number(written, "bool" if is_boolean else "int", f"the start of {name}").p)
+    if not low <= start <= high:
+        raise fault(written.place, f"{name} starts at {brief(start)}, outside [{low}..{high}]")
+    return Variable(name, is_boolean, low, high, start)
+
+
+def _command(
+    node: Node, module: _Module, scope: Scope, owners: Mapping[str, tuple[str, Read]]
+) -> Command:
+    brackets, written, *rest = node.children
+    action = module.spelling(brackets.children[1]).text if brackets.children[1:] else ""
+    guard = scope.typed(written, "bool", "a guard")
+    branches = []
+    for part in rest[::2]:
+        chance: Expression
+        if part.type == "update":
+            chance, update = Constant("double", part.place, fmpq(1)), part
+        else:
+            chance, update = scope.typed(part.children[0], "double", "a chance"), part.children[1]
+        branches.append(Branch(chance, _updates(update, module, scope, owners)))
+    return Command(module.name, action, guard, tuple(branches), node.place)
+
+
+def _updates(
+    update: Node, module: _Module, scope: Scope, owners: Mapping[str, tuple[str, Read]]
+) -> tuple[tuple[int, Expression], ...]:
+    values: dict[int, Expression] = {}
+    for assignment in update.children[::2] if update.text != "true" else ():
+        _, target, _, value = assignment.children
+        name = module.spelling(target).text
+        if name not in owners:
+            raise fault(target.place, f"{brief(name)} is not a variable, so it cannot be set")
+        owner, read = owners[name]
+        if owner not in ("", module.name):
+            raise fault(target.place, f"module {module.name} cannot set {name} of module {owner}")
+        if read.variable in values:
+            raise fault(target.place, f"{name} is set twice in one update")
+        values[read.variable] = scope.typed(value, read.type, f"the new value of {name}")
+    return tuple(values.items())
+
+
+def _require_one_writer(commands: Sequence[Command], variables: Sequence[Variable]) -> None:
+    writers: dict[tuple[str, int], str] = {}
+    for command in commands:
+        for branch in command.branches if command.action else ():
+            for position, _ in branch.updates:
+                first = writers.setdefault((command.action, position), command.module)
+                if first != command.module:
+                    raise fault(
+                        command.place,
+                        f"modules {first} and {command.module} both set the global variable "
+                        f"{variables[position].name} when they synchronise on [{command.action}]",
+                    )
+
+
+def _rewards(declarations: Sequence[Node], scope: Scope, actions: set[str]) -> tuple[Rewards, ...]:
+    structures: list[Rewards] = []
+    for node in declarations:
+        if node.type == "rewards":
+            items, name = node.children[1:], ""
+            if items and items[0].type == "TITLE":
+                name, items = items[0].text[1:-1], items[1:]
+            if name:
+                require_new(name, node.place, [s.name for s in structures], "the reward structure")
+            structures.append(Rewards(name, tuple(_item(item, scope, actions) for item in items)))
+    return tuple(structures)
+
+
+def _item(node: Node, scope: Scope, actions: set[str]) -> RewardItem:
+    *brackets, guard, value, _ = node.children
+    action = "".join(name.text for name in brackets[0].children[1:]) if brackets else None
+    if action and action not in actions:
+        raise fault(node.place, f"no command has the action {brief(action)}")
+    return RewardItem(
+        action,
+        scope.typed(guard, "bool", "the guard of a reward"),
+        scope.typed(value, "double", "a reward"),
+    )

@@ -1,0 +1,60 @@
+"""A PRISM model that has been read and checked."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from exactprob.formats.prism.expressions import Expression, Place
+
+
+class Variable(NamedTuple):
+    """A Boolean one runs from 0 to 1."""
+
+    name: str
+    is_boolean: bool
+    low: int
+    high: int
+    start: int
+
+
+class Branch(NamedTuple):
+    chance: Expression
+    # The position of each variable that is set, and its new value.
+    updates: tuple[tuple[int, Expression], ...]
+
+
+class Command(NamedTuple):
+    """The action of `[]` is the empty string."""
+
+    module: str
+    action: str
+    guard: Expression
+    branches: tuple[Branch, ...]
+    place: Place
+
+
+class RewardItem(NamedTuple):
+    """A state's reward has no action."""
+
+    action: str | None
+    guard: Expression
+    value: Expression
+
+
+class Rewards(NamedTuple):
+    name: str
+    items: tuple[RewardItem, ...]
+
+
+class Program(NamedTuple):
+    """No two commands that synchronise set the same variable."""
+
+    has_choices: bool
+    variables: tuple[Variable, ...]
+    commands: tuple[Command, ...]
+    # What `init ... endinit` holds. Without it, each variable has its own start.
+    initial: Expression | None
+    labels: Mapping[str, Expression]
+    rewards: tuple[Rewards, ...]
+    symbols: tuple[str, ...]

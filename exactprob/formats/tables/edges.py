@@ -1,0 +1,160 @@
+"""Read a list of edges whose columns are known."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from exactprob import limits
+from exactprob.errors import InputError, brief
+from exactprob.files.tables import header_key
+from exactprob.formats.tables.draft import Draft, RewardCell
+from exactprob.formats.tables.labels import is_total, whole_of
+from exactprob.formats.tables.listing import Move
+from exactprob.formats.tables.players import PlayerCells, assign_players
+from exactprob.formats.tables.sums import NOISE, are_counts, is_near
+from exactprob.formulas.chances import total_of
+from exactprob.formulas.reading import Quantity
+from exactprob.model.states import State
+from exactprob.progress import track
+
+REQUIRED = ("from", "to", "probability")
+
+_USUAL = {
+    "from": ("from", "source", "from state", "state"),
+    "to": ("to", "target", "to state", "next", "next state"),
+    "probability": ("probability", "prob", "chance", "p"),
+    "move": ("move", "action"),
+}
+_RARE = {
+    "from": (
+        *("current", "current state", "source state", "start state", "state from"),
+        *("src", "origin", "previous", "previous state", "prev", "prev state"),
+    ),
+    "to": ("target state", "end state", "state to", "new state", "dst", "dest", "destination"),
+    "probability": (
+        *("transition probability", "transition prob", "probabilities", "proba", "pr"),
+        *("weight", "count", "frequency", "freq", "percent", "percentage", "value", "n"),
+        *("probability (%)", "probability %"),
+    ),
+}
+
+
+class Edge(NamedTuple):
+    """`extras` are the cells of the other columns, player and reward among them."""
+
+    source: State
+    move: Move
+    target: State
+    chance: object
+    place: str
+    extras: tuple[object, ...] = ()
+
+
+def spellings() -> Iterator[dict[str, str]]:
+    """Ever wider maps from a header to its column, so `count` beside `probability` is extra."""
+    for count in range(len(_RARE) + 1):
+        for widened in itertools.combinations(_RARE, count):
+            usual = {name: column for column, names in _USUAL.items() for name in names}
+            yield usual | {name: column for column in widened for name in _RARE[column]}
+
+
+def draft_edges(edges: Iterable[Edge], has_moves: bool, extra_names: Sequence[str] = ()) -> Draft:
+    draft, most = Draft(has_moves), limits.limit("transitions")
+    extras: dict[tuple[State, Move], list[tuple[str, ...]]] = defaultdict(list)
+    players: PlayerCells = defaultdict(dict)
+    of_player, of_reward = _called("player", extra_names), _called("reward", extra_names)
+    if has_moves and len(of_player) > 1:
+        raise InputError("the header has two columns for player")
+    others = {name: i for i, name in enumerate(extra_names) if i not in of_reward}
+    for count, edge in enumerate(track(edges, "reading edges")):
+        if count >= most:
+            raise limits.refusal("transitions", "this table")
+        draft.add(edge.source, edge.move, edge.target, edge.chance, edge.place)
+        if not extra_names:
+            continue
+        key, line = (edge.source, edge.move), edge.place.partition(",")[0]
+        for i in of_player:
+            players[edge.source].setdefault(str(edge.extras[i]), line)
+        if len(extras[key]) < len(draft.spreads[key].targets):
+            extras[key].append(tuple(str(edge.extras[i]) for i in others.values()))
+            if of_reward:
+                cell = RewardCell(line, tuple(edge.extras[i] for i in of_reward))
+                draft.rewards.setdefault(key, []).append(cell)
+    for key, cells in extras.items():
+        columns = zip(*cells, strict=True)
+        _require_one_game(draft, key, dict(zip(others, columns, strict=False)))
+    _require_no_totals(draft)
+    _join_spellings(draft)
+    if players:
+        assign_players(draft, players)
+    return draft
+
+
+def _called(column: str, names: Sequence[str]) -> list[int]:
+    return [i for i, name in enumerate(names) if header_key(name) == column]
+
+
+def _require_no_totals(draft: Draft) -> None:
+    """Refuse the margin of a melted table, which scaling would turn into a state."""
+    names = {state for state in draft.states if isinstance(state, str) and is_total(state)}
+    for (state, _), spread in draft.spreads.items() if names else ():
+        values = [draft.values[number] for number in spread.chances]
+        for i, target in enumerate(spread.targets):
+            is_sum = target in names and values[i] == total_of(values[:i] + values[i + 1 :])
+            if is_sum and not _is_complete(values):
+                raise InputError(
+                    f"{spread.place}, state {brief(state)}: the edge to {brief(target)} seems "
+                    "to be a total; remove it"
+                )
+
+
+def _join_spellings(draft: Draft) -> None:
+    """A column that was saved as floats has 2.0 for the state 2."""
+    sources = {state for state, _ in draft.spreads}
+    ends = {s: whole for s in draft.states.keys() - sources if (whole := whole_of(str(s)))}
+    if not ends:
+        return
+    alike: dict[str | None, list[State]] = defaultdict(list)
+    for source in sources:
+        alike[whole_of(str(source))].append(source)
+    joined: dict[State, State] = {}
+    for end, whole in ends.items():
+        # A program that gives both 2 and "2" tells them apart.
+        if len(alike[whole]) == 1 and str(alike[whole][0]) != str(end):
+            joined[end] = alike[whole][0]
+    for spread in draft.spreads.values():
+        spread.targets[:] = [joined.get(target, target) for target in spread.targets]
+    for state in joined:
+        del draft.states[state]
+
+
+def _require_one_game(
+    draft: Draft, key: tuple[State, Move], extras: dict[str, tuple[str, ...]]
+) -> None:
+    """Refuse a table in which an extra column tells several games apart, as scaling mixes them."""
+    spread = draft.spreads[key]
+    values = [draft.values[number] for number in spread.chances]
+    if _is_complete(values):
+        return
+    has_repeats = len(set(spread.targets)) < len(spread.targets)
+    # The column with the fewest values is the likeliest to name the games.
+    for name, cells in sorted(extras.items(), key=lambda item: len(set(item[1]))):
+        groups: dict[str, list[Quantity]] = defaultdict(list)
+        for cell, value in zip(cells, values, strict=True):
+            groups[cell].append(value)
+        are_games = not are_counts(values) and all(map(_is_complete, groups.values()))
+        if len(groups) > 1 and (has_repeats or are_games):
+            fault = "edges are repeated" if has_repeats else "there are several sets of chances"
+            raise InputError(
+                f"{spread.place}, state {brief(key[0])}: {fault}, for different values of the "
+                f"column {brief(name)}. Keep the rows of one value, or call the column move if "
+                "a player chooses it"
+            )
+
+
+def _is_complete(values: list[Quantity]) -> bool:
+    total = total_of(values)
+    return total == 1 or is_near(total, 1, NOISE) or is_near(total, 100, NOISE)

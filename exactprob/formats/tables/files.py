@@ -1,0 +1,159 @@
+"""Read a game from a file: settle its layout, then read its cells under that layout."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from exactprob.errors import InputError
+from exactprob.files.decoding import Location
+from exactprob.files.tables import Header, Row, Table, tidy
+from exactprob.formats.tables import collector, edges, sums, tra
+from exactprob.formats.tables.cells import starts_a_note
+from exactprob.formats.tables.draft import Draft
+from exactprob.formats.tables.edges import Edge
+from exactprob.formats.tables.grids import MatrixLayout
+from exactprob.formats.tables.labels import require_no_total_row, whole_name
+from exactprob.formats.tables.layouts import Layout, layouts
+from exactprob.formats.tables.listing import Listing
+from exactprob.formats.tables.matrices import Grid, draft_matrix, require_row_labels
+from exactprob.model.states import State
+from exactprob.numbers.reading import looks_numeric
+from exactprob.progress import track
+
+Naming = Callable[[str], State]
+
+_NO_MATRIX = "only a matrix can be transposed, and this file is a list of edges"
+
+
+@collector.paused
+def read_file(
+    path: Location,
+    named: Sequence[State],
+    *,
+    normalise: bool = False,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    transpose: bool = False,
+) -> Listing:
+    """`named` are states that the user gave, the start first. They help to find the encoding."""
+    table = Table(path, encoding, [tidy(str(state)) for state in named], sheet=sheet)
+    name: Naming = whole_name if named and type(named[0]) is int else str
+    if header := _edge_header(table):
+        draft = _edge_list(table, header, table.rows(header.delimiter, header.line), name)
+        draft.has_semicolons = header.delimiter == ";"
+    else:
+        tra.require_readable_heading(table)
+        if tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
+            draft = tra.draft_tra(table, name)
+        else:
+            draft = _headerless(table, name, transpose, normalise)
+    if transpose and not draft.is_matrix:
+        raise InputError(_NO_MATRIX)
+    return sums.finish(draft, normalise)
+
+
+def _edge_header(table: Table) -> Header | None:
+    headers = (table.find_header(wanted, edges.REQUIRED) for wanted in edges.spellings())
+    header = next(filter(None, headers), None)
+    return None if header is None or _labels_the_rows(table, header) else header
+
+
+def _labels_the_rows(table: Table, header: Header) -> bool:
+    """Whether this is a matrix whose states have the names of edge columns, such as next and p."""
+    rows = [row.cells for row in table.preview(header.delimiter) if row.line > header.line]
+    has_numbers = all(looks_numeric(cell) for cells in rows for cell in cells[1:] if cell)
+    return has_numbers and sorted(cells[0] for cells in rows) == sorted(header.names[1:])
+
+
+def _headerless(table: Table, name: Naming, transpose: bool, normalise: bool) -> Draft:
+    delimiter = table.guess_delimiter()
+    rows = table.printed_rows() or list(track(table.rows(delimiter), "reading the file"))
+    try:
+        draft = _only_reading(
+            layouts(rows), lambda layout: _draft(table, layout, name, transpose), normalise
+        )
+    except InputError:
+        if header := table.find_header(next(edges.spellings()), ("from", "to")):
+            raise InputError(f"line {header.line}: the header has no column probability") from None
+        raise
+    draft.has_semicolons = delimiter == ";" and not table.is_workbook
+    return draft
+
+
+def _only_reading(fitting: list[Layout], read: Callable[[Layout], Draft], normalise: bool) -> Draft:
+    """Where the structure allows several layouts, the chances must add up in just one."""
+    if len(fitting) == 1:
+        return read(fitting[0])
+    sound = []
+    for layout in fitting:
+        with contextlib.suppress(InputError):
+            draft = read(layout)
+            if sums.adds_up(draft):
+                draft.notes.append(f"the file was read as {layout.description}")
+                sound.append(draft)
+    # Counts need not add up, and a few zeros and ones do so by accident.
+    if len(sound) == 1 and not (normalise and all(value in (0, 1) for value in sound[0].values)):
+        return sound[0]
+    readings = " or as ".join(layout.description for layout in fitting)
+    fault = "" if sound else ", and its chances sum to 1 in none"
+    raise InputError(
+        f"the file can be read in more than one way, as {readings}{fault}; add the header "
+        "from,to,probability, or label the matrix's rows and columns and leave the corner empty"
+    )
+
+
+def _draft(table: Table, layout: Layout, name: Naming, transpose: bool) -> Draft:
+    if isinstance(layout, MatrixLayout):
+        matrix = _matrix(table, layout)
+        require_row_labels(matrix, layout.bare_header)
+        draft = draft_matrix(matrix, name, transpose)
+        draft.notes += layout.notes
+        return draft
+    if transpose:
+        raise InputError(_NO_MATRIX)
+    columns = {column: i for i, column in enumerate(edges.REQUIRED)}
+    return _edge_list(table, Header(0, "", list(columns), columns), layout.body, name)
+
+
+def _matrix(table: Table, layout: MatrixLayout) -> Grid:
+    body, columns = layout.body, layout.columns
+    end = max(columns, default=0) + 1
+    padded = (row.cells + [""] * (end - len(row.cells)) for row in body)
+    cells = [[row[j] for j in columns] for row in padded]
+
+    def place(i: int, j: int) -> str:
+        return table.place(body[i].line, columns[j], str(columns[j] + 1))
+
+    return Grid(layout.axes, cells, f"the matrix from line {body[0].line}", place)
+
+
+def _edge_list(table: Table, header: Header, rows: Iterable[Row], name: Naming) -> Draft:
+    own = set(header.columns.values())
+    # A column with no name holds the row numbers that pandas and R write.
+    extra = {i: written for i, written in enumerate(header.names) if written and i not in own}
+    listed = _edges(table, header, rows, name, list(extra))
+    return edges.draft_edges(listed, "move" in header.columns, list(extra.values()))
+
+
+def _edges(
+    table: Table, header: Header, rows: Iterable[Row], name: Naming, extra: list[int]
+) -> Iterator[Edge]:
+    for row in rows:
+        if len(row.cells) == 1 and starts_a_note(row.cells[0]):
+            continue
+        try:
+            cells = header.cells(row)
+        except InputError as error:
+            raise InputError(f"line {row.line}, {error}") from None
+        edge = {column: cells[i] for column, i in header.columns.items()}
+        for column, text in edge.items():
+            is_final_loop = column == "move" and edge["from"] == edge["to"]
+            if not text and not is_final_loop:
+                require_no_total_row(cells, f"line {row.line}")
+                place = table.place(row.line, header.columns[column], column)
+                raise InputError(f"{place}: the cell is empty")
+        place = table.place(row.line, header.columns["probability"], "probability")
+        source, target = name(edge["from"]), name(edge["to"])
+        extras = tuple(cells[i] for i in extra)
+        yield Edge(source, edge.get("move"), target, edge["probability"], place, extras)

@@ -1,0 +1,101 @@
+"""Sparse elimination without fractions, over any ring. It never fails, but may be slow.
+
+The next pivot is the one with the least fill times size. On a band that takes every second
+unknown, then every fourth, so the few large numbers appear only at the end.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Sequence
+
+from exactprob.algebra.elements import Element
+from exactprob.costs.arithmetic import multiply_seconds
+from exactprob.linear.exact.sccs.scc import Block, Solution
+from exactprob.progress import Task
+
+# So few wanted unknowns can go last, which leaves no other to substitute back.
+_FEW = 8
+
+
+def solve(block: Block, wanted: Sequence[int]) -> Solution:
+    work = Block(
+        block.ring, list(block.diagonal), [dict(row) for row in block.rows], list(block.constants)
+    )
+    last = set(wanted) if len(wanted) <= _FEW else set()
+    users, bits = block.users(), block.ring.bits
+    sizes = [bits(entry) for entry in work.diagonal]
+
+    def priority(k: int) -> tuple[bool, int, int]:
+        return k in last, (len(users[k]) * len(work.rows[k]) + 1) * (sizes[k] + 64), k
+
+    current: list[tuple[bool, int, int] | None] = [priority(k) for k in range(len(sizes))]
+    heap = sorted(entry for entry in current if entry)
+    order: list[int] = []
+    with Task("eliminating unknowns", len(sizes)) as task:
+        while heap:
+            entry = heapq.heappop(heap)
+            k = entry[2]
+            if entry is not current[k]:
+                continue
+            current[k] = None
+            order.append(k)
+            for i in users[k]:
+                _substitute(work, k, i)
+                sizes[i] = bits(work.diagonal[i])
+                task.update(len(order), 3 * len(work.rows[i]) * multiply_seconds(sizes[i]))
+            for j in work.rows[k]:
+                users[j] |= users[k]
+                users[j] -= {j, k}
+            for i in users[k].union(work.rows[k]):
+                current[i] = entry = priority(i)
+                heapq.heappush(heap, entry)
+            if last and k not in last:
+                work.rows[k], work.diagonal[k], work.constants[k] = (
+                    {},
+                    work.ring.zero,
+                    work.ring.zero,
+                )
+    return _substitute_back(work, order[-len(last) :] if last else order, wanted)
+
+
+def _substitute(work: Block, k: int, i: int) -> None:
+    """Replace x[k] in row i, and cancel the row's common factor."""
+    ring, diagonal, rows, constants = work
+    weight = rows[i].pop(k)
+    shared = weight.gcd(diagonal[k])
+    scale, weight = diagonal[k] // shared, weight // shared
+    row = {j: entry * scale for j, entry in rows[i].items()}
+    for j, entry in rows[k].items():
+        row[j] = row[j] + entry * weight if j in row else entry * weight
+    pivot = diagonal[i] * scale - row.pop(i, 0)
+    if not pivot:
+        raise ZeroDivisionError("the system is singular")
+    constant = constants[i] * scale + constants[k] * weight
+    shared = pivot
+    for entry in (*row.values(), constant):
+        shared = shared.gcd(entry)
+        if shared == ring.one:
+            break
+    else:
+        row = {j: entry // shared for j, entry in row.items()}
+        pivot, constant = pivot // shared, constant // shared
+    rows[i], diagonal[i], constants[i] = row, pivot, constant
+
+
+def _substitute_back(work: Block, order: Sequence[int], wanted: Sequence[int]) -> Solution:
+    """All unknowns share one denominator, which grows in the rare case that it has to."""
+    tops: dict[int, Element] = {}
+    bottom = work.ring.one
+    with Task("substituting back", len(order)) as task:
+        for k in reversed(order):
+            top = sum((w * tops[j] for j, w in work.rows[k].items()), work.constants[k] * bottom)
+            quotient, remainder = divmod(top, work.diagonal[k])
+            if remainder:
+                shared = top.gcd(work.diagonal[k])
+                missing, quotient = work.diagonal[k] // shared, top // shared
+                tops = {j: value * missing for j, value in tops.items()}
+                bottom *= missing
+            tops[k] = quotient
+            task.update(len(tops))
+    return [tops[i] for i in wanted], bottom

@@ -1,0 +1,163 @@
+"""Long, narrow blocks of integers, such as a band or a ring, in nearly linear time.
+
+A few unknowns are taken as seeds. An equation with just one unknown left then gives that one in
+terms of the seeds, and so on along the block. As many equations as there are seeds are left over,
+and they make a small dense system. Each stretch of steps is a small matrix, which takes what is
+known before it to what is needed after it, and a tree of products keeps the long numbers few.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar, cast
+
+from flint import fmpz, fmpz_mat, fmpz_poly
+
+from exactprob.algebra.elements import Element
+from exactprob.linear.exact.sccs import dense
+from exactprob.linear.exact.sccs.scc import Block, Solution
+from exactprob.progress import track
+
+Vector = TypeVar("Vector", fmpz, fmpz_poly)
+
+_JOB = "following a narrow system"
+_MOST_SEEDS, _MOST_LIVE = 12, 40
+_STRETCH = 200
+_FEW = 8
+# The variable whose value is 1. A leftover equation i is the variable -2 - i, which must be 0.
+_ONE = -1
+
+
+class _Step(NamedTuple):
+    """pivot * variable = the sum of the terms, each a weight times an earlier variable."""
+
+    variable: int
+    pivot: fmpz
+    terms: dict[int, fmpz]
+
+
+class Course(NamedTuple):
+    seeds: list[int]
+    steps: list[_Step]
+
+
+def _chart(block: Block) -> Course | None:
+    """None if the block needs too many seeds."""
+    size = len(block.rows)
+    users: list[list[int]] = [[i] for i in range(size)]
+    for i, row in enumerate(block.rows):
+        for j in row:
+            users[j].append(i)
+    missing = [len(row) + 1 for row in block.rows]
+    is_known, course = [False] * size, Course([], [])
+    ready: list[int] = []
+    while len(course.steps) < size:
+        if ready:
+            step = _step(block, ready.pop(), is_known)
+            course.steps.append(step)
+            if (found := step.variable) < 0:
+                continue
+        elif len(course.seeds) == _MOST_SEEDS:
+            return None
+        else:
+            i = missing.index(min(filter((1).__lt__, missing)))
+            found = next(j for j in (i, *block.rows[i]) if not is_known[j])
+            course.seeds.append(found)
+        is_known[found] = True
+        for i in users[found]:
+            missing[i] -= 1
+            if missing[i] == 1:
+                ready.append(i)
+    return course
+
+
+def _step(block: Block, i: int, is_known: list[bool]) -> _Step:
+    terms = cast(dict[int, fmpz], {**block.rows[i], i: -block.diagonal[i]})
+    variable = -2 - i
+    for j in terms:
+        if not is_known[j]:
+            variable = j
+    if block.constants[i]:
+        terms[_ONE] = cast(fmpz, block.constants[i])
+    return _Step(variable, -terms.pop(variable, fmpz(-1)), terms)
+
+
+def solve(block: Block, wanted: Sequence[int]) -> Solution | None:
+    """None if the block is not narrow."""
+    if (course := _chart(block)) is None:
+        return None
+    inputs, count = [*course.seeds, _ONE], len(course.seeds)
+    leftovers = [step.variable for step in course.steps if step.variable < 0]
+    carried = list(wanted) if len(wanted) <= _FEW else []
+    stretches = _stretches(course.steps, inputs, leftovers + carried)
+    if stretches is None:
+        return None
+    while len(stretches) > 1:
+        pairs = track(range(0, len(stretches) - 1, 2), _JOB)
+        odd = stretches[-1:] if len(stretches) % 2 else []
+        stretches = [_joined(stretches[at], stretches[at + 1]) for at in pairs] + odd
+    (matrix, scale), ring = stretches[0], block.ring
+    rows = cast(list[list[Element]], matrix.tolist())
+    equations = [_primitive(row) for row in rows[:count]]
+    seeds, bottom = dense.solve_matrix(
+        ring, [row[:-1] for row in equations], [-row[-1] for row in equations]
+    )
+    known = _primitive([*seeds, bottom])
+    if carried:
+        tops = [
+            sum((a * b for a, b in zip(r, known, strict=True)), ring.zero) for r in rows[count:]
+        ]
+        return tops, known[-1] * cast(Element, scale)
+    return _every_unknown(
+        course, dict(zip(inputs, cast(list[fmpz], known), strict=True)), scale, wanted
+    )
+
+
+def _every_unknown(
+    course: Course, seeds: dict[int, fmpz], scale: fmpz, wanted: Sequence[int]
+) -> Solution:
+    """Scaled by every pivot, each division is exact."""
+    values = {variable: value * scale for variable, value in seeds.items()}
+    for begin in track(range(0, len(course.steps), _STRETCH), _JOB, len(course.steps) / _STRETCH):
+        _follow(course.steps[begin : begin + _STRETCH], values, fmpz(0))
+    return cast(Solution, ([values[i] for i in wanted], values[_ONE]))
+
+
+def _primitive(row: list[Element]) -> list[Element]:
+    shared = row[0]
+    for entry in row:
+        shared = shared.gcd(entry)
+    return [entry // shared for entry in row]
+
+
+def _follow(steps: Sequence[_Step], values: dict[int, Vector], zero: Vector) -> None:
+    for variable, pivot, terms in steps:
+        total = zero
+        for earlier, weight in terms.items():
+            total = total + values[earlier] * weight
+        values[variable] = total / pivot
+
+
+def _stretches(
+    steps: list[_Step], inputs: list[int], outputs: list[int]
+) -> list[tuple[fmpz_mat, fmpz]] | None:
+    """Each stretch as a matrix over a scale, the first one first. Polynomials serve as vectors."""
+    found = []
+    for begin in track(range(0, len(steps), _STRETCH)[::-1], _JOB, len(steps) / _STRETCH):
+        stretch = steps[begin : begin + _STRETCH]
+        needed = set(outputs).union(*(step.terms for step in stretch))
+        live = list(needed.difference(step.variable for step in stretch)) if begin else inputs
+        if len(live) > _MOST_LIVE:
+            return None
+        scale = math.prod((step.pivot for step in stretch), start=fmpz(1))
+        values = {variable: fmpz_poly([0] * at + [scale]) for at, variable in enumerate(live)}
+        _follow(stretch, values, fmpz_poly())
+        entries = [values[variable][at] for variable in outputs for at in range(len(live))]
+        found.append((fmpz_mat(len(outputs), len(live), entries), scale))
+        outputs = live
+    return found[::-1]
+
+
+def _joined(first: tuple[fmpz_mat, fmpz], second: tuple[fmpz_mat, fmpz]) -> tuple[fmpz_mat, fmpz]:
+    return second[0] * first[0], second[1] * first[1]

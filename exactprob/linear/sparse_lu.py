@@ -1,0 +1,170 @@
+"""Sparse elimination in numbers of a fixed size: doubles, decimals or residues."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactprob.kernels.arrays import SLICE, Ints, Longs, Modulus, Numbers, joined, positions, zeros
+from exactprob.kernels.compiling import Kernel, helper
+from exactprob.kernels.words import multiply_add, pop, push, returns
+from exactprob.progress import Task
+from exactprob.sparse.matrix import Matrix
+
+T = TypeVar("T", np.float64, np.int64)
+
+_PAUSED, _FULL, _DONE, _FAILED = range(4)
+
+
+class _Pattern(NamedTuple):
+    first: Ints
+    targets: Ints
+    chances: Ints
+    order: Ints
+    starts: Ints
+    place: Ints
+
+
+class _Factor(NamedTuple):
+    """The current row, whose columns wait in a heap; and the finished rows of its block."""
+
+    marks: Ints
+    heap: Ints
+    first: Ints
+    columns: Ints
+
+
+def solve(
+    matrix: Matrix, order: Ints, table: NDArray[T], constants: NDArray[T], modulus: Modulus = None
+) -> NDArray[T] | None:
+    """The unknowns, over the constants. None if a pivot has no inverse, or is rounded away."""
+    graph, starts = matrix.graph, matrix.graph.blocks.starts
+    single = graph.blocks.are_single
+    widest = 1 if single else int((starts[1:] - starts[:-1]).max())
+    place = order if single else positions(order, graph.size)
+    pattern = _Pattern(graph.first, graph.targets, matrix.chances, order, starts, place)
+    factor = _Factor(zeros(widest), zeros(widest), zeros(widest + 1), zeros(4 * widest))
+    values, row = constants, np.zeros(widest, constants.dtype)
+    upper, cursor = np.zeros(4 * widest, constants.dtype), np.zeros(2, np.int64)
+    with Task("eliminating unknowns", graph.size) as task:
+        while True:
+            status = _eliminate(table, values, row, upper, pattern, factor, cursor, modulus)
+            if status in (_DONE, _FAILED):
+                return values if status == _DONE else None
+            if status == _FULL:
+                factor = factor._replace(columns=joined(factor.columns, factor.columns))
+                upper = np.concatenate([upper, upper])
+            task.update(int(cursor[1]))
+
+
+@helper
+def _solve_alone(
+    table: Numbers, values: Numbers, pattern: _Pattern, i: int, modulus: Modulus
+) -> bool:
+    total, loop = values[i], values[i] * 0
+    for edge in range(pattern.first[i], pattern.first[i + 1]):
+        j, chance = pattern.targets[edge], table[pattern.chances[edge]]
+        if j == i:
+            loop = multiply_add(loop, chance, 1, modulus)
+        else:
+            total = multiply_add(total, chance, values[j], modulus)
+    scale = returns(loop, modulus) if loop != 0 else 1
+    values[i] = multiply_add(0, total, scale, modulus)
+    return bool(scale != 0)
+
+
+@helper
+def _touch(row: Numbers, factor: _Factor, waiting: int, column: int, stamp: int) -> int:
+    """Make sure that the column is in the row. Gives the number of columns that wait."""
+    if factor.marks[column] == stamp:
+        return waiting
+    factor.marks[column], row[column] = stamp, 0
+    push(factor.heap, waiting, column)
+    return waiting + 1
+
+
+@helper
+def _reduce_row(
+    table: Numbers,
+    values: Numbers,
+    row: Numbers,
+    upper: Numbers,
+    pattern: _Pattern,
+    factor: _Factor,
+    begin: int,
+    position: int,
+    modulus: Modulus,
+) -> int:
+    """Write an unknown in terms of the later ones of its block. Gives the work, or 0 on failure."""
+    i, own, stamp = pattern.order[position], position - begin, position + 1
+    total, waiting, work = values[i], 0, 1
+    for edge in range(pattern.first[i], pattern.first[i + 1]):
+        j, chance = pattern.targets[edge], table[pattern.chances[edge]]
+        column = pattern.place[j] - begin
+        if column < 0:
+            total = multiply_add(total, chance, values[j], modulus)
+        else:
+            waiting = _touch(row, factor, waiting, column, stamp)
+            row[column] = multiply_add(row[column], chance, 1, modulus)
+    while waiting and factor.heap[0] < own:
+        k = pop(factor.heap, waiting)
+        waiting, weight = waiting - 1, row[k]
+        total = multiply_add(total, weight, values[pattern.order[begin + k]], modulus)
+        for entry in range(factor.first[k], factor.first[k + 1]):
+            column = factor.columns[entry]
+            waiting = _touch(row, factor, waiting, column, stamp)
+            row[column] = multiply_add(row[column], weight, upper[entry], modulus)
+        work += 1 + factor.first[k + 1] - factor.first[k]
+    loops = factor.marks[own] == stamp and row[own] != 0
+    scale, entry = returns(row[own], modulus) if loops else 1, factor.first[own]
+    for at in range(waiting):
+        if factor.heap[at] != own:
+            factor.columns[entry] = factor.heap[at]
+            upper[entry] = multiply_add(0, row[factor.heap[at]], scale, modulus)
+            entry += 1
+    factor.first[own + 1], values[i] = entry, multiply_add(0, total, scale, modulus)
+    return int(work) if scale != 0 else 0
+
+
+@Kernel
+def _eliminate(
+    table: Numbers,
+    values: Numbers,
+    row: Numbers,
+    upper: Numbers,
+    pattern: _Pattern,
+    factor: _Factor,
+    cursor: Longs,
+    modulus: Modulus,
+) -> int:
+    """Turn the constants in `values` into the unknowns, block by block and row by row."""
+    block, position, work, status = cursor[0], cursor[1], 0, _PAUSED
+    order, starts = pattern.order, pattern.starts
+    while work < SLICE // 4 and status == _PAUSED:
+        if block == len(starts) - 1:
+            return _DONE
+        begin, end = starts[block], starts[block + 1]
+        if end - begin == 1:
+            if not _solve_alone(table, values, pattern, order[begin], modulus):
+                return _FAILED
+            block, position, work = block + 1, end, work + 4
+        elif position == end:
+            for own in range(end - begin - 2, -1, -1):
+                i = order[begin + own]
+                for entry in range(factor.first[own], factor.first[own + 1]):
+                    later = values[order[begin + factor.columns[entry]]]
+                    values[i] = multiply_add(values[i], upper[entry], later, modulus)
+            block += 1
+        elif factor.first[position - begin] + end - position > len(upper):
+            status = _FULL
+        else:
+            spent = _reduce_row(
+                table, values, row, upper, pattern, factor, begin, position, modulus
+            )
+            if not spent:
+                return _FAILED
+            position, work = position + 1, work + spent
+    cursor[0], cursor[1] = block, position
+    return status

@@ -1,0 +1,1 @@
+"""Solutions in floats, with proved bounds on their errors."""

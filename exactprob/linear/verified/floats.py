@@ -1,0 +1,113 @@
+"""Floats of any precision, and approximate solutions in them."""
+
+from __future__ import annotations
+
+import contextlib
+import decimal
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+from flint import fmpq
+
+from exactprob import limits
+from exactprob.costs import engine as costs
+from exactprob.kernels.arrays import Floats, counting, flagged
+from exactprob.linear import ordering, sparse_lu, value_iteration
+from exactprob.linear.value_iteration import Options
+from exactprob.numbers.reading import read_number
+from exactprob.sparse.matrix import Matrix, one_each
+from exactprob.sparse.values import TINY, Amounts, ValueTable
+
+_MOST_SWEEPS = 2_000
+
+
+class Imprecise(ArithmeticError):
+    """These floats have too few digits for this job."""
+
+
+class Precision:
+    """Doubles, or with `digits` the decimals of that length.
+
+    An operation is wrong by at most `unit` of its result, or by `tiny` if it underflows, which
+    a decimal never does. Decimals stand in arrays of objects, and are typed as floats, which they
+    act like. Doubles may be `doubled`: a second solve then finds what the first one lacks.
+    """
+
+    def __init__(self, digits: int | None = None, doubled: bool = False) -> None:
+        self.digits, self.doubled = digits, doubled
+        self.unit, self.tiny = 1.01 * 2.0**-53, TINY
+        if digits is not None:
+            self.unit = cast(float, decimal.Decimal((0, (1,), 1 - digits)))
+            self.tiny = 0
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Overflow raises nothing here. It leaves inf or nan, which no proof accepts."""
+        context = decimal.Context(
+            self.digits or 17, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN, decimal.MAX_EMAX, traps=[]
+        )
+        with np.errstate(all="ignore"), decimal.localcontext(context):
+            yield
+
+    def table(self, table: ValueTable) -> Floats:
+        if self.digits is None:
+            return table.doubles
+        parts = (cast(fmpq, table[number]) for number in range(len(table)))
+        rounded = [decimal.Decimal(str(x.p)) / decimal.Decimal(str(x.q)) for x in parts]
+        return np.array(rounded, object)
+
+    def amounts(self, amounts: Amounts) -> Floats:
+        return self.table(amounts.table)[amounts.numbers]
+
+    def zeros(self, count: int) -> Floats:
+        if self.digits is None:
+            return np.zeros(count, np.float64)
+        return np.full(count, decimal.Decimal(0), object)
+
+    def require(self, products: float, numbers: float, job: str) -> None:
+        limits.require("work", costs.float_seconds(products, self.digits), job)
+        limits.require("memory", costs.float_megabytes(numbers, self.digits), job)
+
+
+DOUBLES = Precision()
+
+
+def to_fraction(value: float | decimal.Decimal) -> fmpq:
+    if isinstance(value, decimal.Decimal) and value.is_finite():
+        return read_number(value, "a bound")
+    try:
+        return fmpq(*value.as_integer_ratio())
+    except (OverflowError, ValueError):
+        raise Imprecise from None
+
+
+def as_options(matrix: Matrix) -> Options:
+    return Options(one_each(matrix.size), matrix.graph.first, matrix.graph.targets, matrix.chances)
+
+
+def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: Precision) -> Floats:
+    """The constants are used up. Where elimination would fill the matrix, sweeps go first."""
+    graph, job = matrix.graph, f"a system of {matrix.size:,} unknowns"
+    plan = ordering.plan(graph, costs.easy_elimination(len(graph.targets)))
+    if plan is None:
+        values, nobody = precision.zeros(matrix.size), flagged(matrix.size)
+        precision.require(100 * len(graph.targets), matrix.size, job)
+        if value_iteration.sweep(
+            as_options(matrix), graph.blocks, table, constants, nobody, values,
+            counting(matrix.size), _MOST_SWEEPS, 4 * precision.unit,
+        ):  # fmt: skip
+            return values
+        plan = require_plan(matrix, costs.float_seconds(1, precision.digits))
+    precision.require(plan.work, matrix.size, job)
+    solution = sparse_lu.solve(matrix, plan.order, table, constants)
+    if solution is None:
+        raise Imprecise
+    return solution
+
+
+def require_plan(matrix: Matrix, seconds_each: float) -> ordering.Plan:
+    plan = ordering.plan(matrix.graph, limits.limit("work") / seconds_each)
+    if plan is None:
+        raise limits.refusal("work", f"a system of {matrix.size:,} unknowns")
+    return plan

@@ -1,0 +1,80 @@
+"""A game with a deadline, as a game without one: its states carry the rounds left."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.kernels import compiling
+from exactprob.kernels.arrays import NONE, Ints, ints, joined, offsets, owners
+from exactprob.linear.powers import following
+from exactprob.model.model import Model
+from exactprob.progress import track
+from exactprob.sparse.graph import Graph, spans
+
+
+class Unrolled(NamedTuple):
+    """The nodes after k rounds lie from layers[k] up to layers[k + 1].
+
+    `states` and `options` say what of the first model each repeats; the deadline's option is NONE.
+    """
+
+    model: Model
+    within: int
+    layers: Ints
+    states: Ints
+    options: Ints
+
+    def rounds_left(self, node: int) -> int:
+        return self.within + 1 - int(np.searchsorted(self.layers, node, "right"))
+
+    def nodes_at_first(self, starts: Ints) -> Ints:
+        return ints(np.searchsorted(self.states[: self.layers[1]], starts))
+
+    def node(self, state: int, rounds_left: int) -> int | None:
+        played = self.within - rounds_left
+        if not 0 <= played < len(self.layers) - 1:
+            return None
+        begin, end = self.layers[played : played + 2]
+        node = int(begin + np.searchsorted(self.states[begin:end], state))
+        return node if node < end and self.states[node] == state else None
+
+
+def unroll(model: Model, starts: Ints, within: int) -> Unrolled:
+    layers = _layers(model.choices.states, np.unique(starts), within)
+    first, states = offsets([len(layer) for layer in layers]), joined(*layers)
+    rounds = owners(first)
+    ended = np.where(rounds == min(within, len(layers)), np.int32(model.size), states)
+    moves, options = spans(joined(model.moves, [model.matrix.size + 1]), ended)
+    matrix = model.matrix.padded(1).take(options)
+    compiling.expect(len(matrix.chances))
+    # The nodes ascend by (round, state), so one search finds each target in the next round.
+    keys = rounds.astype(np.int64) * model.size + states
+    after = np.repeat(rounds + 1, np.diff(matrix.graph.first[moves])).astype(np.int64)
+    targets = ints(np.searchsorted(keys, after * model.size + matrix.graph.targets))
+    matrix = matrix._replace(graph=Graph(matrix.graph.first, targets, len(states)))
+    labels = joined(model.labels, [NONE])[options]
+    options[options == model.matrix.size] = NONE
+    timed = Model(moves, matrix, model.origins[states], labels, model.names)
+    return Unrolled(timed, within, first, states, options)
+
+
+def _layers(graph: Graph, starts: Ints, within: int) -> list[Ints]:
+    job = f"a deadline of {limits.count_text(within)} rounds"
+    if not graph.is_acyclic:
+        limits.require_states(limits.size(within), job)
+    layers, nodes, edges, lengths = [starts], len(starts), 0, graph.lengths
+    for played in track(range(min(within, 2**62)), "unrolling the rounds", limits.size(within)):
+        layer = following(graph, layers[-1])
+        if not len(layer):
+            break
+        leaving = int(lengths[layers[-1]].sum())
+        copies = within - played if np.array_equal(layer, layers[-1]) else 1
+        nodes, edges = nodes + copies * len(layer), edges + copies * leaving
+        limits.require_states(limits.size(nodes), job, limits.size(edges))
+        layers += [layer] * copies
+        if len(layers) > within:
+            break
+    return layers

@@ -1,0 +1,60 @@
+"""A chain with its starts, and what its graph alone says.
+
+A closed class is a component that the walk never leaves and in which the game never ends. Every
+other component is left surely. So with the closed classes' rows emptied, the matrix is that of a
+`System`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from exactprob.algebra.rings import Ring
+from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, where
+from exactprob.linear.system import System
+from exactprob.model.model import Model
+from exactprob.solvers.modes import Finite, Mode, Question
+from exactprob.sparse.graph import Graph
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import Amounts
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """The ring holds the chances, and any amounts that it is asked about."""
+
+    model: Model
+    starts: Ints
+    mode: Mode
+    ring: Ring
+
+    @property
+    def graph(self) -> Graph:
+        return self.model.matrix.graph
+
+    @cached_property
+    def is_closed(self) -> Flags:
+        blocks = self.graph.blocks
+        return blocks.closed[blocks.labels] if blocks.closed.any() else flagged(self.model.size)
+
+    @cached_property
+    def passing(self) -> Matrix:
+        return self.model.matrix.emptied(self.is_closed)
+
+    def system(self, amounts: Amounts) -> System:
+        """For the mean sum of the amounts of the states visited, up to the first closed one."""
+        return System(self.passing, amounts, True)
+
+    def may_reach(self, aims: Flags) -> Flags:
+        """For each start, whether it may reach an aim."""
+        if len(self.starts) == 1:
+            return flagged(1, [0] if aims.any() and aims[self.reached_from(0)].any() else [])
+        return self.graph.reversed[0].search(where(aims)).levels[self.starts] > NONE
+
+    def reached_from(self, position: int) -> Ints:
+        return self.graph.search(self.starts[position : position + 1]).order
+
+    def ask(self, question: Question) -> Sequence[Finite]:
+        return self.mode.values(question, self.ring)

@@ -1,0 +1,92 @@
+"""Generating functions: a step that counts z times the one before turns a horizon into a system.
+
+The sum of z^n P^n over all n is the inverse of 1 - z P, as a power series and so as a rational
+function. Each result is a rational function of the variable and of the walk's symbols.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import cast
+
+import numpy as np
+from flint import fmpq
+
+from exactprob import limits
+from exactprob.algebra.rings import Scalar, ring_in, variable
+from exactprob.kernels.arrays import Ints, flagged, ints, owners, where, zeros
+from exactprob.linear.arithmetics.ratios import Ratios
+from exactprob.linear.system import System
+from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.steady_state import Chances
+from exactprob.solvers.modes import Found
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import Amounts, ValueTable
+
+
+def _solve(walk: Walk, name: str, matrix: Matrix, constants: Amounts, wanted: Ints) -> list[Scalar]:
+    arithmetic = Ratios(ring_in(tuple(sorted({*walk.ring.symbols, name}))))
+    return [ratio.reduced() for ratio in arithmetic.solve(System(matrix, constants, False), wanted)]
+
+
+def _combined(first: Amounts, second: Amounts, rule: Callable[[Scalar, Scalar], Scalar]) -> Amounts:
+    keys = first.numbers.astype(np.int64) * len(second.table) + second.numbers
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    pairs = (divmod(key, len(second.table)) for key in distinct.tolist())
+    return Amounts(
+        ints(numbers), ValueTable(rule(first.table[a], second.table[b]) for a, b in pairs)
+    )
+
+
+def _scaled(matrix: Matrix, factors: Amounts) -> Matrix:
+    """Each row times its factor."""
+    by_edge = factors.take(owners(matrix.graph.first))
+    return Matrix(matrix.graph, *_combined(matrix.values, by_edge, lambda a, b: a * b))
+
+
+def _all(value: Scalar, count: int) -> Amounts:
+    return Amounts(zeros(count), ValueTable([value]))
+
+
+def of_total(walk: Walk, amounts: Amounts, name: str) -> Sequence[Found]:
+    """The mean of z^total, for whole amounts. An infinite total counts for nothing."""
+    z, labels = variable(name), walk.graph.blocks.labels
+    exponents = {n: int(cast(fmpq, amounts.table[n])) for n in amounts.used()}
+    limits.require(
+        "degree", limits.size(max(map(abs, exponents.values()))), "this generating function"
+    )
+    powers = (
+        z**k if (k := exponents.get(n, 0)) >= 0 else 1 / z**-k for n in range(len(amounts.table))
+    )
+    factors = Amounts(amounts.numbers, ValueTable(powers))
+    earns = flagged(walk.model.size, labels[amounts.signs() != 0])[labels]
+    ends = walk.model.is_final | (walk.is_closed & ~earns)
+    return _solve(
+        walk, name, _scaled(walk.passing, factors), factors.cleared(where(~ends)), walk.starts
+    )
+
+
+def within(walk: Walk, amounts: Amounts, name: str) -> Sequence[Found]:
+    """Of `horizons.total` by the deadline: s(n + 1) = before + P s(n), and s(0) = last."""
+    z, size = variable(name), walk.model.size
+    before, last = (Amounts(half, amounts.table) for half in np.split(amounts.numbers, 2))
+    # Times 1 - z the constants are polynomials, which keeps the denominators short.
+    constants = _combined(before, last, lambda visit, end: z * visit + (1 - z) * end)
+    found = _solve(walk, name, _scaled(walk.model.matrix, _all(z, size)), constants, walk.starts)
+    return [value / (1 - z) for value in found]
+
+
+def after(walk: Walk, name: str) -> Chances:
+    """Of the chance of each state, where a finished game stays put."""
+    z, size = variable(name), walk.model.size
+    matrix, found = _scaled(walk.model.matrix, _all(z, size)).transposed(), Chances()
+    for position in range(len(walk.starts)):
+        source, states = (
+            Amounts.indicator(walk.starts[[position]], size),
+            walk.reached_from(position),
+        )
+        for i, value in zip(
+            states.tolist(), _solve(walk, name, matrix, source, states), strict=True
+        ):
+            found[position, i] = value / (1 - z) if walk.model.is_final[i] else value
+    return found

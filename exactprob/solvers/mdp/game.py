@@ -1,0 +1,132 @@
+"""A game with choices and an objective, as every step of the solver takes it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq
+
+from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, joined, offsets, where
+from exactprob.linear.system import System
+from exactprob.linear.value_iteration import Options
+from exactprob.model.topology import Choices
+from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.values import Amounts
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    """The player wants the greatest expected sum of rewards, and the opponent the least.
+
+    An empty option ends the game, and its reward is the payoff. Play that never ends gets its
+    rewards; but if it `must_end`, a loop that breaks even is worth minus infinity, and if it
+    `must_go_on`, plus infinity.
+
+    A policy is an option for each state. It is proper if it earns nothing in any closed class, and
+    has none if play must end. Where some policy is not proper, `fallback` is one that is.
+    """
+
+    choices: Choices
+    matrix: Matrix
+    rewards: Amounts
+    opposed: Flags
+    must_end: bool = False
+    must_go_on: bool = False
+    fallback: Ints | None = None
+    _followed: dict[bytes, System] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def size(self) -> int:
+        return self.choices.size
+
+    @cached_property
+    def has_opponent(self) -> bool:
+        return bool(self.opposed.any())
+
+    @cached_property
+    def is_free(self) -> Flags:
+        return np.equal(self.rewards.signs(), 0)
+
+    @property
+    def options(self) -> Options:
+        graph = self.matrix.graph
+        return Options(self.choices.moves, graph.first, graph.targets, self.matrix.chances)
+
+    def first_policy(self) -> Ints:
+        return (self.choices.moves[:-1] if self.fallback is None else self.fallback).copy()
+
+    def closed_under(self, policy: Ints) -> Flags:
+        blocks = self.matrix.take(policy).graph.blocks
+        return blocks.closed[blocks.labels]
+
+    def follow(self, policy: Ints) -> System:
+        """The equations of a proper policy. The latest are kept, with their analysis."""
+        key = policy.tobytes()
+        system = self._followed.get(key)
+        if system is None:
+            matrix = self.matrix.take(policy)
+            blocks = matrix.graph.blocks
+            if blocks.closed.any():
+                matrix = matrix.emptied(blocks.closed[blocks.labels])
+            system = System(matrix, self.rewards.take(policy), True)
+            self._followed.clear()
+            self._followed[key] = system
+        return system
+
+    def repaired(self, policy: Ints) -> Ints:
+        """A proper policy that differs only where this one is sure to get stuck in a bad loop.
+
+        A closed class of the result with an unchanged state holds that state's way to an end or to
+        a harmless loop. Any other is a closed class of the fallback.
+        """
+        if self.fallback is None:
+            return policy
+        graph = self.matrix.take(policy).graph
+        closed = graph.blocks.closed[graph.blocks.labels]
+        earning = flagged(self.size, graph.blocks.labels[~self.is_free[policy]])
+        bad = closed if self.must_end else closed & earning[graph.blocks.labels]
+        if not bad.any():
+            return policy
+        levels = graph.reversed[0].search(where(graph.is_empty | (closed & ~bad))).levels
+        return ints(np.where(levels == NONE, self.fallback, policy))
+
+    def keeping(self, allowed: Flags, may_stop: Flags | None = None) -> tuple[Arena, Ints]:
+        """With these options, and where each came from.
+
+        A state that may stop, or is left with none, gets an empty option for nothing, from NONE.
+        """
+        stopping = ~self.choices.having(allowed)
+        if may_stop is not None:
+            stopping |= may_stop
+        return self.regrouped(where(allowed), self.choices.owners[allowed], where(stopping))
+
+    def regrouped(self, options: Ints, owners: Ints, stopping: Ints) -> tuple[Arena, Ints]:
+        owners = joined(owners, stopping)
+        origins = joined(options, np.full(len(stopping), NONE, np.int32))
+        origins = origins[np.argsort(owners, kind="stable")]
+        rows = np.where(origins == NONE, np.int32(self.matrix.size), origins)
+        matrix = self.matrix.padded(1).take(rows)
+        rewards = self.rewards.followed_by(Amounts.zero(1)).take(rows)
+        choices = Choices(offsets(np.bincount(owners, minlength=self.size)), matrix.graph)
+        return Arena(choices, matrix, rewards, self.opposed, self.must_end), origins
+
+    def negated(self) -> Arena:
+        """The same game, with the players' parts swapped."""
+        rewards = self.rewards._replace(table=self.rewards.table.scaled(fmpq(-1)))
+        opposed = ~self.opposed & ~self.choices.having(self.matrix.graph.is_empty)
+        return replace(self, rewards=rewards, opposed=opposed)
+
+    def against(self, policy: Ints) -> tuple[Arena, Ints]:
+        """The game for one that is left when the opponent keeps to a policy."""
+        allowed = ~self.opposed[self.choices.owners] | flagged(self.matrix.size, policy)
+        arena, origins = self.keeping(allowed)
+        return replace(arena, opposed=flagged(self.size)), origins
+
+
+def carried(policy: Ints, origins: Ints, arena: Arena) -> Ints:
+    """A policy of the game that an arena was cut from, as far as the arena has its options."""
+    kept = flagged(max(int(policy.max(initial=0)), int(origins.max())) + 2, policy)[origins]
+    own = arena.choices.pick(kept)
+    return ints(np.where(own == NONE, arena.first_policy(), own))

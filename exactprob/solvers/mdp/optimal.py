@@ -1,0 +1,158 @@
+"""The best play of any game with choices: its infinite states, and the solution of the rest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from exactprob.errors import LimitError
+from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, where
+from exactprob.limits import advice
+from exactprob.solvers.mdp import infinite_values, two_player
+from exactprob.solvers.mdp.certifying import uses_floats, value_signs
+from exactprob.solvers.mdp.enclosing import Bounded
+from exactprob.solvers.mdp.game import Arena, carried
+from exactprob.solvers.mdp.optimum import Optimum, Proved, optimise
+from exactprob.solvers.mdp.problem import Contest, Play
+from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.modes import Enclosed, Found, Mode, Undefined
+
+
+def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None = None) -> Play:
+    arena = contest.arena()
+    loops = infinite_values.loops_that_matter(arena)
+    if loops is None:
+        return _FinitePlay(_solve_finite(contest, arena, mode, sample, hint))
+    if arena.has_opponent:
+        return two_player.solve(contest, mode, sample, hint, solve)
+    found = infinite_values.analyse(arena, loops, sample)
+    hint = None if hint is None else carried(hint, found.origins, found.finite)
+    # Whether a loop that breaks even does harm depends on the exact signs of the values.
+    swings = bool((found.swinging != NONE).any())
+    solution = _solve_finite(contest, found.finite, mode, sample, hint, swings)
+    return _EndlessPlay(contest, arena, found, solution, sample)
+
+
+def _solve_finite(
+    contest: Contest,
+    arena: Arena,
+    mode: Mode,
+    sample: Sample,
+    hint: Ints | None,
+    needs_proof: bool = False,
+) -> Optimum:
+    def exactly() -> Optimum:
+        try:
+            found = optimise(arena, sample, ints([contest.start]), hint, contest.is_timed)
+        except LimitError as error:
+            if isinstance(mode, Enclosed) or sample.ring.symbols:
+                raise
+            raise LimitError(f"{error}. {advice(modulo=False, enclosed=True)}") from None
+        return Proved(arena, sample, mode, contest.side, found)
+
+    if isinstance(mode, Enclosed) and uses_floats(arena, sample) and not needs_proof:
+        return Bounded(arena, mode, contest.side, exactly)
+    return exactly()
+
+
+class _FinitePlay:
+    def __init__(self, solution: Optimum) -> None:
+        self.values, self.moves = solution.values, solution.moves
+
+    def objection(self, state: int) -> None:
+        return None
+
+
+class _EndlessPlay:
+    def __init__(
+        self,
+        contest: Contest,
+        arena: Arena,
+        found: infinite_values.Endless,
+        solution: Optimum,
+        sample: Sample,
+    ) -> None:
+        self._contest, self._choices, self._found, self._solution = (
+            contest,
+            arena.choices,
+            found,
+            solution,
+        )
+        self._latest: tuple[Ints, tuple[Ints, Flags]] | None = None
+        marks, owners = found.marks, arena.choices.owners
+        up, down = (arena.matrix.graph.leads_to(marks == sign) for sign in (1, -1))
+        open_ = (marks <= 0)[owners]
+        self._mixed = up & down & open_
+        self._ties = ((marks > 0)[owners] & up & ~down) | (marks < 0)[owners]
+        self._causes = arena.choices.having(self._mixed) | self._harmful_swings(arena, sample)
+        # A state that may lead to an undefined one is undefined, unless it can surely gain.
+        self._undefined = self._causes
+        if self._causes.any():
+            self._undefined = arena.choices.attract(self._causes, open_).reached
+
+    def _harmful_swings(self, arena: Arena, sample: Sample) -> Flags:
+        """Circling for ever collects value(start) - value(now), which never settles.
+
+        That can beat the best exit if some value on the loop is negative.
+        """
+        marks, finite = self._found.marks, self._found.finite
+        swinging = (self._found.swinging != NONE) & (not arena.must_end)
+        harmful: Flags = swinging & (marks < 0)
+        states = where(swinging & (marks == 0))
+        if len(states):
+            witnesses, sample.witnesses = sample.witnesses, []
+            system = finite.follow(self._solution.moves(states)[0])
+            harmful[states[value_signs(system, states, sample) < 0]] = True
+            sample.may_jump()
+            sample.witnesses = witnesses
+        return harmful
+
+    def values(self, states: Ints) -> Sequence[Found]:
+        marks = self._found.marks[states] * self._contest.side
+        finite = iter(self._solution.values(states[(marks == 0) & ~self._undefined[states]]))
+        return [
+            self.objection(state) or (mark * math.inf if mark else next(finite))
+            for state, mark in zip(states.tolist(), marks.tolist(), strict=True)
+        ]
+
+    def moves(self, states: Ints) -> tuple[Ints, Flags]:
+        found = self._found
+        policy, ties = self._solution.moves(states)
+        latest = self._latest
+        if latest is None or latest[0] is not policy:
+            whole = ints(np.where(found.marks == 0, found.origins[policy], found.policy))
+            tied = flagged(len(self._ties), found.origins[ties & (found.origins != NONE)])
+            self._latest = latest = policy, (whole, tied | self._ties)
+        return latest[1]
+
+    def objection(self, state: int) -> Undefined | None:
+        if not self._undefined[state]:
+            return None
+        cause = self._nearest(state, self._causes, self._found.marks > 0)
+        own = self._mixed & (self._choices.owners == cause)
+        if not own.any():
+            loop = self._name(self._found.swinging, cause)
+            return Undefined(
+                f"the value is undefined: {loop} has rewards that cancel on average, so the total "
+                "of staying in it never settles"
+            )
+        targets = self._choices.options.row(int(where(own)[0]))
+        gaining, losing = (self._name_source(targets, sign) for sign in (1, -1))
+        return Undefined(
+            f"the value is undefined: one move may lead to {gaining} and to {losing}, whose totals "
+            "are infinite with opposite signs"
+        )
+
+    def _nearest(self, state: int, aims: Flags, stops: Flags) -> int:
+        order = self._choices.states.search(ints([state]), stops).order
+        return int(order[aims[order]][0])
+
+    def _name_source(self, targets: Ints, sign: int) -> str:
+        alike, loops = self._found.marks == sign, self._found.loops
+        state = int(targets[alike[targets]][0])
+        return self._name(loops, self._nearest(state, alike & (loops != NONE), ~alike))
+
+    def _name(self, labels: Ints, member: int) -> str:
+        return self._contest.model.name_loop(where(labels == labels[member]))

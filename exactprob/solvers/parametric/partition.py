@@ -1,0 +1,160 @@
+"""Cut [0, 1] into the intervals on which one solution of a game with choices is optimal.
+
+A sample point only suggests a policy. That policy is solved as a formula, and it is proved optimal
+up to the nearest root, on either side, of any witness. What is left over is treated the same way.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from flint import fmpq, fmpz
+
+from exactprob.algebra import roots
+from exactprob.algebra.elements import Element, univariate
+from exactprob.algebra.rings import RationalFunction
+from exactprob.algebra.roots import Algebraic, Real
+from exactprob.errors import InputError, UndefinedError
+from exactprob.formulas.conditions import Span, cells, point_span
+from exactprob.formulas.printing import describe
+from exactprob.kernels.arrays import counting
+from exactprob.progress import Task
+from exactprob.solvers.mdp import optimal
+from exactprob.solvers.mdp.problem import Contest, Play
+from exactprob.solvers.modes import Exactly
+from exactprob.solvers.parametric.regions import Valuation, at_point, chosen, formulas_in
+
+_UNIT = fmpq(0), fmpq(1)
+_TRIES_WHERE_UNDEFINED = 3
+
+
+class Stretch(NamedTuple):
+    """An open interval, or a point if the ends are equal; and the play there."""
+
+    low: Real
+    high: Real
+    play: Play
+
+    @property
+    def span(self) -> Span:
+        return (
+            point_span(self.low)
+            if self.low == self.high
+            else Span(self.low, self.high, False, False)
+        )
+
+
+def with_values(contest: Contest, choice: Valuation) -> Contest:
+    model = contest.model.with_chances(chosen(contest.model.matrix.table, choice))
+    rewards = contest.rewards._replace(table=chosen(contest.rewards.table, choice))
+    return contest._replace(model=model, rewards=rewards)
+
+
+def solve_at(contest: Contest, choice: Valuation) -> Play:
+    there = with_values(contest, choice)
+    return optimal.solve(there, Exactly(), there.sample())
+
+
+class Partition:
+    """Empty until `cut` is called."""
+
+    def __init__(self, contest: Contest, symbol: str) -> None:
+        self.contest, self.symbol = contest, symbol
+        self.intervals: list[Stretch] = []
+        self.points: list[Stretch] = []
+        # Where the graph or the sign of a loop's earnings changes, the value may jump.
+        self.jumps: set[Real] = set()
+        self._chances = formulas_in(contest.model.matrix.table)
+        self._formulas = formulas_in(contest.model.matrix.table, contest.rewards.table)
+        self._roots: dict[tuple[fmpz, ...], list[Real]] = {}
+
+    def cut(self) -> Partition:
+        self.jumps = self._graph_changes()
+        pending = list(itertools.pairwise(roots.ascending(self.jumps)))
+        with Task("finding the pieces") as task:
+            while pending:
+                low, high = pending.pop()
+                if stretch := self._stretch(low, high):
+                    self.intervals.append(stretch)
+                    pending += [
+                        (a, b) for a, b in ((low, stretch.low), (stretch.high, high)) if a != b
+                    ]
+                task.update(len(self.intervals))
+        if not self.intervals:
+            raise InputError(f"for every {self.symbol} from 0 to 1, a chance is negative")
+        order = roots.ascending(stretch.low for stretch in self.intervals)
+        self.intervals.sort(key=lambda stretch: order.index(stretch.low))
+        self.points = list(self._points())
+        return self
+
+    def _graph_changes(self) -> set[Real]:
+        conditions = (c for f in self._formulas for case in f.cases for c in case.guard)
+        points = {cell.sample() for cell in cells(conditions) if cell.is_point and cell.on_unit()}
+        tops = (v.top for f in self._chances for _, v in f.cases if isinstance(v, RationalFunction))
+        return points | set(_UNIT) | set(self._zeros(tops))
+
+    def _zeros(self, elements: Iterable[Element]) -> Iterator[Real]:
+        for polynomial in map(univariate, elements):
+            key = tuple((polynomial // polynomial.content()).coeffs())
+            if key not in self._roots:
+                self._roots[key] = roots.real_roots(polynomial, _UNIT)
+            yield from self._roots[key]
+
+    def values_near(self, point: fmpq) -> tuple[Valuation, Valuation] | None:
+        """The formulas' values around a point, and at it; None if the game is not valid there."""
+        values = {formula: formula.value_near(point) for formula in self._formulas}
+        near = {f: x for f, x in values.items() if x is not None and not isinstance(x, float)}
+        there = at_point(near, {self.symbol: point})
+        if len(there) < len(values):
+            return None
+        is_negative = any(isinstance(x := there[f], fmpq) and x < 0 for f in self._chances)
+        return None if is_negative else (near, there)
+
+    def _stretch(self, low: Real, high: Real) -> Stretch | None:
+        undefined, start = 0, self.contest.start
+        for point in _samples(low, high):
+            if (values := self.values_near(point)) is None:
+                return None
+            suggested = solve_at(self.contest, values[1])
+            if objection := suggested.objection(start):
+                if (undefined := undefined + 1) < _TRIES_WHERE_UNDEFINED:
+                    continue
+                raise UndefinedError(f"at {self.symbol} = {describe(point)}, {objection.reason}")
+            near = with_values(self.contest, values[0])
+            sample, hint = near.sample(point), suggested.moves(counting(near.model.size))[0].copy()
+            play = optimal.solve(near, Exactly(), sample, hint)
+            jumps = set(self._zeros(sample.jumps))
+            ends = {low, high} | jumps | set(self._zeros(sample.witnesses))
+            if point not in ends:
+                self.jumps |= jumps
+                line = roots.ascending([*ends, point])
+                return Stretch(line[line.index(point) - 1], line[line.index(point) + 1], play)
+        raise AssertionError("the samples never run out")
+
+    def _is_smooth(self, point: Real) -> bool:
+        """Without cycles, and with chances in one piece, the value is continuous everywhere."""
+        whole = all(len(f.cases) == 1 and f.value_near(point) is not None for f in self._formulas)
+        return (
+            isinstance(point, Algebraic) and whole and self.contest.model.choices.states.is_acyclic
+        )
+
+    def _points(self) -> Iterator[Stretch]:
+        """The ends of the intervals. Away from a jump the value is continuous."""
+        ends = {end: stretch.play for stretch in self.intervals for end in stretch[:2]}
+        for end, beside in ends.items():
+            if end not in self.jumps or self._is_smooth(end):
+                yield Stretch(end, end, beside)
+            elif not isinstance(end, Algebraic) and (values := self.values_near(end)):
+                play = solve_at(self.contest, values[1])
+                if not play.objection(self.contest.start):
+                    yield Stretch(end, end, play)
+
+
+def _samples(low: Real, high: Real) -> Iterator[fmpq]:
+    """Ever more rationals strictly between the ends, with small denominators."""
+    first, second = roots.gap(low, high)
+    denominator = 7 * (1 / (second - first)).ceil()
+    for step in itertools.count():
+        yield fmpq(((first + second) * (denominator + step) / 2).floor(), denominator + step)

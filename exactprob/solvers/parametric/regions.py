@@ -1,0 +1,163 @@
+"""Ask a chain a question, and where it has symbols, keep the answer to where it is right.
+
+Where every chance is positive the graph is fixed, so one formula holds. Where a chance is zero
+the graph changes, and the answer may jump: with one symbol those points are solved on their own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
+
+from flint import fmpq
+
+from exactprob.algebra.elements import univariate
+from exactprob.algebra.rings import (
+    RationalFunction,
+    Scalar,
+    ring_of,
+    substitute,
+    symbols_of,
+    variable,
+)
+from exactprob.errors import InputError, brief
+from exactprob.formulas.chances import describe_quantity
+from exactprob.formulas.conditions import Guard, both, restrict, where
+from exactprob.formulas.piecewise import Case, Piecewise, Value, assemble, combinations, plain
+from exactprob.kernels.arrays import Ints
+from exactprob.model.model import Model
+from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.modes import Exactly, Found, Undefined
+from exactprob.sparse.values import Amounts, ValueTable
+
+Key = TypeVar("Key", bound=Hashable)
+# The value that each formula of a game has in some region.
+Valuation = Mapping[Piecewise, Scalar]
+
+
+class Region(NamedTuple):
+    guard: Guard
+    choice: Valuation
+    is_edge: bool
+
+
+def formulas_in(*tables: ValueTable) -> list[Piecewise]:
+    return list(dict.fromkeys(x for t in tables for x in t.listed if isinstance(x, Piecewise)))
+
+
+def chosen(table: ValueTable, choice: Valuation) -> ValueTable:
+    return table.relisted(choice[x] if isinstance(x, Piecewise) else x for x in table.listed)
+
+
+def as_value(result: Found) -> Value | Piecewise:
+    """An exact result, in the types that formulas are made of."""
+    if isinstance(result, Fraction):
+        return fmpq(result.numerator, result.denominator)
+    assert isinstance(result, (fmpq, RationalFunction, float, Piecewise))
+    return result
+
+
+def ask(
+    model: Model,
+    starts: Ints,
+    amounts: Amounts,
+    symbols: Sequence[str],
+    question: Callable[[Walk, Amounts], Mapping[Key, Found]],
+    continuous: bool,
+) -> dict[Key, Found]:
+    """A key that a region's results lack is 0 there.
+
+    A `continuous` answer is a polynomial in the chances, and holds where they are zero too.
+    """
+    results = []
+    for guard, choice, _ in _regions(model, amounts.table, continuous):
+        there = model.with_chances(chosen(model.matrix.table, choice))
+        walk = Walk(there, starts, Exactly(), ring_of(choice.values()))
+        try:
+            results.append(
+                (guard, question(walk, amounts._replace(table=chosen(amounts.table, choice))))
+            )
+        except ZeroDivisionError:
+            raise _impossible(model) from None
+    keys = dict.fromkeys(key for _, found in results for key in found)
+    return {
+        key: _joined(symbols, [(g, found.get(key, fmpq(0))) for g, found in results])
+        for key in keys
+    }
+
+
+def _joined(symbols: Sequence[str], results: Sequence[tuple[Guard, Found]]) -> Found:
+    cases: list[tuple[Guard | None, Value]] = []
+    for guard, result in results:
+        if not isinstance(result, Undefined):
+            value = as_value(result)
+            function = value if isinstance(value, Piecewise) else plain(value)
+            cases += [(both(guard, inner), part) for inner, part in function.cases]
+    return assemble(symbols, cases) if cases else results[0][1]
+
+
+def _regions(model: Model, amounts: ValueTable, continuous: bool) -> list[Region]:
+    regions: list[Region] = []
+    formulas, varying = formulas_in(model.matrix.table, amounts), formulas_in(model.matrix.table)
+    for guard, values in combinations(formulas):
+        choice = {f: x for f, x in zip(formulas, values, strict=True) if not isinstance(x, float)}
+        if len(choice) < len(formulas):
+            continue
+        chances = [choice[f] for f in varying if choice[f]]
+        positive, allowed = (both(guard, *(where(c, r) for c in chances)) for r in (">", ">="))
+        if positive is not None and allowed is not None and _is_possible(positive):
+            regions.append(Region(allowed if continuous else positive, choice, False))
+            if continuous:
+                continue
+        regions += _edges(allowed, choice, chances)
+    if all(region.is_edge for region in regions):
+        raise _impossible(model)
+    return regions
+
+
+def _is_possible(guard: Guard) -> bool:
+    return Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
+
+
+def at_point(choice: Valuation, point: Mapping[str, Scalar]) -> Valuation:
+    values = {formula: substitute(value, point) for formula, value in choice.items()}
+    return {formula: value for formula, value in values.items() if value is not None}
+
+
+def _edges(allowed: Guard | None, choice: Valuation, chances: Sequence[Scalar]) -> Iterator[Region]:
+    """The rational points where a chance in one symbol is zero, and none is negative."""
+    if len(symbols := symbols_of(chances)) != 1:
+        return
+    varying = [c for c in chances if isinstance(c, RationalFunction)]
+    for zero in {x for c in varying for x in _rational_roots(c)}:
+        point: dict[str, Scalar] = {symbols[0]: zero}
+        rest = None if allowed is None else restrict(allowed, point)
+        if (inner := both(rest, where(variable(symbols[0]), "=", zero))) is not None:
+            yield Region(inner, at_point(choice, point), True)
+
+
+def _rational_roots(chance: RationalFunction) -> list[fmpq]:
+    return [fmpq(-f[0], f[1]) for f, _ in univariate(chance.top).factor()[1] if f.degree() == 1]
+
+
+def _impossible(model: Model) -> InputError:
+    """Name a state whose chances cannot all be positive; else the last one with a symbol."""
+    first, table, suspect = model.matrix.graph.first, model.matrix.table, (0, "")
+    seen = set()
+    for state in range(model.size):
+        law = tuple(model.matrix.chances[first[state] : first[state + 1]].tolist())
+        functions = [f for number in law if isinstance(f := table.entry(number), Piecewise)]
+        if functions and law not in seen:
+            seen.add(law)
+            suspect = state, ", ".join(map(describe_quantity, functions))
+            guards = (
+                both(guard, *(where(x, ">") for x in xs if not isinstance(x, float)))
+                for guard, xs in combinations(functions)
+            )
+            if not any(guard is not None and _is_possible(guard) for guard in guards):
+                break
+    return InputError(
+        f"at state {brief(model.state(suspect[0]))}: no value of the symbols makes the chances "
+        f"{suspect[1]} positive together with the game's others, so one is negative"
+    )

@@ -1,0 +1,86 @@
+"""A sparse matrix of exact values."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.kernels.arrays import NONE, Flags, Ints, identity, offsets, positions
+from exactprob.sparse.graph import Graph, spans
+from exactprob.sparse.values import Amounts, ValueTable
+
+
+class Matrix(NamedTuple):
+    """A graph with a value on each edge. Values on repeated edges add up."""
+
+    graph: Graph
+    chances: Ints
+    table: ValueTable
+
+    @property
+    def size(self) -> int:
+        return self.graph.size
+
+    @property
+    def values(self) -> Amounts:
+        return Amounts(self.chances, self.table)
+
+    def take(self, rows: Ints) -> Matrix:
+        first, picks = spans(self.graph.first, rows)
+        graph = Graph(first, self.graph.targets[picks], self.graph.width)
+        return Matrix(graph, self.chances[picks], self.table)
+
+    def renumbered(self, numbers: Ints, width: int) -> Matrix:
+        return self._replace(graph=Graph(self.graph.first, numbers[self.graph.targets], width))
+
+    def keeping(self, edges: Flags) -> Matrix:
+        graph = Graph(offsets(edges)[self.graph.first], self.graph.targets[edges], self.graph.width)
+        return Matrix(graph, self.chances[edges], self.table)
+
+    def emptied(self, rows: Flags) -> Matrix:
+        if not (rows & ~self.graph.is_empty).any():
+            return self
+        return self.keeping(np.repeat(~rows, self.graph.lengths))
+
+    def among(self, members: Ints) -> Matrix:
+        """The square matrix of these nodes alone."""
+        inner = self.take(members).renumbered(positions(members, self.graph.width), len(members))
+        return inner.keeping(inner.graph.targets != NONE)
+
+    def transposed(self) -> Matrix:
+        graph, picks = self.graph.reversed
+        return Matrix(graph, self.chances[picks], self.table)
+
+    def above(self, lower: Matrix) -> Matrix:
+        """These rows, and then those."""
+        limits.require_indexable(len(self.chances) + len(lower.chances))
+        first = np.concatenate([self.graph.first[:-1], lower.graph.first + len(self.chances)])
+        targets = np.concatenate([self.graph.targets, lower.graph.targets])
+        graph = Graph(first, targets, max(self.graph.width, lower.graph.width))
+        return Matrix(graph, *self.values.followed_by(lower.values))
+
+    def with_edges(self, rows: Ints, targets: Ints, values: Amounts, width: int) -> Matrix:
+        """One more edge at the end of each of some ascending rows."""
+        ends = self.graph.first[rows + 1]
+        lengths = self.graph.lengths
+        lengths[rows] += 1
+        numbers, table = self.values.followed_by(values)
+        count = len(self.chances)
+        graph = Graph(offsets(lengths), np.insert(self.graph.targets, ends, targets), width)
+        return Matrix(graph, np.insert(numbers[:count], ends, numbers[count:]), table)
+
+    def padded(self, count: int) -> Matrix:
+        """With so many more empty rows."""
+        first = np.concatenate([self.graph.first, np.full(count, len(self.chances), np.int32)])
+        return self._replace(graph=Graph(first, self.graph.targets, self.graph.width))
+
+    def without_zeros(self) -> Matrix:
+        is_zero = self.table.signs() == 0
+        return self.keeping(~is_zero[self.chances]) if is_zero.any() else self
+
+
+def one_each(size: int) -> Ints:
+    """The offsets of runs of one item: a system is a game with one option in each state."""
+    return identity(size + 1)
