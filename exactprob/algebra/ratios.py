@@ -11,30 +11,30 @@ from exactprob.numbers.exact import Exact, coprime
 
 
 class Ratio:
-    __slots__ = ("bottom", "ring", "top")
+    __slots__ = ("den", "num", "ring")
 
-    def __init__(self, ring: Ring, top: Element, bottom: Element) -> None:
-        self.ring, self.top, self.bottom = ring, top, bottom
+    def __init__(self, ring: Ring, num: Element, den: Element) -> None:
+        self.ring, self.num, self.den = ring, num, den
 
     def reduced(self) -> Scalar:
-        return self.ring.quotient(self.top, self.bottom)
+        return self.ring.quotient(self.num, self.den)
 
     def _aligned(self, other: Ratio) -> tuple[list[Element], Element]:
-        return self.ring.align([(self.top, self.bottom), (other.top, other.bottom)])
+        return self.ring.align([(self.num, self.den), (other.num, other.den)])
 
     def __add__(self, other: Ratio) -> Ratio:
-        (mine, theirs), bottom = self._aligned(other)
-        return Ratio(self.ring, mine + theirs, bottom)
+        (mine, theirs), den = self._aligned(other)
+        return Ratio(self.ring, mine + theirs, den)
 
     def __sub__(self, other: Ratio) -> Ratio:
-        scale, rest = divmod(self.bottom, other.bottom)
+        scale, rest = divmod(self.den, other.den)
         if not rest:  # As when an option's worth is compared with its state's value.
-            return Ratio(self.ring, self.top - other.top * scale, self.bottom)
-        (mine, theirs), bottom = self._aligned(other)
-        return Ratio(self.ring, mine - theirs, bottom)
+            return Ratio(self.ring, self.num - other.num * scale, self.den)
+        (mine, theirs), den = self._aligned(other)
+        return Ratio(self.ring, mine - theirs, den)
 
     def __mul__(self, other: Ratio) -> Ratio:
-        return Ratio(self.ring, self.top * other.top, self.bottom * other.bottom)
+        return Ratio(self.ring, self.num * other.num, self.den * other.den)
 
     def __truediv__(self, other: Ratio) -> Ratio:
         (mine, theirs), _ = self._aligned(other)
@@ -45,7 +45,7 @@ def fractions(ratios: Sequence[Ratio]) -> list[Exact]:
     """Ratios of integers in lowest terms. Those over one denominator share its one long gcd."""
     groups: defaultdict[int, dict[int, Ratio]] = defaultdict(dict)
     for ratio in ratios:
-        groups[id(ratio.bottom)][id(ratio)] = ratio
+        groups[id(ratio.den)][id(ratio)] = ratio
     found: dict[int, Exact] = {}
     for group in groups.values():
         found.update(zip(group, _over_one_bottom(list(group.values())), strict=True))
@@ -54,21 +54,21 @@ def fractions(ratios: Sequence[Ratio]) -> list[Exact]:
 
 def _over_one_bottom(ratios: list[Ratio]) -> list[Exact]:
     """A factor that a numerator shares with the denominator, the product of them all has too."""
-    bottom = suspect = ratios[0].bottom
-    if len(ratios) > 8 and ratios[0].ring.bits(bottom) > 4_000:
+    den = suspect = ratios[0].den
+    if len(ratios) > 8 and ratios[0].ring.bits(den) > 4_000:
         product = ratios[0].ring.one
         for ratio in ratios:
-            if product and ratio.top:
-                product = divmod(product * ratio.top, bottom)[1]
-        suspect = product.gcd(bottom)
-    whole, found = _whole(bottom), []
+            if product and ratio.num:
+                product = divmod(product * ratio.num, den)[1]
+        suspect = product.gcd(den)
+    whole, found = _whole(den), []
     for ratio in ratios:
-        shared = _whole(ratio.top.gcd(suspect if ratio.top else bottom))
+        shared = _whole(ratio.num.gcd(suspect if ratio.num else den))
         shared = -shared if whole < 0 else shared
         if shared == 1:
-            found.append(coprime(_whole(ratio.top), whole))
+            found.append(coprime(_whole(ratio.num), whole))
         else:
-            found.append(coprime(_whole(ratio.top // shared), _whole(bottom // shared)))
+            found.append(coprime(_whole(ratio.num // shared), _whole(den // shared)))
     return found
 
 

@@ -26,11 +26,11 @@ _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
 class Series(NamedTuple):
-    """The power series top/bottom in z. The constant term of `bottom` is not zero."""
+    """The power series top/bottom in z. The constant term of `den` is not zero."""
 
     ring: Ring
-    top: Whole
-    bottom: Whole
+    num: Whole
+    den: Whole
 
 
 class Mode(NamedTuple):
@@ -43,9 +43,9 @@ class Mode(NamedTuple):
 def series_of(value: Scalar, variable: str) -> Series:
     ring = ring_in(tuple(name for name in symbols_of([value]) if name != variable))
     joint = ring_in((*ring.symbols, variable))
-    top, bottom = (_by_powers(part, joint, ring) for part in joint.split(value))
-    assert bottom[0], "a generating function has no pole at 0"
-    return Series(ring, top, bottom)
+    num, den = (_by_powers(part, joint, ring) for part in joint.split(value))
+    assert den[0], "a generating function has no pole at 0"
+    return Series(ring, num, den)
 
 
 def _by_powers(element: Element, joint: Ring, ring: Ring) -> Whole:
@@ -69,29 +69,29 @@ def recurrence(series: Series) -> list[Scalar]:
     A recurrence holds for large n just when its polynomial times the series is a polynomial,
     which is when the reduced denominator divides it.
     """
-    return [series.ring.quotient(-c, series.bottom[0]) for c in series.bottom[1:]]
+    return [series.ring.quotient(-c, series.den[0]) for c in series.den[1:]]
 
 
 def term(series: Series, n: int) -> Scalar:
     """The coefficient of z^n."""
-    ring, top, bottom = series.ring, series.top[: n + 1], series.bottom[: n + 1]
-    if len(bottom) == 1:
-        return ring.quotient(top[n], bottom[0]) if n < len(top) else _ZERO
+    ring, num, den = series.ring, series.num[: n + 1], series.den[: n + 1]
+    if len(den) == 1:
+        return ring.quotient(num[n], den[0]) if n < len(num) else _ZERO
     # With scale * z for z, the denominator starts with 1 and nothing needs dividing.
-    scale, first = _scale(bottom, ring), bottom[0]
+    scale, first = _scale(den, ring), den[0]
     if scale != ring.one:
         ring.require_power(_TERM, [scale], limits.size(n))
-    top = [c * scale**i for i, c in enumerate(top)]
-    bottom = [c * scale**i // first for i, c in enumerate(bottom)]
-    found = _by_halving(top, bottom, n, ring)
+    num = [c * scale**i for i, c in enumerate(num)]
+    den = [c * scale**i // first for i, c in enumerate(den)]
+    found = _by_halving(num, den, n, ring)
     return ring.quotient(found, first if scale == ring.one else first * scale**n)
 
 
-def _scale(bottom: Whole, ring: Ring) -> Element:
+def _scale(den: Whole, ring: Ring) -> Element:
     """A small c such that bottom[0] divides each bottom[i] c^i."""
     scale = ring.one
-    for i, coefficient in enumerate(bottom[1:], 1):
-        missing = bottom[0] // bottom[0].gcd(coefficient * scale**i)
+    for i, coefficient in enumerate(den[1:], 1):
+        missing = den[0] // den[0].gcd(coefficient * scale**i)
         constant, factors = ring.factor(missing) if ring.symbols else (integer(missing), [])
         for prime, power in abs(constant).factor(trial_limit=1000):
             scale *= int(prime) ** -(-power // i)
@@ -100,15 +100,15 @@ def _scale(bottom: Whole, ring: Ring) -> Element:
     return scale
 
 
-def _by_halving(top: Whole, bottom: Whole, n: int, ring: Ring) -> Element:
+def _by_halving(num: Whole, den: Whole, n: int, ring: Ring) -> Element:
     """Bostan and Mori's method: times bottom(-z), the denominator is even, and n halves."""
-    while n and top:
-        _require_growth(bottom, n, ring)
-        mirror = [-c if i % 2 else c for i, c in enumerate(bottom)]
-        top = _every_other(top, mirror, n % 2, n, ring)
-        bottom = _every_other(bottom, mirror, 0, n, ring)
+    while n and num:
+        _require_growth(den, n, ring)
+        mirror = [-c if i % 2 else c for i, c in enumerate(den)]
+        num = _every_other(num, mirror, n % 2, n, ring)
+        den = _every_other(den, mirror, 0, n, ring)
         n //= 2
-    return top[0] if top else ring.zero
+    return num[0] if num else ring.zero
 
 
 def _every_other(a: Whole, b: Whole, start: int, last: int, ring: Ring) -> Whole:
@@ -121,15 +121,15 @@ def _every_other(a: Whole, b: Whole, start: int, last: int, ring: Ring) -> Whole
     return [sum((a[i] * b[k - i] for i in overlap), ring.zero) for k, overlap in overlaps]
 
 
-def _require_growth(bottom: Whole, n: int, ring: Ring) -> None:
+def _require_growth(den: Whole, n: int, ring: Ring) -> None:
     """Refuse a term that the largest root makes too long.
 
     Coefficient i is a sum of C(k, i) products of i roots, which bounds that root from below.
     Each halving squares the roots, so the bound is sharp long before the numbers are large.
     """
-    order, count = len(bottom) - 1, limits.size(n)
+    order, count = len(den) - 1, limits.size(n)
     bits, degrees = 0.0, [0.0] * len(ring.symbols)
-    for i, c in enumerate(bottom):
+    for i, c in enumerate(den):
         if i and c:
             excess = math.log2(int(ring.norm(c))) - math.log2(math.comb(order, i))
             bits = max(bits, excess * count / i)
@@ -153,21 +153,21 @@ def modes(series: Series) -> list[Mode]:
     With x = 1/z, the sum of s(n) x^(-n-1) is a proper fraction, and s(n) is the sum of the
     residues of x^n times that fraction.
     """
-    ring, (top, bottom) = series.ring, _fractional(series)
-    if len(bottom) == 1:
+    ring, (num, den) = series.ring, _fractional(series)
+    if len(den) == 1:
         return []
-    _, proper = _divide(top, bottom)
-    top = _trim((proper + [_ZERO] * (len(bottom) - 1 - len(proper)))[::-1])
-    bottom = bottom[::-1]
+    _, proper = _divide(num, den)
+    num = _trim((proper + [_ZERO] * (len(den) - 1 - len(proper)))[::-1])
+    den = den[::-1]
     found = []
-    for minimal, times in _factors(series.bottom[::-1], ring):
+    for minimal, times in _factors(series.den[::-1], ring):
         base = _over_field(minimal, ring)
         block = _power(base, times)
-        rest, _ = _divide(bottom, block)
+        rest, _ = _divide(den, block)
         # The largest factor comes last, where the rest is a constant and easy to invert.
-        part = _quotient_modulo(top, rest, block)
-        top, _ = _divide(_subtract(top, _multiply(part, rest)), block)
-        bottom = rest
+        part = _quotient_modulo(num, rest, block)
+        num, _ = _divide(_subtract(num, _multiply(part, rest)), block)
+        den = rest
         found.append(Mode(minimal, _weights(part, base, times)))
     return found
 
@@ -178,23 +178,23 @@ def _factors(coefficients: Whole, ring: Ring) -> list[tuple[Whole, int]]:
     return sorted((f for f in factors if len(f[0]) > 1), key=lambda f: (len(f[0]) - 1) * f[1])
 
 
-def _weights(top: Fractional, base: Fractional, times: int) -> list[Fractional]:
+def _weights(num: Fractional, base: Fractional, times: int) -> list[Fractional]:
     """Write top/base^times as a sum of n^j weight/base, from the highest j down."""
     weights = []
     slope = [_ZERO, *derivative(base)]
     for j in range(times - 1, 0, -1):
         # Modulo base, j uses of _times_n multiply a numerator by j! (x base')^j.
         leading = _multiply([fmpq(math.factorial(j))], _power(slope, j))
-        weights.append(image := _quotient_modulo(top, leading, base))
+        weights.append(image := _quotient_modulo(num, leading, base))
         for exponent in range(1, j + 1):
             image = _times_n(image, base, exponent)
-        top, _ = _divide(_subtract(top, image), base)
-    return [top, *reversed(weights)]
+        num, _ = _divide(_subtract(num, image), base)
+    return [num, *reversed(weights)]
 
 
-def _times_n(top: Fractional, base: Fractional, exponent: int) -> Fractional:
+def _times_n(num: Fractional, base: Fractional, exponent: int) -> Fractional:
     """If F = top/base^exponent stands for s(n), -(xF)' stands for n s(n): its numerator."""
-    shifted = [_ZERO, *top]
+    shifted = [_ZERO, *num]
     first = _multiply([c * exponent for c in shifted], derivative(base))
     return _subtract(first, _multiply(derivative(shifted), base))
 
@@ -226,7 +226,7 @@ def square_part(element: Element, ring: Ring) -> tuple[Element, Element]:
 
 
 def _fractional(series: Series) -> tuple[Fractional, Fractional]:
-    return _over_field(series.top, series.ring), _over_field(series.bottom, series.ring)
+    return _over_field(series.num, series.ring), _over_field(series.den, series.ring)
 
 
 def _over_field(coefficients: Whole, ring: Ring) -> Fractional:
@@ -270,15 +270,15 @@ def _divide(a: Fractional, b: Fractional) -> tuple[Fractional, Fractional]:
     return whole[::-1], _trim(rest)
 
 
-def _quotient_modulo(top: Fractional, bottom: Fractional, modulus: Fractional) -> Fractional:
+def _quotient_modulo(num: Fractional, den: Fractional, modulus: Fractional) -> Fractional:
     """By Euclid's algorithm, in which a = u bottom and b = v bottom modulo the coprime modulus."""
-    a, b = modulus, _divide(bottom, modulus)[1]
+    a, b = modulus, _divide(den, modulus)[1]
     u: Fractional = []
     v: Fractional = [_ONE]
     while True:
         b, v = [c / b[-1] for c in b], [c / b[-1] for c in v]
         if len(b) == 1:
-            return _divide(_multiply(_divide(top, modulus)[1], v), modulus)[1]
+            return _divide(_multiply(_divide(num, modulus)[1], v), modulus)[1]
         ring = ring_of(b)
         size = max(ring.bits(part) for c in b for part in ring.split(c))
         limits.require("work", 300 * len(modulus) * len(b) * multiply_seconds(size), _FORM)

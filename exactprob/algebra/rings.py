@@ -114,10 +114,10 @@ class Ring:
         scale, parts = rationals.from_dict(self.terms(element)).factor()
         whole = []
         for part, power in parts:
-            bottom = math.lcm(*(int(c.q) for c in part.coeffs()))
-            terms = {tuple(map(int, powers)): (c * bottom).p for powers, c in part.terms()}
+            den = math.lcm(*(int(c.q) for c in part.coeffs()))
+            terms = {tuple(map(int, powers)): (c * den).p for powers, c in part.terms()}
             whole.append((self.from_terms(terms), int(power)))
-            scale /= fmpz(bottom) ** power
+            scale /= fmpz(den) ** power
         return scale.p, whole
 
     def require_power(self, job: str, elements: Sequence[Element], exponent: float) -> float:
@@ -131,7 +131,7 @@ class Ring:
 
     def split(self, value: Scalar) -> tuple[Element, Element]:
         if isinstance(value, RationalFunction):
-            return self.convert(value.top, value.ring), self.convert(value.bottom, value.ring)
+            return self.convert(value.num, value.ring), self.convert(value.den, value.ring)
         return self.one * value.p, self.one * value.q
 
     def common(self, values: Iterable[Scalar]) -> tuple[list[Element], Element]:
@@ -141,31 +141,31 @@ class Ring:
     def align(self, pairs: Sequence[tuple[Element, Element]]) -> tuple[list[Element], Element]:
         """Pairs of a numerator and a denominator, brought over one denominator."""
         total, are_alike = pairs[0][1] if pairs else self.one, True
-        for _, bottom in pairs:
-            if bottom is not total and bottom != total:
+        for _, den in pairs:
+            if den is not total and den != total:
                 are_alike = False
-                missing = bottom // bottom.gcd(total)
+                missing = den // den.gcd(total)
                 total = total if missing == self.one else total * missing
         if are_alike:
-            return [top for top, _ in pairs], total
-        return [top if low is total else top * (total // low) for top, low in pairs], total
+            return [num for num, _ in pairs], total
+        return [num if low is total else num * (total // low) for num, low in pairs], total
 
-    def quotient(self, top: Element | int, bottom: Element | int) -> Scalar:
+    def quotient(self, num: Element | int, den: Element | int) -> Scalar:
         if not self.symbols:
-            assert isinstance(top, (fmpz, int)) and isinstance(bottom, (fmpz, int))
-            return fmpq(top, bottom)
-        top, bottom = self.zero + top, self.zero + bottom
-        if not bottom:
+            assert isinstance(num, (fmpz, int)) and isinstance(den, (fmpz, int))
+            return fmpq(num, den)
+        num, den = self.zero + num, self.zero + den
+        if not den:
             raise ZeroDivisionError
-        shared = top.gcd(bottom)
-        if polynomial(bottom).leading_coefficient() < 0:
+        shared = num.gcd(den)
+        if polynomial(den).leading_coefficient() < 0:
             shared = -shared
-        top, bottom = top // shared, bottom // shared
-        degrees = self.degrees(top, bottom)
+        num, den = num // shared, den // shared
+        degrees = self.degrees(num, den)
         if all(degrees):
-            return RationalFunction(self, top, bottom)
+            return RationalFunction(self, num, den)
         smaller = ring_in(tuple(s for s, used in zip(self.symbols, degrees, strict=True) if used))
-        return smaller.quotient(smaller.convert(top, self), smaller.convert(bottom, self))
+        return smaller.quotient(smaller.convert(num, self), smaller.convert(den, self))
 
 
 def _count_terms(degrees: Iterable[float]) -> float:
@@ -196,31 +196,31 @@ class RationalFunction:
     equal functions have equal parts. `Ring.quotient` makes them.
     """
 
-    __slots__ = ("_hash", "bottom", "ring", "top")
+    __slots__ = ("_hash", "den", "num", "ring")
 
-    def __init__(self, ring: Ring, top: Element, bottom: Element) -> None:
-        self.ring, self.top, self.bottom = ring, top, bottom
+    def __init__(self, ring: Ring, num: Element, den: Element) -> None:
+        self.ring, self.num, self.den = ring, num, den
         self._hash: int | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (self.ring, self.ring.terms(self.top), self.ring.terms(self.bottom))
+        return _restore, (self.ring, self.ring.terms(self.num), self.ring.terms(self.den))
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, RationalFunction)
             and self.ring is other.ring
-            and bool(self.top == other.top and self.bottom == other.bottom)
+            and bool(self.num == other.num and self.den == other.den)
         )
 
     def __hash__(self) -> int:
         if self._hash is None:
-            top, bottom = polynomial(self.top), polynomial(self.bottom)
-            self._hash = hash((self.ring.symbols, *top.coeffs(), *bottom.coeffs()))
+            num, den = polynomial(self.num), polynomial(self.den)
+            self._hash = hash((self.ring.symbols, *num.coeffs(), *den.coeffs()))
         return self._hash
 
     def _with(self, other: Scalar | int) -> tuple[Ring, Element, Element, Element, Element]:
         if not isinstance(other, RationalFunction):
-            return self.ring, self.top, self.bottom, fmpz(other.numerator), fmpz(other.denominator)
+            return self.ring, self.num, self.den, fmpz(other.numerator), fmpz(other.denominator)
         ring = ring_of((self, other))
         return ring, *ring.split(self), *ring.split(other)
 
@@ -241,7 +241,7 @@ class RationalFunction:
         return ring.quotient(b * c, a * d)
 
     def __neg__(self) -> RationalFunction:
-        return RationalFunction(self.ring, -self.top, self.bottom)
+        return RationalFunction(self.ring, -self.num, self.den)
 
     def __sub__(self, other: Scalar | int) -> Scalar:
         return self + -other
@@ -250,7 +250,7 @@ class RationalFunction:
         return -self + other
 
     def __pow__(self, exponent: int) -> Scalar:
-        return self.ring.quotient(self.top**exponent, self.bottom**exponent)
+        return self.ring.quotient(self.num**exponent, self.den**exponent)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -258,8 +258,8 @@ class RationalFunction:
 Scalar: TypeAlias = fmpq | RationalFunction
 
 
-def _restore(ring: Ring, top: Terms, bottom: Terms) -> RationalFunction:
-    return RationalFunction(ring, ring.from_terms(top), ring.from_terms(bottom))
+def _restore(ring: Ring, num: Terms, den: Terms) -> RationalFunction:
+    return RationalFunction(ring, ring.from_terms(num), ring.from_terms(den))
 
 
 @functools.cache
@@ -289,31 +289,31 @@ def require_product(factors: Sequence[tuple[Scalar, int]], job: str) -> tuple[fl
 def derivative(value: Scalar, symbol: str) -> Scalar:
     if not isinstance(value, RationalFunction) or symbol not in value.ring.symbols:
         return fmpq(0)
-    ring, top, bottom = value.ring, value.top, value.bottom
+    ring, num, den = value.ring, value.num, value.den
 
     def slope(part: Element) -> Element:
         if len(ring.symbols) == 1:
             return univariate(part).derivative()
         return multivariate(part).derivative(ring.symbols.index(symbol))
 
-    return ring.quotient(slope(top) * bottom - top * slope(bottom), bottom**2)
+    return ring.quotient(slope(num) * den - num * slope(den), den**2)
 
 
 def substitute(value: Scalar, point: Mapping[str, Scalar]) -> Scalar | None:
     """The value with its symbols replaced, all at once; None where that divides by zero."""
     if not isinstance(value, RationalFunction):
         return value
-    source, parts = value.ring, (value.top, value.bottom)
+    source, parts = value.ring, (value.num, value.den)
     images = [point.get(symbol, variable(symbol)) for symbol in source.symbols]
     degrees = source.degrees(*parts)
     require_product(list(zip(images, degrees, strict=True)), "evaluating this formula")
     if len(images) == 1 and isinstance(images[0], fmpq):
-        below = source.at(value.bottom, images[0])
-        return source.at(value.top, images[0]) / below if below else None
+        below = source.at(value.den, images[0])
+        return source.at(value.num, images[0]) / below if below else None
     ring = ring_of(images)
     pairs = [ring.split(image) for image in images]
-    top, bottom = (evaluate_terms(source.terms(part), degrees, pairs) for part in parts)
-    return ring.quotient(top, bottom) if bottom else None
+    num, den = (evaluate_terms(source.terms(part), degrees, pairs) for part in parts)
+    return ring.quotient(num, den) if den else None
 
 
 def evaluate_terms(

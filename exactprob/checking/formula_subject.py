@@ -111,7 +111,7 @@ class FormulaSubject(Subject):
 def _isolated_zeros(function: Piecewise) -> Iterator[roots.Real]:
     for span, value in function.unit_pieces():
         if isinstance(value, RationalFunction):
-            zeros = roots.real_roots(univariate(value.top), (fmpq(0), fmpq(1)))
+            zeros = roots.real_roots(univariate(value.num), (fmpq(0), fmpq(1)))
             yield from (x for x in zeros if x in span)
 
 

@@ -74,11 +74,11 @@ def _returned(got: object) -> Fraction | float | None:
             return _binary(-int(mantissa) if negative else int(mantissa), int(exponent))
     if hasattr(got, "as_integer_ratio"):
         try:
-            top, bottom = got.as_integer_ratio()
+            num, den = got.as_integer_ratio()
         except (OverflowError, ValueError):
             pass  # It is infinite or nan, which a double holds as well.
         else:
-            return Fraction(int(top), int(bottom))
+            return Fraction(int(num), int(den))
     if isinstance(got, numbers.Complex) and not isinstance(got, numbers.Real):
         return None if got.imag else _returned(got.real)
     if not isinstance(got, SupportsFloat):

@@ -8,8 +8,8 @@ from exactprob.costs.arithmetic import add_seconds, multiply_seconds
 
 # Below this many transitions, guessing and merging cost more than they save.
 FEW_EDGES = 400
-# Blocks, by their unknowns: what plain elimination and a dense solve are quickest for.
-TINY_BLOCK, SMALL_BLOCK, SMALL_BLOCK_IN_A_SYMBOL, DENSE_BLOCK = 12, 120, 50, 700
+# SCCs, by their unknowns: what plain elimination and a dense solve are quickest for.
+TINY_SCC, SMALL_SCC, SMALL_SCC_IN_A_SYMBOL, DENSE_SCC = 12, 120, 50, 700
 # The numbers of a power of a matrix that have this many bits will go on growing.
 GROWING_BITS = 2_000
 
@@ -24,7 +24,7 @@ def are_few(wanted: int, unknowns: int) -> bool:
     return 50 * wanted < unknowns
 
 
-def is_worth_merging(unknowns: int, left: int) -> bool:
+def is_worth_lumping(unknowns: int, left: int) -> bool:
     return left < 0.8 * unknowns
 
 
@@ -34,15 +34,15 @@ def easy_elimination(edges: int) -> float:
 
 
 def thin_pivot(unknowns: int) -> int:
-    """Refinement is quadratic in the size, so a larger block may be wider and still be thin."""
+    """Refinement is quadratic in the size, so a larger SCC may be wider and still be thin."""
     return min(64, max(12, unknowns // 100))
 
 
-def merging_seconds(edges: int) -> float:
+def lumping_seconds(edges: int) -> float:
     return 1e-7 * edges
 
 
-def lanes_seconds(edges: int, values: int, primes: int) -> float:
+def multimodular_seconds(edges: int, values: int, primes: int) -> float:
     return primes * (4e-10 * edges + 1e-6 * values + 3e-5 + add_seconds(24 * primes))
 
 
@@ -54,7 +54,7 @@ def dense_seconds(unknowns: int, bits: float) -> float:
     return float(1e-12 * (unknowns * bits) ** 1.5)
 
 
-def refinement_step_seconds(factor_entries: int, in_words: bool) -> float:
+def lifting_step_seconds(factor_entries: int, in_words: bool) -> float:
     return 2e-5 + factor_entries * (2e-9 if in_words else 2e-8)
 
 

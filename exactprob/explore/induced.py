@@ -16,7 +16,7 @@ from exactprob.sparse.matrix import Matrix, one_each
 from exactprob.sparse.values import Amounts
 
 
-class Followed(Source):
+class InducedChain(Source):
     """Node i is the parent's state origins[i]. With a deadline, many nodes share a state."""
 
     def __init__(

@@ -13,7 +13,7 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, brief, note
-from exactprob.explore.distributions import Laws
+from exactprob.explore.distributions import Distributions
 from exactprob.explore.drawing import forbidding_draws
 from exactprob.explore.mutation import Watch, is_frozen
 from exactprob.explore.source import Function, Source, Stops, Store, Test, in_state_order
@@ -43,17 +43,17 @@ class _Numbering(dict[State, int]):
 
 
 class Rules(Source):
-    """Each visit to a state adds a row, which is an empty option if play stopped there."""
+    """Each visit to a state adds a row, which is an empty choice if play stopped there."""
 
     def __init__(
         self, rules: Function, has_moves: bool, normalise: bool = False, symbols: Iterable[str] = ()
     ) -> None:
         self.symbols = tuple(symbols)
         self._rules, self._has_moves = rules, has_moves
-        self._numbers, self._laws = _Numbering(), Laws(normalise)
+        self._numbers, self._distributions = _Numbering(), Distributions(normalise)
         self._states = self._numbers.states
         self._row_of, self._expanded = array("i"), bytearray()
-        self._row_ends, self._law_of, self._targets = array("i"), array("i"), array("i")
+        self._row_ends, self._distribution_of, self._targets = array("i"), array("i"), array("i")
         # By row. In one long list they would slow down every garbage collection.
         self._moves: list[tuple[Hashable, ...]] = []
         self._watch: Watch | None = None
@@ -181,7 +181,7 @@ class Rules(Source):
                 else:
                     row_of.append(len(row_ends))
                     self._expanded.append(not stopped)
-                row_ends.append(len(self._law_of))
+                row_ends.append(len(self._distribution_of))
 
     def _too_large(self, name: str, estimate: float = 0) -> LimitError:
         parts = self._states[-1] if isinstance(self._states[-1], tuple) else (self._states[-1],)
@@ -195,7 +195,7 @@ class Rules(Source):
         if 4 * waiting * len(self._targets) < room * (done + 1):
             return
         sample = self._states[done :: waiting // _SAMPLE + 1]
-        trial = Rules(self._rules, self._has_moves, self._laws.normalise)
+        trial = Rules(self._rules, self._has_moves, self._distributions.normalise)
         trial.number(sample)
         trial.grow(ints([]), Stops(stops.tests), 1)
         if (more := len(trial._targets) * waiting / len(sample)) > 1.1 * room:
@@ -214,9 +214,9 @@ class Rules(Source):
                 identities.append(id(chance))
         except (TypeError, ValueError):
             raise _malformed(pairs) from None
-        law = self._laws.by_identity.get(tuple(identities))
-        if law is None:
-            law, pairs = self._read_law(pairs)
+        distribution = self._distributions.by_identity.get(tuple(identities))
+        if distribution is None:
+            distribution, pairs = self._read_distribution(pairs)
         numbers, targets = self._numbers, self._targets
         try:
             for _, state in pairs:
@@ -224,14 +224,14 @@ class Rules(Source):
         except TypeError:
             require_hashable(state, "the next state")
             raise
-        self._law_of.append(law)
+        self._distribution_of.append(distribution)
 
-    def _read_law(self, pairs: _Pairs) -> tuple[int, _Pairs]:
-        """The law, and the pairs whose chance is not 0."""
-        (law, kept), is_new = self._laws.read([chance for chance, _ in pairs])
+    def _read_distribution(self, pairs: _Pairs) -> tuple[int, _Pairs]:
+        """The distribution, and the pairs whose chance is not 0."""
+        (distribution, kept), is_new = self._distributions.read([chance for chance, _ in pairs])
         if is_new and not all(isinstance(pair, (tuple, list)) for pair in pairs):
             raise _malformed(pairs)
-        return law, pairs if kept is None else list(itertools.compress(pairs, kept))
+        return distribution, pairs if kept is None else list(itertools.compress(pairs, kept))
 
     def _listed(self, given: object) -> _Pairs:
         if given is None or type(given) is tuple:
@@ -254,7 +254,7 @@ class Rules(Source):
             given = {}
         if type(given) is not dict and not isinstance(given, Mapping):
             raise InputError(f"moves must return a dict of move: pairs, not {brief(given)}")
-        available, law_of = [], self._law_of
+        available, distribution_of = [], self._distribution_of
         for move, pairs in given.items():
             try:
                 listed = pairs if type(pairs) is list else list(self._listed(pairs))
@@ -263,22 +263,24 @@ class Rules(Source):
                 self._add_step(listed)
             except InputError as error:
                 raise InputError(f"move {brief(move)}: {error}") from None
-            if law_of[-1]:
+            if distribution_of[-1]:
                 available.append(move)
             else:  # Its weights are all 0.
-                law_of.pop()
+                distribution_of.pop()
         if not available:
-            law_of.append(0)
+            distribution_of.append(0)
         self._moves.append(tuple(available) or (None,))
 
     def store(self) -> Store:
         if self._store is None:
             compiling.expect(len(self._targets))
-            laws = self._laws.laws
-            first, picks = spans(offsets(list(map(len, laws))), np.array(self._law_of, np.int32))
-            chances = ints(list(itertools.chain.from_iterable(laws)))[picks]
+            distributions = self._distributions.distributions
+            first, picks = spans(
+                offsets(list(map(len, distributions))), np.array(self._distribution_of, np.int32)
+            )
+            chances = ints(list(itertools.chain.from_iterable(distributions)))[picks]
             graph = Graph(first, np.array(self._targets, np.int32), len(self))
-            matrix = Matrix(graph, chances, ValueTable(self._laws.chances.values))
+            matrix = Matrix(graph, chances, ValueTable(self._distributions.chances.values))
             rows = len(self._row_ends)
             moves = joined([0], self._row_ends) if self._has_moves else one_each(rows)
             model = Model(moves, matrix, identity(rows), identity(matrix.size), self)

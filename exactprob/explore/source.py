@@ -1,4 +1,4 @@
-"""What every builder does: keep what it has explored, and give each question its part of that."""
+"""What every source does: keep what it has explored, and give each question its part of that."""
 
 from __future__ import annotations
 
@@ -121,7 +121,7 @@ def locked(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P]
     return guarded
 
 
-class Reach(NamedTuple):
+class Submodel(NamedTuple):
     """The part of a game that one question needs. `goals` is where its last test holds."""
 
     source: Source
@@ -153,7 +153,9 @@ class Explorer:
     def __reduce__(self) -> tuple[object, ...]:
         return Explorer, (self._make,)
 
-    def reach(self, starts: Sequence[State], tests: Sequence[Test], depth: int | None) -> Reach:
+    def explore(
+        self, starts: Sequence[State], tests: Sequence[Test], depth: int | None
+    ) -> Submodel:
         with self._lock:
             source, self._source = self._source, None
             if source is not None:
@@ -171,10 +173,10 @@ class Explorer:
         tests: Sequence[Test],
         depth: int | None,
         patience: float,
-    ) -> Reach:
+    ) -> Submodel:
         known = len(source)
         try:
-            found = _reach(source, starts, Stops(tests), depth, patience)
+            found = _submodel(source, starts, Stops(tests), depth, patience)
         except LimitError as error:
             is_crowded = patience < math.inf and 10 * known > len(source)
             if not known:
@@ -184,7 +186,7 @@ class Explorer:
         if len(found.model.matrix.chances) == 0 and (depth != 1 or tests):
             # No step was needed, yet a game with a symbol should answer with a formula.
             with contextlib.suppress(ExactProbError):
-                found = found._replace(symbols=self.reach(starts, (), 1).symbols)
+                found = found._replace(symbols=self.explore(starts, (), 1).symbols)
         return found
 
 
@@ -192,9 +194,9 @@ class _Crowded(Exception):
     """What earlier questions explored is in the way, so this one starts afresh."""
 
 
-def _reach(
+def _submodel(
     source: Source, starts: Sequence[State], stops: Stops, depth: int | None, patience: float
-) -> Reach:
+) -> Submodel:
     failures = _judge_known(source, starts, stops, patience)
     is_fresh = not len(source)
     origins = source.number(starts)
@@ -206,7 +208,7 @@ def _reach(
         if is_fresh:
             members = whole.origins
             break
-        levels = whole.choices.states.search(origins, ended, depth).levels
+        levels = whole.topology.states.search(origins, ended, depth).levels
         members = where(levels != NONE)
         if failed := [number for number in failures if levels[number] != NONE]:
             raise failures[failed[0]]
@@ -226,7 +228,7 @@ def _reach(
     if stops.tests:
         goals = np.frombuffer(stops.verdicts[-1], np.bool_)[members]
     model = _without_unused_formulas(model)
-    return Reach(
+    return Submodel(
         source, model, origins, goals, symbols_in(model.matrix.table.listed, source.symbols)
     )
 
@@ -268,7 +270,7 @@ def _without_unused_formulas(model: Model) -> Model:
     table = model.matrix.table
     if not any(isinstance(value, Piecewise) for value in table.listed):
         return model
-    used = flagged(len(table), model.matrix.chances)[len(table.tops) :]
+    used = flagged(len(table), model.matrix.chances)[len(table.nums) :]
     listed = [
         value if is_used else fmpq(1) for value, is_used in zip(table.listed, used, strict=True)
     ]
@@ -284,6 +286,6 @@ def in_state_order(model: Model, rows: Ints) -> Model:
     """A model of rows in the order that they were added, as one with a row for each state."""
     if len(rows) == model.size and np.array_equal(rows, model.origins):
         return model
-    moves, options = spans(model.moves, rows)
-    matrix = model.matrix.take(options)
-    return Model(moves, matrix, counting(len(rows)), model.labels[options], model.names)
+    moves, choices = spans(model.moves, rows)
+    matrix = model.matrix.take(choices)
+    return Model(moves, matrix, counting(len(rows)), model.labels[choices], model.names)

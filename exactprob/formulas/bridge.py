@@ -74,10 +74,10 @@ def _value(value: Value) -> Expr:
         return sympy.oo if value > 0 else -sympy.oo
     if isinstance(value, fmpq):
         return real_to_sympy(value)
-    top, bottom = value.top, value.bottom
-    if polynomial(bottom).coeffs()[-1 if len(value.ring.symbols) > 1 else 0] < 0:
-        top, bottom = -top, -bottom
-    return _polynomial(top, value.ring) / _polynomial(bottom, value.ring)
+    num, den = value.num, value.den
+    if polynomial(den).coeffs()[-1 if len(value.ring.symbols) > 1 else 0] < 0:
+        num, den = -num, -den
+    return _polynomial(num, value.ring) / _polynomial(den, value.ring)
 
 
 def _polynomial(element: Element, ring: Ring) -> Expr:

@@ -50,8 +50,8 @@ def _add(a: Value, b: Value) -> Outcomes:
     if isinstance(a, float) or isinstance(b, float):
         infinities = {value for value in (a, b) if isinstance(value, float)}
         return [((), infinities.pop())] if len(infinities) == 1 else []
-    bottoms = (polynomial(v.bottom) for v in (a, b) if isinstance(v, RationalFunction))
-    if not all(bottom.is_constant() for bottom in bottoms):
+    dens = (polynomial(v.den) for v in (a, b) if isinstance(v, RationalFunction))
+    if not all(den.is_constant() for den in dens):
         require_product([(a, 1), (b, 1)], _JOB)
     return [((), a + b)]
 
@@ -131,7 +131,7 @@ def solutions(f: Piecewise, target: fmpq) -> Iterator[Span]:
             continue
         difference = value - target
         if isinstance(difference, RationalFunction):
-            zeros = roots.real_roots(univariate(difference.top), (fmpq(0), fmpq(1)))
+            zeros = roots.real_roots(univariate(difference.num), (fmpq(0), fmpq(1)))
             for zero in zeros:
                 if zero in span:
                     yield point_span(zero)

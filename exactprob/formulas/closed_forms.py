@@ -142,9 +142,9 @@ def _mode(mode: Mode, ring: Ring, symbols: Symbols, index: str) -> Expr:
     parts = []
     for j, weight in enumerate(mode.weights):
         if weight:
-            tops, bottom = ring.common(weight)
-            total = PowerSum(minimal, [_polynomial(c, ring, symbols) for c in tops], n)
-            parts.append(_factored(ring.quotient(1, bottom), symbols) * n**j * total)
+            nums, den = ring.common(weight)
+            total = PowerSum(minimal, [_polynomial(c, ring, symbols) for c in nums], n)
+            parts.append(_factored(ring.quotient(1, den), symbols) * n**j * total)
     return sympy.Add(*parts)
 
 
@@ -184,8 +184,8 @@ def _polynomial(element: Element, ring: Ring, symbols: Symbols) -> Expr:
 
 def _expanded(value: Scalar, symbols: Symbols) -> Expr:
     ring = ring_of([value])
-    top, bottom = (_polynomial(part, ring, symbols) for part in ring.split(value))
-    return top / bottom
+    num, den = (_polynomial(part, ring, symbols) for part in ring.split(value))
+    return num / den
 
 
 def _factored(value: Scalar, symbols: Symbols) -> Expr:
@@ -193,7 +193,7 @@ def _factored(value: Scalar, symbols: Symbols) -> Expr:
     if isinstance(value, fmpq):
         return real_to_sympy(value)
     ring, parts = value.ring, []
-    for element, side in ((value.top, 1), (value.bottom, -1)):
+    for element, side in ((value.num, 1), (value.den, -1)):
         constant, factors = ring.factor(element)
         for factor, power in factors:
             terms = ring.terms(factor)

@@ -132,8 +132,8 @@ def source(function: Piecewise, language: str) -> str:
     segments = list(doubles.segments(function))
     if not segments:
         raise InputError("the formula has no value from 0 to 1")
-    rows = [(*s[:4], len(s.top) - 1, s.top, s.bottom) if c else s for s in segments]
-    size = max(len(segment.top) for segment in segments)
+    rows = [(*s[:4], len(s.num) - 1, s.num, s.den) if c else s for s in segments]
+    size = max(len(segment.num) for segment in segments)
     template = _C if c else _PYTHON
     return template.format(
         promise=_PROMISE, p=names[0], rows=_rows(rows, c), size=size, count=len(rows)

@@ -53,11 +53,11 @@ def _guard(expression: Scalar | None, bound: Real, signs: frozenset[int]) -> Gua
         # Several symbols have no cells, so only conditions written alike are known to be alike.
         expression, bound = expression - bound, fmpq(0)
         assert isinstance(expression, RationalFunction)
-        if polynomial(expression.top).leading_coefficient() < 0:
+        if polynomial(expression.num).leading_coefficient() < 0:
             expression, signs = -expression, frozenset(-sign for sign in signs)
     if bound == 0:  # Multiples of one chance are one condition.
-        top, bottom = _primitive(expression.top), _primitive(expression.bottom)
-        expression = RationalFunction(expression.ring, top, bottom)
+        num, den = _primitive(expression.num), _primitive(expression.den)
+        expression = RationalFunction(expression.ring, num, den)
     return (Condition(expression, bound, signs),)
 
 
@@ -159,18 +159,18 @@ def _linear_ends(guard: Guard, side: int) -> list[Real]:
     """The points that a linear condition keeps the symbol above (side 1) or below (side -1)."""
     ends: list[Real] = []
     for expression, bound, signs in guard:
-        top, bottom = univariate(expression.top), univariate(expression.bottom)
-        if top.degree() != 1 or not bottom.is_constant() or -side * roots.sign(top[1]) in signs:
+        num, den = univariate(expression.num), univariate(expression.den)
+        if num.degree() != 1 or not den.is_constant() or -side * roots.sign(num[1]) in signs:
             continue
         if _is_symbol(expression):
             ends.append(bound)
         elif isinstance(bound, fmpq):
-            ends.append((bound * bottom[0] - top[0]) / top[1])
+            ends.append((bound * den[0] - num[0]) / num[1])
     return ends
 
 
 def _is_symbol(expression: RationalFunction) -> bool:
-    return univariate(expression.top).is_gen() and univariate(expression.bottom).is_one()
+    return univariate(expression.num).is_gen() and univariate(expression.den).is_one()
 
 
 @functools.lru_cache(maxsize=256)
@@ -178,8 +178,8 @@ def changes_often(condition: Condition) -> bool:
     """Whether a condition in one symbol changes too often outside [0, 1] to list the places."""
     expression, bound = condition.expression, condition.bound
     near = roots.approximate(bound, 16)
-    meets = expression.top * int(near.q) - expression.bottom * int(near.p)
-    return any(roots.has_many_far_roots(univariate(part)) for part in (meets, expression.bottom))
+    meets = expression.num * int(near.q) - expression.den * int(near.p)
+    return any(roots.has_many_far_roots(univariate(part)) for part in (meets, expression.den))
 
 
 def cells(conditions: Iterable[Condition], within: Window | None = None) -> Iterator[Span]:
@@ -203,8 +203,8 @@ def _critical(expression: RationalFunction, bound: Real, within: Window | None) 
     if _is_symbol(expression):
         return [bound] if within is None or bound in Span(*within, True, True) else []
     minimal = bound.polynomial.coeffs() if isinstance(bound, Algebraic) else [-bound.p, bound.q]
-    meets = homogeneous(minimal, expression.top, expression.bottom)
-    poles = roots.real_roots(univariate(expression.bottom), within)
+    meets = homogeneous(minimal, expression.num, expression.den)
+    poles = roots.real_roots(univariate(expression.den), within)
     return roots.real_roots(univariate(meets), within) + poles
 
 
@@ -217,17 +217,17 @@ def _side(expression: RationalFunction, bound: Real, point: Real) -> int | None:
     """The sign of expression(point) - bound; None at a pole."""
     if _is_symbol(expression):
         return roots.compare(point, bound)
-    top, bottom = univariate(expression.top), univariate(expression.bottom)
-    below = roots.sign_at(bottom, point)
+    num, den = univariate(expression.num), univariate(expression.den)
+    below = roots.sign_at(den, point)
     if not below:
         return None
 
     def against(rational: fmpq) -> int:
-        return below * roots.sign_at(top * rational.q - bottom * rational.p, point)
+        return below * roots.sign_at(num * rational.q - den * rational.p, point)
 
     if not isinstance(bound, Algebraic):
         return against(bound)
-    meets = univariate(homogeneous(bound.polynomial.coeffs(), top, bottom))
+    meets = univariate(homogeneous(bound.polynomial.coeffs(), num, den))
     conjugate = roots.is_root(meets, point)
     while against(bound.low) > 0 > against(bound.high):
         if conjugate:

@@ -48,8 +48,8 @@ class Segment(NamedTuple):
     last: float
     a: float
     b: float
-    top: list[float]
-    bottom: list[float]
+    num: list[float]
+    den: list[float]
 
 
 def refusal(cause: str) -> ExactProbError:
@@ -104,27 +104,25 @@ def segments(function: Piecewise) -> Iterator[Segment]:
 
 
 def _split(value: RationalFunction, a: float, b: float, depth: int) -> Iterator[Segment]:
-    (degree,) = value.ring.degrees(value.top, value.bottom)
+    (degree,) = value.ring.degrees(value.num, value.den)
     allowed = TOLERANCE / (2 * (5 * degree + 4) * _ROUNDOFF) - 1
     if degree > HIGHEST_DEGREE:
         raise refusal(f"its degree, {degree:,}, is too high")
-    top, bottom = (
+    num, den = (
         roots.bernstein(univariate(part), rational(a), rational(b), degree)
-        for part in (value.top, value.bottom)
+        for part in (value.num, value.den)
     )
-    if min(bottom) < 0:
-        top, bottom = [-c for c in top], [-c for c in bottom]
-    stable = min(bottom) >= 0 and any(
-        all(side * c <= allowed * d for c, d in zip(top, bottom, strict=True)) for side in (1, -1)
+    if min(den) < 0:
+        num, den = [-c for c in num], [-c for c in den]
+    stable = min(den) >= 0 and any(
+        all(side * c <= allowed * d for c, d in zip(num, den, strict=True)) for side in (1, -1)
     )
     if stable:
-        scale = min(d for d in bottom if d)
+        scale = min(d for d in den if d)
         # Beside a pole, a coefficient that underflows may be all of the value.
-        least = 0 if bottom[0] and bottom[-1] else scale / _WIDEST
-        if all(least <= abs(c) <= _WIDEST * scale for c in top + bottom if c):
-            yield Segment(
-                a, b, a, b, *([_double(c / scale) for c in part] for part in (top, bottom))
-            )
+        least = 0 if den[0] and den[-1] else scale / _WIDEST
+        if all(least <= abs(c) <= _WIDEST * scale for c in num + den if c):
+            yield Segment(a, b, a, b, *([_double(c / scale) for c in part] for part in (num, den)))
             return
     middle = (a + b) / 2
     if depth == _DEEPEST or not a < middle < b:
@@ -178,11 +176,11 @@ def _tensor(
     value: Scalar, symbols: tuple[str, ...]
 ) -> tuple[tuple[int, ...], dict[tuple[int, ...], fmpq]]:
     ring = ring_in(symbols)
-    top, bottom = ring.split(value)
-    if not polynomial(bottom).is_constant():
+    num, den = ring.split(value)
+    if not polynomial(den).is_constant():
         raise _not_polynomial()
-    degrees = ring.degrees(top)
+    degrees = ring.degrees(num)
     pairs = [(x, x + 1) for x in map(ring.generator, symbols)]
-    terms = ring.terms(ring.zero + evaluate_terms(ring.terms(top), degrees, pairs))
-    scale = polynomial(bottom).leading_coefficient()
+    terms = ring.terms(ring.zero + evaluate_terms(ring.terms(num), degrees, pairs))
+    scale = polynomial(den).leading_coefficient()
     return degrees, {powers: fmpq(c, scale) for powers, c in terms.items()}

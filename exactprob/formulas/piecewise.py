@@ -136,7 +136,7 @@ def _fills_pole(pieces: list[Branch], i: int) -> bool:
     return (span.is_point and isinstance(value, float)) and any(
         isinstance(other, RationalFunction)
         and len(other.ring.symbols) == 1
-        and roots.is_root(univariate(other.bottom), span.sample())
+        and roots.is_root(univariate(other.den), span.sample())
         for _, other in pieces[max(0, i - 1) : i + 2]
     )
 
@@ -162,7 +162,7 @@ def agree(a: Value, b: Value, symbol: str, point: Real) -> bool:
         return False
     ring = ring_in((symbol,))
     (a_top, a_bottom), (b_top, b_bottom) = ring.split(a), ring.split(b)
-    if any(roots.is_root(univariate(bottom), point) for bottom in (a_bottom, b_bottom)):
+    if any(roots.is_root(univariate(den), point) for den in (a_bottom, b_bottom)):
         return False
     return roots.is_root(univariate(a_top * b_bottom - b_top * a_bottom), point)
 

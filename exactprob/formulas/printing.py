@@ -113,14 +113,14 @@ class Printer:
             others = [self.name(self.complements[symbol]) for symbol in value.ring.symbols]
             names += [f"(1 - {p})" for p in names] if self.dialect == "sympy" else others
         arrange = {"expanded": _expanded, "factored": _factored, "pq": _in_p_and_q}[self.form]
-        top, bottom = (arrange(part, value.ring) for part in (value.top, value.bottom))
+        num, den = (arrange(part, value.ring) for part in (value.num, value.den))
         if self.form == "expanded":
-            top, bottom = _spread_signs(top, bottom)
-        return self._quotient(top, bottom, names)
+            num, den = _spread_signs(num, den)
+        return self._quotient(num, den, names)
 
-    def _quotient(self, top: Product, bottom: Product, names: Sequence[str]) -> str:
-        minus = "-" if top[0] * bottom[0] < 0 else ""
-        above, below = self._factors(top, names), self._factors(bottom, names)
+    def _quotient(self, num: Product, den: Product, names: Sequence[str]) -> str:
+        minus = "-" if num[0] * den[0] < 0 else ""
+        above, below = self._factors(num, names), self._factors(den, names)
         if below == ["1"]:
             return minus + (self._times(above) if minus else self._bare(above))
         if self.latex:
@@ -183,8 +183,8 @@ class Printer:
         shared = math.gcd(int(b), int(outside), int(2 * a))
         root = rf"\sqrt{{{radicand}}}" if self.latex else f"sqrt({radicand})"
         terms = {(0,): -b // shared, (1,): point.side(fmpq(-b, 2 * a)) * outside // shared}
-        top: Terms = {powers: k for powers, k in terms.items() if k}
-        return self._quotient((fmpz(1), [(top, 1)]), (2 * a // shared, []), [root])
+        num: Terms = {powers: k for powers, k in terms.items() if k}
+        return self._quotient((fmpz(1), [(num, 1)]), (2 * a // shared, []), [root])
 
     def guard(self, guard: Guard) -> str:
         if self.dialect == "sympy":
@@ -255,8 +255,8 @@ def goes_without_saying(condition: Condition, function: Piecewise) -> bool:
     else:
         excluded = factor - bound
     values = (value for _, value in function.cases if isinstance(value, RationalFunction))
-    rests = (value.ring.quotient(value.bottom, 1) / excluded for value in values)
-    return any(isinstance(x, fmpq) or polynomial(x.bottom).is_constant() for x in rests)
+    rests = (value.ring.quotient(value.den, 1) / excluded for value in values)
+    return any(isinstance(x, fmpq) or polynomial(x.den).is_constant() for x in rests)
 
 
 def _term_order(powers: tuple[int, ...]) -> tuple[int, list[int]]:
@@ -279,11 +279,11 @@ def _expanded(element: Element, ring: Ring) -> Product:
     return _positive_first(fmpz(1), [(ring.terms(element), 1)])
 
 
-def _spread_signs(top: Product, bottom: Product) -> tuple[Product, Product]:
+def _spread_signs(num: Product, den: Product) -> tuple[Product, Product]:
     """Leave no minus outside the brackets of an expanded numerator."""
-    if top[0] * bottom[0] > 0 or not top[1]:
-        return top, bottom
-    return (-top[0], [({k: -c for k, c in top[1][0][0].items()}, 1)]), bottom
+    if num[0] * den[0] > 0 or not num[1]:
+        return num, den
+    return (-num[0], [({k: -c for k, c in num[1][0][0].items()}, 1)]), den
 
 
 def _factored(element: Element, ring: Ring) -> Product:

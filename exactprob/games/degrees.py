@@ -46,5 +46,5 @@ def _chance_degree(chance: Piecewise) -> int:
         if isinstance(value, RationalFunction) and all(end in span for end in ends):
             at_ends = (substitute(value, {chance.symbols[0]: end}) for end in ends)
             if any(isinstance(x, fmpq) and 2 * x < 1 for x in at_ends):
-                return value.ring.degrees(value.top, value.bottom)[0]
+                return value.ring.degrees(value.num, value.den)[0]
     return 0

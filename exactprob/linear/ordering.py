@@ -1,6 +1,6 @@
 """An order of elimination that keeps the fill small. Any order is right; this one is quick.
 
-Within each block the next pivot is one with the fewest (rows that use it) x (columns that it uses),
+Within each SCC the next pivot is one with the fewest (rows that use it) x (columns that it uses),
 after Markowitz. Only the pattern is eliminated, so one plan serves every arithmetic.
 """
 
@@ -27,9 +27,9 @@ from exactprob.kernels.compiling import Kernel, helper
 from exactprob.progress import Task
 from exactprob.sparse.graph import Graph
 
-# A block with so few nodes, or so few edges beyond a cycle, needs no ordering.
+# An SCC with so few nodes, or so few edges beyond a cycle, needs no ordering.
 _FEW = 12
-# Ordering a small block takes longer than eliminating it as it is, which tells if there are many.
+# Ordering a small SCC takes longer than eliminating it as it is, which tells if there are many.
 _SMALL, _MANY = 80, 500
 # The fields of the cursor.
 _PLACED, _USED, _WORK, _LOWEST, _STAMP = range(5)
@@ -37,7 +37,7 @@ _PAUSED, _FULL, _DONE = range(3)
 
 
 class Plan(NamedTuple):
-    """The nodes block by block, and about how many products eliminating them takes."""
+    """The nodes SCC by SCC, and about how many products eliminating them takes."""
 
     order: Ints
     work: float
@@ -81,21 +81,21 @@ def plan(graph: Graph, budget: float) -> Plan | None:
 
 
 def _plan(graph: Graph, budget: float) -> Plan | None:
-    blocks, work = graph.blocks, float(len(graph.targets))
-    if blocks.are_single:
-        return Plan(blocks.order, work)
-    sizes = blocks.starts[1:] - blocks.starts[:-1]
-    order, place = blocks.order.copy(), positions(blocks.order, graph.size)
-    is_due = (sizes > _FEW) & (blocks.inner > sizes + _FEW)
+    sccs, work = graph.sccs, float(len(graph.indices))
+    if sccs.are_single:
+        return Plan(sccs.order, work)
+    sizes = sccs.starts[1:] - sccs.starts[:-1]
+    order, place = sccs.order.copy(), positions(sccs.order, graph.size)
+    is_due = (sizes > _FEW) & (sccs.inner > sizes + _FEW)
     if (is_small := is_due & (sizes <= _SMALL)).sum() > _MANY:
         is_due &= ~is_small
-        work += float((sizes[is_small].astype(np.float64) * blocks.inner[is_small]).sum()) / 4
+        work += float((sizes[is_small].astype(np.float64) * sccs.inner[is_small]).sum()) / 4
     with Task("ordering the unknowns", graph.size) as task:
-        for block in where(is_due).tolist():
-            begin, members = int(blocks.starts[block]), blocks.members(block)
-            nodes, entries = _room(len(members), 2 * int(blocks.inner[block]))
+        for scc in where(is_due).tolist():
+            begin, members = int(sccs.starts[scc]), sccs.members(scc)
+            nodes, entries = _room(len(members), 2 * int(sccs.inner[scc]))
             cursor = np.zeros(5, np.int64)
-            _link(graph.first, graph.targets, members, place, begin, nodes, entries, cursor)
+            _link(graph.indptr, graph.indices, members, place, begin, nodes, entries, cursor)
             chosen, status = zeros(len(members)), _PAUSED
             while status != _DONE and work + cursor[_WORK] <= budget:
                 if status == _FULL:
@@ -162,8 +162,8 @@ def _dequeue(nodes: _Nodes, i: int) -> None:
 
 @Kernel
 def _link(
-    first: Ints,
-    targets: Ints,
+    indptr: Ints,
+    indices: Ints,
     members: Ints,
     place: Ints,
     begin: int,
@@ -171,15 +171,15 @@ def _link(
     entries: _Entries,
     cursor: Longs,
 ) -> None:
-    """A row that is long for its block is left for last, as following it would cost the most."""
+    """A row that is long for its SCC is left for last, as following it would cost the most."""
     size, used = len(members), 0
     longest = 64 + 10 * math.sqrt(size)
     for i in range(size):
-        if first[members[i] + 1] - first[members[i]] > longest:
+        if indptr[members[i] + 1] - indptr[members[i]] > longest:
             continue
         nodes.bucket[i], nodes.mark[i] = 0, i + 1
-        for edge in range(first[members[i]], first[members[i] + 1]):
-            j = place[targets[edge]] - begin
+        for edge in range(indptr[members[i]], indptr[members[i] + 1]):
+            j = place[indices[edge]] - begin
             if j >= 0 and nodes.mark[j] != i + 1:
                 nodes.mark[j] = i + 1
                 _add(nodes, entries, used, i, j)

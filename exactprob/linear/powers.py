@@ -13,15 +13,14 @@ from exactprob import limits
 from exactprob.algebra.elements import Element
 from exactprob.algebra.rings import Ring
 from exactprob.costs import engine as costs
-from exactprob.kernels.arrays import SLICE, Ints, Longs, Modulus, Numbers, flagged, owners, where
+from exactprob.kernels.arrays import SLICE, Longs, Modulus, Numbers, owners
 from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import multiply_add
 from exactprob.linear.stepping import Flow
-from exactprob.linear.value_iteration import Options
-from exactprob.linear.verified.floats import as_options
+from exactprob.linear.value_iteration import Choices
+from exactprob.linear.verified.floats import as_choices
 from exactprob.numbers.balls import ball_precision
 from exactprob.progress import track
-from exactprob.sparse.graph import Graph, spans
 from exactprob.sparse.matrix import Matrix
 
 
@@ -33,12 +32,11 @@ Cell = TypeVar("Cell", bound=_Addable)
 Dense = TypeVar("Dense")
 _Rows = list[list[Element]]
 
-_WIDEST_SUPPORT = 4_000
 # A bound nearer to 0 than this power of two is rounded outwards, to keep its fraction short.
 _LEAST_EXPONENT = -(2**22)
 
 
-def _power(
+def power(
     vector: Dense, matrix: Dense, steps: int, times: Callable[[Dense, Dense], Dense]
 ) -> Dense:
     for bit in track(range(steps.bit_length()), "squaring the matrix", steps.bit_length()):
@@ -51,7 +49,7 @@ def _power(
 
 def _dense(matrix: Matrix, value: Callable[[int], Cell], zero: Cell) -> list[list[Cell]]:
     rows = [[zero] * matrix.size for _ in range(matrix.size)]
-    edges = owners(matrix.graph.first), matrix.graph.targets, matrix.chances
+    edges = owners(matrix.graph.indptr), matrix.graph.indices, matrix.chances
     for i, j, number in zip(*(part.tolist() for part in edges), strict=True):
         rows[i][j] = rows[i][j] + value(number)
     return rows
@@ -61,7 +59,7 @@ def exact(flow: Flow, ring: Ring) -> tuple[list[Element], Element]:
     """The powers of some matrices stay short, so the size is judged only once it has grown."""
     used = flow.matrix.values.used()
     weights, total = ring.common(flow.matrix.table[number] for number in used)
-    tops, bottom = ring.common(flow.start.table[number] for number in flow.start.numbers.tolist())
+    nums, den = ring.common(flow.start.table[number] for number in flow.start.numbers.tolist())
     matrix = _dense(flow.matrix, dict(zip(used, weights, strict=True)).__getitem__, ring.zero)
 
     def times(
@@ -84,8 +82,8 @@ def exact(flow: Flow, ring: Ring) -> tuple[list[Element], Element]:
             limits.require("memory", costs.powering_megabytes(size, bits), flow.job)
         return rows, below, steps
 
-    (found,), bottom, _ = _power(([tops], bottom, 0), (matrix, total, 1), flow.steps, times)
-    return [found[i] for i in flow.wanted.tolist()], bottom
+    (found,), den, _ = power(([nums], den, 0), (matrix, total, 1), flow.steps, times)
+    return [found[i] for i in flow.wanted.tolist()], den
 
 
 def _product(ring: Ring, left: _Rows, right: _Rows) -> _Rows:
@@ -103,7 +101,7 @@ def _product(ring: Ring, left: _Rows, right: _Rows) -> _Rows:
 
 def modular(flow: Flow, table: Longs, start: Longs, modulus: int) -> list[int]:
     matrix = nmod_mat(_dense(flow.matrix, table.tolist().__getitem__, 0), modulus)
-    found = _power(nmod_mat([start.tolist()], modulus), matrix, flow.steps, nmod_mat.__mul__)
+    found = power(nmod_mat([start.tolist()], modulus), matrix, flow.steps, nmod_mat.__mul__)
     return [int(found[0, i]) for i in flow.wanted.tolist()]
 
 
@@ -113,7 +111,7 @@ def balls(flow: Flow, bits: int) -> list[tuple[fmpq, fmpq]]:
         table, amounts = flow.matrix.table, flow.start.table
         matrix = _dense(flow.matrix, lambda number: arb(cast(fmpq, table[number])), arb(0))
         start = [arb(cast(fmpq, amounts[number])) for number in flow.start.numbers.tolist()]
-        found = _power(arb_mat([start]), arb_mat(matrix), flow.steps, arb_mat.__mul__)
+        found = power(arb_mat([start]), arb_mat(matrix), flow.steps, arb_mat.__mul__)
         entries = [found[0, i] for i in flow.wanted.tolist()]
         return [(-_above(-x.lower()), _above(x.upper())) for x in entries]
 
@@ -152,7 +150,7 @@ def _horner(
 ) -> tuple[Longs, list[int]]:
     """start * f(matrix), and the view of each partial result."""
     vector, moved = np.zeros(matrix.size, np.int64), np.zeros(matrix.size, np.int64)
-    seen, rows = np.array(coefficients, np.int64), as_options(matrix)
+    seen, rows = np.array(coefficients, np.int64), as_choices(matrix)
     stride = SLICE // (len(matrix.chances) + matrix.size) + 1
     for begin in track(range(0, len(seen), stride), "finding a recurrence", len(seen) / stride):
         _horner_steps(table, start, view, vector, moved, seen[begin : begin + stride], rows, prime)
@@ -167,7 +165,7 @@ def _horner_steps(
     vector: Numbers,
     moved: Numbers,
     coefficients: Numbers,
-    rows: Options,
+    rows: Choices,
     modulus: Modulus,
 ) -> None:
     """Each coefficient is replaced by the view of the vector after it."""
@@ -175,38 +173,10 @@ def _horner_steps(
         for i in range(len(vector)):
             moved[i] = multiply_add(0, start[i], coefficients[k], modulus)
         for i in range(len(vector)):
-            for edge in range(rows.first[i], rows.first[i + 1]):
-                j = rows.targets[edge]
+            for edge in range(rows.indptr[i], rows.indptr[i + 1]):
+                j = rows.indices[edge]
                 moved[j] = multiply_add(moved[j], vector[i], table[rows.chances[edge]], modulus)
         coefficients[k] = 0
         for i in range(len(vector)):
             vector[i] = moved[i]
             coefficients[k] = multiply_add(coefficients[k], vector[i], view[i], modulus)
-
-
-def support(graph: Graph, sources: Ints, steps: int) -> Ints:
-    """The nodes at the end of some path of exactly so many edges. These sets come to repeat."""
-    front, mark, marked_at, step = sources, sources, 0, 0
-    patience = 8 * graph.size + 100 if graph.size <= _WIDEST_SUPPORT else steps
-    for _ in track(range(min(steps, patience, 2**62)), "following the steps"):
-        if step == steps:
-            break
-        front, step = following(graph, front), step + 1
-        if np.array_equal(front, mark):  # Brent: the mark moves on at each power of two.
-            steps = step + (steps - step) % (step - marked_at)
-        if step & (step - 1) == 0:
-            mark, marked_at = front, step
-    if step == steps:
-        return front
-    matrix = np.zeros((graph.size, graph.size), np.float32)
-    matrix[owners(graph.first), graph.targets] = 1
-    vector = flagged(graph.size, front).astype(np.float32)
-    return where(_power(vector, matrix, steps - step, lambda a, b: np.sign(a @ b)) > 0)
-
-
-def following(graph: Graph, rows: Ints) -> Ints:
-    """The targets of some rows, ascending."""
-    targets = graph.targets[spans(graph.first, rows)[1]]
-    if graph.width < 8 * len(targets) + 1_000:
-        return where(flagged(graph.width, targets))
-    return np.unique(targets)

@@ -19,8 +19,8 @@ _PAUSED, _FULL, _DONE, _FAILED = range(4)
 
 
 class _Pattern(NamedTuple):
-    first: Ints
-    targets: Ints
+    indptr: Ints
+    indices: Ints
     chances: Ints
     order: Ints
     starts: Ints
@@ -28,11 +28,11 @@ class _Pattern(NamedTuple):
 
 
 class _Factor(NamedTuple):
-    """The current row, whose columns wait in a heap; and the finished rows of its block."""
+    """The current row, whose columns wait in a heap; and the finished rows of its SCC."""
 
     marks: Ints
     heap: Ints
-    first: Ints
+    indptr: Ints
     columns: Ints
 
 
@@ -40,11 +40,11 @@ def solve(
     matrix: Matrix, order: Ints, table: NDArray[T], constants: NDArray[T], modulus: Modulus = None
 ) -> NDArray[T] | None:
     """The unknowns, over the constants. None if a pivot has no inverse, or is rounded away."""
-    graph, starts = matrix.graph, matrix.graph.blocks.starts
-    single = graph.blocks.are_single
+    graph, starts = matrix.graph, matrix.graph.sccs.starts
+    single = graph.sccs.are_single
     widest = 1 if single else int((starts[1:] - starts[:-1]).max())
     place = order if single else positions(order, graph.size)
-    pattern = _Pattern(graph.first, graph.targets, matrix.chances, order, starts, place)
+    pattern = _Pattern(graph.indptr, graph.indices, matrix.chances, order, starts, place)
     factor = _Factor(zeros(widest), zeros(widest), zeros(widest + 1), zeros(4 * widest))
     values, row = constants, np.zeros(widest, constants.dtype)
     upper, cursor = np.zeros(4 * widest, constants.dtype), np.zeros(2, np.int64)
@@ -64,8 +64,8 @@ def _solve_alone(
     table: Numbers, values: Numbers, pattern: _Pattern, i: int, modulus: Modulus
 ) -> bool:
     total, loop = values[i], values[i] * 0
-    for edge in range(pattern.first[i], pattern.first[i + 1]):
-        j, chance = pattern.targets[edge], table[pattern.chances[edge]]
+    for edge in range(pattern.indptr[i], pattern.indptr[i + 1]):
+        j, chance = pattern.indices[edge], table[pattern.chances[edge]]
         if j == i:
             loop = multiply_add(loop, chance, 1, modulus)
         else:
@@ -97,11 +97,11 @@ def _reduce_row(
     position: int,
     modulus: Modulus,
 ) -> int:
-    """Write an unknown in terms of the later ones of its block. Gives the work, or 0 on failure."""
+    """Write an unknown in terms of the later ones of its SCC. Gives the work, or 0 on failure."""
     i, own, stamp = pattern.order[position], position - begin, position + 1
     total, waiting, work = values[i], 0, 1
-    for edge in range(pattern.first[i], pattern.first[i + 1]):
-        j, chance = pattern.targets[edge], table[pattern.chances[edge]]
+    for edge in range(pattern.indptr[i], pattern.indptr[i + 1]):
+        j, chance = pattern.indices[edge], table[pattern.chances[edge]]
         column = pattern.place[j] - begin
         if column < 0:
             total = multiply_add(total, chance, values[j], modulus)
@@ -112,19 +112,19 @@ def _reduce_row(
         k = pop(factor.heap, waiting)
         waiting, weight = waiting - 1, row[k]
         total = multiply_add(total, weight, values[pattern.order[begin + k]], modulus)
-        for entry in range(factor.first[k], factor.first[k + 1]):
+        for entry in range(factor.indptr[k], factor.indptr[k + 1]):
             column = factor.columns[entry]
             waiting = _touch(row, factor, waiting, column, stamp)
             row[column] = multiply_add(row[column], weight, upper[entry], modulus)
-        work += 1 + factor.first[k + 1] - factor.first[k]
+        work += 1 + factor.indptr[k + 1] - factor.indptr[k]
     loops = factor.marks[own] == stamp and row[own] != 0
-    scale, entry = returns(row[own], modulus) if loops else 1, factor.first[own]
+    scale, entry = returns(row[own], modulus) if loops else 1, factor.indptr[own]
     for at in range(waiting):
         if factor.heap[at] != own:
             factor.columns[entry] = factor.heap[at]
             upper[entry] = multiply_add(0, row[factor.heap[at]], scale, modulus)
             entry += 1
-    factor.first[own + 1], values[i] = entry, multiply_add(0, total, scale, modulus)
+    factor.indptr[own + 1], values[i] = entry, multiply_add(0, total, scale, modulus)
     return int(work) if scale != 0 else 0
 
 
@@ -139,25 +139,25 @@ def _eliminate(
     cursor: Longs,
     modulus: Modulus,
 ) -> int:
-    """Turn the constants in `values` into the unknowns, block by block and row by row."""
-    block, position, work, status = cursor[0], cursor[1], 0, _PAUSED
+    """Turn the constants in `values` into the unknowns, SCC by SCC and row by row."""
+    scc, position, work, status = cursor[0], cursor[1], 0, _PAUSED
     order, starts = pattern.order, pattern.starts
     while work < SLICE // 4 and status == _PAUSED:
-        if block == len(starts) - 1:
+        if scc == len(starts) - 1:
             return _DONE
-        begin, end = starts[block], starts[block + 1]
+        begin, end = starts[scc], starts[scc + 1]
         if end - begin == 1:
             if not _solve_alone(table, values, pattern, order[begin], modulus):
                 return _FAILED
-            block, position, work = block + 1, end, work + 4
+            scc, position, work = scc + 1, end, work + 4
         elif position == end:
             for own in range(end - begin - 2, -1, -1):
                 i = order[begin + own]
-                for entry in range(factor.first[own], factor.first[own + 1]):
+                for entry in range(factor.indptr[own], factor.indptr[own + 1]):
                     later = values[order[begin + factor.columns[entry]]]
                     values[i] = multiply_add(values[i], upper[entry], later, modulus)
-            block += 1
-        elif factor.first[position - begin] + end - position > len(upper):
+            scc += 1
+        elif factor.indptr[position - begin] + end - position > len(upper):
             status = _FULL
         else:
             spent = _reduce_row(
@@ -166,5 +166,5 @@ def _eliminate(
             if not spent:
                 return _FAILED
             position, work = position + 1, work + spent
-    cursor[0], cursor[1] = block, position
+    cursor[0], cursor[1] = scc, position
     return status

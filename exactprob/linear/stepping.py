@@ -16,8 +16,8 @@ from exactprob.costs.arithmetic import add_seconds
 from exactprob.kernels.arrays import SLICE, Ints, Longs, Modulus, Numbers, where, zeros
 from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import multiply_add
-from exactprob.linear.value_iteration import Options
-from exactprob.linear.verified.floats import as_options
+from exactprob.linear.value_iteration import Choices
+from exactprob.linear.verified.floats import as_choices
 from exactprob.linear.weights import WeighedRows
 from exactprob.progress import Task
 from exactprob.sparse.matrix import Matrix
@@ -49,9 +49,9 @@ class Flow(NamedTuple):
 def exact_vectors(flow: Flow, ring: Ring) -> Iterator[tuple[dict[int, Element], Element]]:
     """The vector after 0, 1, ... steps, as numerators over one denominator."""
     sources = where(flow.start.signs() != 0).tolist()
-    tops, bottom = ring.common(flow.start.table[flow.start.numbers[i]] for i in sources)
-    mass, rows = dict(zip(sources, tops, strict=True)), WeighedRows(flow.matrix, ring)
-    yield mass, bottom
+    nums, den = ring.common(flow.start.table[flow.start.numbers[i]] for i in sources)
+    mass, rows = dict(zip(sources, nums, strict=True)), WeighedRows(flow.matrix, ring)
+    yield mass, den
     with Task("taking steps", limits.size(flow.steps)) as task:
         active: dict[int, tuple[list[int], tuple[list[Element], Element]]] = {}
         for step in range(flow.steps):
@@ -66,10 +66,10 @@ def exact_vectors(flow: Flow, ring: Ring) -> Iterator[tuple[dict[int, Element], 
                 share = amount * factor[id(total)] if id(total) in factor else amount
                 for j, weight in zip(targets, weights, strict=True):
                     moved[j] += share * weight
-            mass, bottom = moved, bottom * scale
-            bits = max(ring.bits(bottom), ring.bits(next(iter(mass.values()), ring.zero)))
+            mass, den = moved, den * scale
+            bits = max(ring.bits(den), ring.bits(next(iter(mass.values()), ring.zero)))
             task.update(step, 4 * len(mass) * add_seconds(bits))
-            yield mass, bottom
+            yield mass, den
 
 
 def fixed(
@@ -84,7 +84,7 @@ def fixed(
     watched = int(flow.wanted[0]) if flow.trail else 0
     trail[:1] = mass[watched]
     cursor = np.array([0, len(sources), 1], np.int64)
-    rows, arriving, terms = as_options(flow.matrix), zeros(size), zeros(size)
+    rows, arriving, terms = as_choices(flow.matrix), zeros(size), zeros(size)
     with Task("taking steps", flow.steps) as task:
         while cursor[_STEP] < flow.steps:
             _step(
@@ -101,7 +101,7 @@ def _step(
     mass: Numbers,
     moved: Numbers,
     trail: Numbers,
-    rows: Options,
+    rows: Choices,
     active: Ints,
     arriving: Ints,
     terms: Ints,
@@ -115,8 +115,8 @@ def _step(
         count, most = 0, 0
         for at in range(cursor[_ACTIVE]):
             i = active[at]
-            for edge in range(rows.first[i], rows.first[i + 1]):
-                j = rows.targets[edge]
+            for edge in range(rows.indptr[i], rows.indptr[i + 1]):
+                j = rows.indices[edge]
                 if not terms[j]:
                     moved[j], arriving[count] = 0, j
                     count += 1

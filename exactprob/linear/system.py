@@ -10,11 +10,11 @@ from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts
 
 
-class System(NamedTuple):
+class LinearSystem(NamedTuple):
     """The equations x = constants + matrix x.
 
     The matrix has no negative value, and its powers tend to 0; with symbols that holds for some
-    value of them. Each block is dominant by rows or by columns. So the solution is unique, and no
+    value of them. Each SCC is dominant by rows or by columns. So the solution is unique, and no
     pivot is 0, in any order. In a `stochastic` system every row is empty or sums to 1.
     """
 
@@ -27,7 +27,7 @@ class System(NamedTuple):
         tables = self.matrix.table, self.constants.table
         return ring_in(tuple(sorted({name for table in tables for name in table.ring.symbols})))
 
-    def needed_for(self, wanted: Ints) -> tuple[System, Ints]:
+    def needed_for(self, wanted: Ints) -> tuple[LinearSystem, Ints]:
         """The equations that the wanted unknowns depend on, and their numbers there."""
         size = self.matrix.size
         members = where(self.matrix.graph.search(wanted).levels != NONE)
@@ -35,4 +35,4 @@ class System(NamedTuple):
             return self, wanted
         numbers = positions(members, size)
         matrix = self.matrix.take(members).renumbered(numbers, len(members))
-        return System(matrix, self.constants.take(members), self.stochastic), numbers[wanted]
+        return LinearSystem(matrix, self.constants.take(members), self.stochastic), numbers[wanted]

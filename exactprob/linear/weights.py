@@ -26,7 +26,7 @@ class WeighedRows:
     """Games repeat a few lists of chances, so each is weighed once."""
 
     def __init__(self, matrix: Matrix, ring: Ring) -> None:
-        self._first, self._targets = matrix.graph.first.data, matrix.graph.targets.data
+        self._first, self._targets = matrix.graph.indptr.data, matrix.graph.indices.data
         self._chances = matrix.chances.data
         split = splitter(matrix.table, ring)
 

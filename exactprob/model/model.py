@@ -1,4 +1,4 @@
-"""A game as arrays: states, their options, and the options' transitions."""
+"""A game as arrays: states, their choices, and the choices' transitions."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from exactprob.errors import brief
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.kernels.arrays import NONE, Flags, Ints, joined, offsets, positions, where, zeros
-from exactprob.model.topology import Choices
+from exactprob.model.topology import Topology
 from exactprob.sparse.graph import spans
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
@@ -23,7 +23,7 @@ _NAMED_IN_A_LOOP = 5
 
 
 class Names(Protocol):
-    """What the user calls the states and the moves that a builder has numbered."""
+    """What the user calls the states and the moves that a source has numbered."""
 
     def state(self, number: int) -> Hashable: ...
 
@@ -32,10 +32,10 @@ class Names(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """State i has the options from moves[i] up to moves[i + 1], which are the matrix's rows.
+    """State i has the choices from moves[i] up to moves[i + 1], which are the matrix's rows.
 
-    Every state has an option. A final state has just one, which is empty, and a chain's states
-    have one each. `origins` and `labels` are the builder's numbers of the states and the moves.
+    Every state has a choice. A final state has just one, which is empty, and a chain's states
+    have one each. `origins` and `labels` are the source's numbers of the states and the moves.
     Nothing changes a model, or an array of it, once it is made.
     """
 
@@ -50,8 +50,8 @@ class Model:
         return len(self.origins)
 
     @cached_property
-    def choices(self) -> Choices:
-        return Choices(self.moves, self.matrix.graph)
+    def topology(self) -> Topology:
+        return Topology(self.moves, self.matrix.graph)
 
     @cached_property
     def is_final(self) -> Flags:
@@ -61,8 +61,8 @@ class Model:
     def state(self, i: int) -> Hashable:
         return self.names.state(int(self.origins[i]))
 
-    def move(self, option: int) -> Hashable:
-        return self.names.move(int(self.labels[option]))
+    def move(self, choice: int) -> Hashable:
+        return self.names.move(int(self.labels[choice]))
 
     def name_loop(self, members: Sequence[int] | Ints) -> str:
         shown = ", ".join(brief(self.state(i)) for i in sorted(members)[:_NAMED_IN_A_LOOP])
@@ -71,19 +71,19 @@ class Model:
 
     def among(self, members: Ints, ended: Flags) -> Model:
         """These states alone. The ended ones become final; the others must lead to members."""
-        moves, options = spans(
+        moves, choices = spans(
             joined(self.moves, [self.matrix.size + 1]),
             np.where(ended, np.int32(self.size), members),
         )
-        matrix = self.matrix.padded(1).take(options)
+        matrix = self.matrix.padded(1).take(choices)
         matrix = matrix.renumbered(positions(members, self.size), len(members))
-        labels = joined(self.labels, [NONE])[options]
+        labels = joined(self.labels, [NONE])[choices]
         return Model(moves, matrix, self.origins[members], labels, self.names)
 
-    def keeping(self, options: Flags) -> Model:
-        """With these options alone, of which every state must have one."""
-        rows = where(options)
-        moves, labels = offsets(options)[self.moves], self.labels[rows]
+    def keeping(self, choices: Flags) -> Model:
+        """With these choices alone, of which every state must have one."""
+        rows = where(choices)
+        moves, labels = offsets(choices)[self.moves], self.labels[rows]
         return Model(moves, self.matrix.take(rows), self.origins, labels, self.names)
 
     def with_chances(self, table: ValueTable) -> Model:

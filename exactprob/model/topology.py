@@ -25,7 +25,7 @@ from exactprob.sparse.graph import Graph, spans
 
 
 class Attraction(NamedTuple):
-    """The states that may get to an aim, an option by which each does, and all such options."""
+    """The states that may get to an aim, a choice by which each does, and all such choices."""
 
     reached: Flags
     policy: Ints
@@ -33,18 +33,18 @@ class Attraction(NamedTuple):
 
 
 class EndComponents(NamedTuple):
-    """The options inside the components, and each state's component or NONE."""
+    """The choices inside the components, and each state's component or NONE."""
 
-    options: Flags
+    choices: Flags
     labels: Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Choices:
-    """State i has the rows of `options` from moves[i] up to moves[i + 1]."""
+class Topology:
+    """State i has the rows of `choices` from moves[i] up to moves[i + 1]."""
 
     moves: Ints
-    options: Graph
+    choices: Graph
 
     @property
     def size(self) -> int:
@@ -56,71 +56,71 @@ class Choices:
 
     @cached_property
     def states(self) -> Graph:
-        """Where each state may lead, by any option."""
-        if self.options.size == self.size:
-            return self.options
-        return Graph(self.options.first[self.moves], self.options.targets, self.size)
+        """Where each state may lead, by any choice."""
+        if self.choices.size == self.size:
+            return self.choices
+        return Graph(self.choices.indptr[self.moves], self.choices.indices, self.size)
 
-    def having(self, options: Flags) -> Flags:
-        return flagged(self.size, self.owners[options])
+    def having(self, choices: Flags) -> Flags:
+        return flagged(self.size, self.owners[choices])
 
-    def pick(self, options: Flags) -> Ints:
-        """Each state's first option among these, or NONE."""
-        chosen, backwards = blank(self.size), where(options)[::-1]
+    def pick(self, choices: Flags) -> Ints:
+        """Each state's first choice among these, or NONE."""
+        chosen, backwards = blank(self.size), where(choices)[::-1]
         chosen[self.owners[backwards]] = backwards
         return chosen
 
     def attract(self, aims: Flags, allowed: Flags, forced: Flags | None = None) -> Attraction:
-        """From where an aim is reached with some chance, by allowed options.
+        """From where an aim is reached with some chance, by allowed choices.
 
-        A forced state wants to avoid that, so it counts only once every option of it does.
+        A forced state wants to avoid that, so it counts only once every choice of it does.
         """
         needed = np.ones(self.size, np.int32)
         if forced is not None:
             counts = np.bincount(self.owners[allowed], minlength=self.size)
             needed[forced] = counts[forced]
         found = Attraction(aims | (needed == 0), blank(self.size), flagged(len(allowed)))
-        entries = self.options.reversed[0]
+        entries = self.choices.reversed[0]
         _attract(
-            entries.first, entries.targets, self.owners, allowed, needed, zeros(self.size), found
+            entries.indptr, entries.indices, self.owners, allowed, needed, zeros(self.size), found
         )
         return found
 
     def staying(self, allowed: Flags) -> Flags:
-        """The allowed options by which play can keep to allowed options for ever."""
-        allowed = allowed & ~self.options.is_empty
+        """The allowed choices by which play can keep to allowed choices for ever."""
+        allowed = allowed & ~self.choices.is_empty
         leaving = self.attract(flagged(self.size), allowed, ~flagged(self.size))
         return allowed & ~leaving.hit
 
     def end_components(self, allowed: Flags) -> EndComponents:
-        """The largest sets of states and options in which play can stay and visit everything."""
+        """The largest sets of states and choices in which play can stay and visit everything."""
         while not self.states.is_acyclic and (allowed := self.staying(allowed)).any():
             rows = where(allowed)
-            first, picks = spans(self.options.first, rows)
-            targets = self.options.targets[picks]
+            first, picks = spans(self.choices.indptr, rows)
+            targets = self.choices.indices[picks]
             graph = Graph(first[offsets(allowed)[self.moves]], targets, self.size)
-            labels, edge_rows = graph.blocks.labels, rows[owners(first)]
+            labels, edge_rows = graph.sccs.labels, rows[owners(first)]
             crossing = edge_rows[labels[targets] != labels[self.owners[edge_rows]]]
             if not len(crossing):
                 return EndComponents(allowed, ints(np.where(self.having(allowed), labels, NONE)))
             allowed[crossing] = False
         return EndComponents(flagged(len(allowed)), blank(self.size))
 
-    def surely_attract(self, aims: Flags) -> tuple[Flags, Attraction]:
-        """The options that keep an aim certain to be reached, and a policy that does reach one."""
-        safe = ~flagged(self.options.size)
+    def prob1e(self, aims: Flags) -> tuple[Flags, Attraction]:
+        """The choices that keep an aim certain to be reached, and a policy that does reach one."""
+        safe = ~flagged(self.choices.size)
         lost = flagged(self.size)
         while not ((found := self.attract(aims, safe)).reached | lost).all():
             doomed = self.attract(~found.reached, safe & ~aims[self.owners], ~aims)
             lost = doomed.reached
-            safe &= ~lost[self.owners] & ~self.options.leads_to(lost)
+            safe &= ~lost[self.owners] & ~self.choices.leads_to(lost)
         return safe, found
 
 
 @Kernel
 def _attract(
     first: Ints,
-    options: Ints,
+    choices: Ints,
     owners: Ints,
     allowed: Flags,
     needed: Ints,
@@ -134,12 +134,12 @@ def _attract(
             count += 1
     while done < count:
         for entry in range(first[queue[done]], first[queue[done] + 1]):
-            option = options[entry]
-            if not allowed[option] or found.hit[option]:
+            choice = choices[entry]
+            if not allowed[choice] or found.hit[choice]:
                 continue
-            found.hit[option], state = True, owners[option]
+            found.hit[choice], state = True, owners[choice]
             needed[state] -= 1
             if needed[state] == 0 and not found.reached[state]:
-                found.reached[state], found.policy[state], queue[count] = True, option, state
+                found.reached[state], found.policy[state], queue[count] = True, choice, state
                 count += 1
         done += 1

@@ -9,8 +9,8 @@ import numpy as np
 from exactprob import limits
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import NONE, Ints, ints, joined, offsets, owners
-from exactprob.linear.powers import following
 from exactprob.model.model import Model
+from exactprob.model.reachability import following
 from exactprob.progress import track
 from exactprob.sparse.graph import Graph, spans
 
@@ -18,14 +18,14 @@ from exactprob.sparse.graph import Graph, spans
 class Unrolled(NamedTuple):
     """The nodes after k rounds lie from layers[k] up to layers[k + 1].
 
-    `states` and `options` say what of the first model each repeats; the deadline's option is NONE.
+    `states` and `choices` say what of the first model each repeats; the deadline's choice is NONE.
     """
 
     model: Model
     within: int
     layers: Ints
     states: Ints
-    options: Ints
+    choices: Ints
 
     def rounds_left(self, node: int) -> int:
         return self.within + 1 - int(np.searchsorted(self.layers, node, "right"))
@@ -43,22 +43,22 @@ class Unrolled(NamedTuple):
 
 
 def unroll(model: Model, starts: Ints, within: int) -> Unrolled:
-    layers = _layers(model.choices.states, np.unique(starts), within)
+    layers = _layers(model.topology.states, np.unique(starts), within)
     first, states = offsets([len(layer) for layer in layers]), joined(*layers)
     rounds = owners(first)
     ended = np.where(rounds == min(within, len(layers)), np.int32(model.size), states)
-    moves, options = spans(joined(model.moves, [model.matrix.size + 1]), ended)
-    matrix = model.matrix.padded(1).take(options)
+    moves, choices = spans(joined(model.moves, [model.matrix.size + 1]), ended)
+    matrix = model.matrix.padded(1).take(choices)
     compiling.expect(len(matrix.chances))
     # The nodes ascend by (round, state), so one search finds each target in the next round.
     keys = rounds.astype(np.int64) * model.size + states
-    after = np.repeat(rounds + 1, np.diff(matrix.graph.first[moves])).astype(np.int64)
-    targets = ints(np.searchsorted(keys, after * model.size + matrix.graph.targets))
-    matrix = matrix._replace(graph=Graph(matrix.graph.first, targets, len(states)))
-    labels = joined(model.labels, [NONE])[options]
-    options[options == model.matrix.size] = NONE
+    after = np.repeat(rounds + 1, np.diff(matrix.graph.indptr[moves])).astype(np.int64)
+    targets = ints(np.searchsorted(keys, after * model.size + matrix.graph.indices))
+    matrix = matrix._replace(graph=Graph(matrix.graph.indptr, targets, len(states)))
+    labels = joined(model.labels, [NONE])[choices]
+    choices[choices == model.matrix.size] = NONE
     timed = Model(moves, matrix, model.origins[states], labels, model.names)
-    return Unrolled(timed, within, first, states, options)
+    return Unrolled(timed, within, first, states, choices)
 
 
 def _layers(graph: Graph, starts: Ints, within: int) -> list[Ints]:

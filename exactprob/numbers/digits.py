@@ -5,23 +5,23 @@ import math
 from flint import fmpz
 
 
-def scaled(top: fmpz, bottom: fmpz, places: int, rounding: str) -> fmpz:
+def scaled(num: fmpz, den: fmpz, places: int, rounding: str) -> fmpz:
     """top/bottom times 10^places, rounded to an integer."""
     if places >= 0:
-        top *= fmpz(10) ** places
+        num *= fmpz(10) ** places
     else:
-        bottom *= fmpz(10) ** -places
-    floor, rest = divmod(top, bottom)
+        den *= fmpz(10) ** -places
+    floor, rest = divmod(num, den)
     if not rest or rounding == "floor":
         return floor
-    if rounding == "ceiling" or 2 * rest > bottom:
+    if rounding == "ceiling" or 2 * rest > den:
         return floor + 1
-    if 2 * rest < bottom:
+    if 2 * rest < den:
         return floor
-    return floor + (floor % 2 if rounding == "half-even" else int(top > 0))
+    return floor + (floor % 2 if rounding == "half-even" else int(num > 0))
 
 
-def magnitude(top: fmpz, bottom: fmpz) -> int:
+def magnitude(num: fmpz, den: fmpz) -> int:
     """floor(log10 |top/bottom|), found exactly from an estimate that is never too high."""
-    low = math.floor((top.bit_length() - bottom.bit_length()) * math.log10(2)) - 2
-    return low + len(str(scaled(abs(top), bottom, -low, "floor"))) - 1
+    low = math.floor((num.bit_length() - den.bit_length()) * math.log10(2)) - 2
+    return low + len(str(scaled(abs(num), den, -low, "floor"))) - 1

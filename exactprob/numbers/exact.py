@@ -53,8 +53,8 @@ class Exact(Fraction):
 
     def _latex(self, printer: object) -> str:
         """For sympy.latex, which would otherwise take this for one of its own rationals."""
-        top, bottom = fmpz(abs(self.numerator)), fmpz(self.denominator)
-        text = str(top) if bottom == 1 else rf"\frac{{{top}}}{{{bottom}}}"
+        num, den = fmpz(abs(self.numerator)), fmpz(self.denominator)
+        text = str(num) if den == 1 else rf"\frac{{{num}}}{{{den}}}"
         return "-" + text if self < 0 else text
 
     def _sympystr(self, printer: object) -> str:
@@ -101,8 +101,8 @@ def from_flint(value: fmpq | fmpz) -> Exact:
 
 
 def exact_text(value: Fraction | int) -> str:
-    top = str(fmpz(value.numerator))
-    return top if value.denominator == 1 else f"{top}/{fmpz(value.denominator)}"
+    num = str(fmpz(value.numerator))
+    return num if value.denominator == 1 else f"{num}/{fmpz(value.denominator)}"
 
 
 def shorten(digits: str, most: int = SHORT_DIGITS) -> str:
@@ -114,8 +114,8 @@ def shorten(digits: str, most: int = SHORT_DIGITS) -> str:
 
 def short(value: Fraction | fmpq | int) -> str:
     """The fraction, each side shortened if it is long."""
-    top = shorten(str(fmpz(value.numerator)))
+    num = shorten(str(fmpz(value.numerator)))
     if value.denominator == 1:
-        return top
-    bottom = shorten(str(fmpz(value.denominator)))
-    return f"{top} / {bottom}" if "..." in top + bottom else f"{top}/{bottom}"
+        return num
+    den = shorten(str(fmpz(value.denominator)))
+    return f"{num} / {den}" if "..." in num + den else f"{num}/{den}"

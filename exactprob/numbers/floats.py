@@ -41,13 +41,13 @@ def simplest_within(value: fmpq, radius: fmpq) -> fmpq:
     """
     low, high = value - radius, value + radius
     low_top, low_bottom, high_top, high_bottom = int(low.p), int(low.q), int(high.p), int(high.q)
-    top, bottom, last_top, last_bottom = 1, 0, 0, 1
+    num, den, last_top, last_bottom = 1, 0, 0, 1
     while True:
         term = -(-low_top // low_bottom)
         if term * high_bottom <= high_top:
-            return fmpq(term * top + last_top, term * bottom + last_bottom)
+            return fmpq(term * num + last_top, term * den + last_bottom)
         term -= 1
-        top, last_top = term * top + last_top, top
-        bottom, last_bottom = term * bottom + last_bottom, bottom
+        num, last_top = term * num + last_top, num
+        den, last_bottom = term * den + last_bottom, den
         low_rest, high_rest = low_top - term * low_bottom, high_top - term * high_bottom
         low_top, low_bottom, high_top, high_bottom = high_bottom, high_rest, low_bottom, low_rest

@@ -166,10 +166,10 @@ def _read_text(text: str, name: str, kind: Kind) -> fmpq:
         kind = "chance" if kind == "chance" and not parts["bottom"] else "number"
     value = _read_decimal(parts["top"], text, name, kind)
     if parts["bottom"]:
-        bottom = _read_decimal(parts["bottom"], text, name, kind)
-        if not bottom:
+        den = _read_decimal(parts["bottom"], text, name, kind)
+        if not den:
             raise InputError(f"{name} divides by zero: {brief(text)}")
-        value /= bottom
+        value /= den
     if parts["units"]:
         if value >= 1 or len(parts["top"]) == 3:  # 1 500/3000 could be one half.
             raise InputError(f"{name} has a space inside a number: {brief(text)}")

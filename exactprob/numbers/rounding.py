@@ -38,12 +38,12 @@ def decimal(value: object, places: int | str | None = None, rounding: str = "hal
     if isinstance(value, Enclosure):
         return _proved_decimal(value, places, rounding)
     number = exact(value)
-    top, bottom = fmpz(number.numerator), fmpz(number.denominator)
+    num, den = fmpz(number.numerator), fmpz(number.denominator)
     if places is None:
-        return _significant(top, bottom, SIGNIFICANT, rounding)
+        return _significant(num, den, SIGNIFICANT, rounding)
     count = read_whole(places, "places")
     limits.require("digits", limits.size(count), f"places = {short(count)}")
-    return _with_point(scaled(top, bottom, count, rounding), count)
+    return _with_point(scaled(num, den, count, rounding), count)
 
 
 def _proved_decimal(value: Enclosure, places: int | str | None, rounding: str) -> str:
@@ -63,14 +63,14 @@ def significant(value: Fraction, digits: int, rounding: str) -> str:
 
 def readable(value: Fraction, rounding: str = "half-even", digits: int = SIGNIFICANT) -> str:
     """A short decimal for people, in which a near-certainty reads 1 - 1.9e-48."""
-    top, bottom = fmpz(value.numerator), fmpz(value.denominator)
-    gap = bottom - top
-    if not gap or abs(gap) * 10**digits > bottom:
-        return _significant(top, bottom, digits, rounding)
+    num, den = fmpz(value.numerator), fmpz(value.denominator)
+    gap = den - num
+    if not gap or abs(gap) * 10**digits > den:
+        return _significant(num, den, digits, rounding)
     if gap < 0:
-        return "1 + " + _significant(-gap, bottom, digits, rounding)
+        return "1 + " + _significant(-gap, den, digits, rounding)
     opposite = {"floor": "ceiling", "ceiling": "floor"}.get(rounding, rounding)
-    return "1 - " + _significant(gap, bottom, digits, opposite)
+    return "1 - " + _significant(gap, den, digits, opposite)
 
 
 def _with_point(rounded: fmpz, places: int) -> str:
@@ -79,14 +79,14 @@ def _with_point(rounded: fmpz, places: int) -> str:
     return "-" + text if rounded < 0 else text
 
 
-def _significant(top: fmpz, bottom: fmpz, digits: int, rounding: str) -> str:
-    if not top:
+def _significant(num: fmpz, den: fmpz, digits: int, rounding: str) -> str:
+    if not num:
         return "0"
-    places = digits - 1 - magnitude(top, bottom)
-    rounded = scaled(top, bottom, places, rounding)
-    if top != bottom and 0 <= places <= digits and rounded == fmpz(10) ** places:
-        places = 2 - magnitude(bottom - top, bottom)
-        rounded = scaled(top, bottom, places, rounding)
+    places = digits - 1 - magnitude(num, den)
+    rounded = scaled(num, den, places, rounding)
+    if num != den and 0 <= places <= digits and rounded == fmpz(10) ** places:
+        places = 2 - magnitude(den - num, den)
+        rounded = scaled(num, den, places, rounding)
     figures = str(abs(rounded))
     exponent = len(figures) - 1 - places
     if exponent >= -5 and places >= 0:

@@ -43,7 +43,7 @@ def formatted(value: Fraction, spec: str) -> str:
 
 def _figures(size: Fraction, kind: str, precision: int | None, point: bool) -> tuple[str, str]:
     """The digits before the decimal point, and all that follows them."""
-    top, bottom = fmpz(size.numerator), fmpz(size.denominator)
+    num, den = fmpz(size.numerator), fmpz(size.denominator)
     if not kind and precision is None:
         if not size or sys.float_info.min < size < sys.float_info.max:
             text = format(float(size), "#" if point else "")
@@ -52,11 +52,11 @@ def _figures(size: Fraction, kind: str, precision: int | None, point: bool) -> t
         precision = _REPR_DIGITS
     precision = 6 if precision is None else precision
     if kind in ("f", "%"):
-        rounded = scaled(top * 100 if kind == "%" else top, bottom, precision, "half-even")
+        rounded = scaled(num * 100 if kind == "%" else num, den, precision, "half-even")
         whole, decimals = _split(rounded, precision)
         return whole, _after_point(decimals, point) + kind.strip("f")
     count = precision + 1 if kind == "e" else max(precision, 1)
-    rounded, exponent = _significant(top, bottom, count)
+    rounded, exponent = _significant(num, den, count)
     fixed = kind != "e" and -4 <= exponent < (count if kind else count - 1)
     whole, decimals = _split(rounded, count - 1 - exponent if fixed else count - 1)
     if kind != "e" and not point:
@@ -66,10 +66,10 @@ def _figures(size: Fraction, kind: str, precision: int | None, point: bool) -> t
     return whole, _after_point(decimals, point) + ("" if fixed else f"e{exponent:+03d}")
 
 
-def _significant(top: fmpz, bottom: fmpz, count: int) -> tuple[fmpz, int]:
+def _significant(num: fmpz, den: fmpz, count: int) -> tuple[fmpz, int]:
     """The first `count` digits, rounded, and the power of ten of the first."""
-    exponent = magnitude(top, bottom) if top else 0
-    rounded = scaled(top, bottom, count - 1 - exponent, "half-even")
+    exponent = magnitude(num, den) if num else 0
+    rounded = scaled(num, den, count - 1 - exponent, "half-even")
     return (rounded // 10, exponent + 1) if rounded == fmpz(10) ** count else (rounded, exponent)
 
 

@@ -20,32 +20,32 @@ from exactprob.files import escaping
 from exactprob.kernels.arrays import NONE, Flags, where
 from exactprob.numbers.exact import from_flint
 from exactprob.output.charts import Chart, Series
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 
 _SHORTEST, _LONGEST, _ENDLESS = 10, 2_000, 30
 _MOST_STATES = 6
 _SECONDS_FOR_AN_EDGE = 1e-8
 
 
-def chart(curves: Mapping[str, tuple[Walk, Flags]], steps: int | None) -> Chart:
+def chart(curves: Mapping[str, tuple[Dtmc, Flags]], steps: int | None) -> Chart:
     """A curve for each kind of end that can happen; with none, for each of the likeliest states."""
-    possible = {name: (walk, ends) for name, (walk, ends) in curves.items() if ends.any()}
-    walk, _ = next(iter(curves.values()))
+    possible = {name: (dtmc, ends) for name, (dtmc, ends) in curves.items() if ends.any()}
+    dtmc, _ = next(iter(curves.values()))
     if steps is not None:
-        work = limits.size(steps) * len(walk.graph.targets) * _SECONDS_FOR_AN_EDGE
+        work = limits.size(steps) * len(dtmc.graph.indices) * _SECONDS_FOR_AN_EDGE
         limits.require("memory", limits.size(steps) * 1e-3, "a plot of so many steps")
         limits.require("work", work, "a plot of so many steps")
     if not possible:
         if len(curves) > 1:
             note("the goal is never reached")
-        return _states_chart(walk, _ENDLESS if steps is None else steps)
+        return _states_chart(dtmc, _ENDLESS if steps is None else steps)
     if steps is None:
         steps = max(_steps_needed(*curve) for curve in possible.values())
     series, is_flat = [], True
     # A goal that is never reached keeps its curve, which then says just that.
     for name in (name for name in curves if name in possible or name != "finished"):
-        walk, ends = curves[name]
-        arrivals = (float(at[ends].sum()) for at in itertools.islice(_spreads(walk), steps + 1))
+        dtmc, ends = curves[name]
+        arrivals = (float(at[ends].sum()) for at in itertools.islice(_spreads(dtmc), steps + 1))
         chances = list(itertools.accumulate(arrivals))
         series.append(Series(name, list(enumerate(chances)), "steps"))
         is_flat &= not chances[-1]
@@ -57,41 +57,41 @@ def chart(curves: Mapping[str, tuple[Walk, Flags]], steps: int | None) -> Chart:
     return Chart("How soon the game ends", "steps", label, series, whole_x=True)
 
 
-def _spreads(walk: Walk) -> Iterator[NDArray[np.float64]]:
+def _spreads(dtmc: Dtmc) -> Iterator[NDArray[np.float64]]:
     """The chance of each state at each step. What comes to a final state is there for one step."""
     from scipy.sparse import csr_matrix
 
-    matrix, size = walk.model.matrix, walk.model.size
+    matrix, size = dtmc.model.matrix, dtmc.model.size
     numbers, places = np.unique(matrix.chances, return_inverse=True)
     chances = np.array([float(from_flint(cast(fmpq, matrix.table.entry(n)))) for n in numbers])
-    arrays = chances[places], matrix.graph.targets, matrix.graph.first
+    arrays = chances[places], matrix.graph.indices, matrix.graph.indptr
     step = csr_matrix(arrays, shape=(size, size), copy=True).T.tocsr()
     at = np.zeros(size)
-    at[walk.starts[0]] = 1
+    at[dtmc.starts[0]] = 1
     while True:
         yield at
         at = step @ at
 
 
-def _steps_needed(walk: Walk, ends: Flags) -> int:
+def _steps_needed(dtmc: Dtmc, ends: Flags) -> int:
     """Until what has arrived is 99% of all that still may."""
-    may_arrive = (walk.graph.reversed[0].search(where(ends)).levels != NONE) & ~ends
+    may_arrive = (dtmc.graph.reversed[0].search(where(ends)).levels != NONE) & ~ends
     arrived = 0.0
-    for steps, at in enumerate(itertools.islice(_spreads(walk), _LONGEST + 1)):
+    for steps, at in enumerate(itertools.islice(_spreads(dtmc), _LONGEST + 1)):
         arrived += at[ends].sum()
         if 99 * at.sum(where=may_arrive) <= arrived:
             return max(steps, _SHORTEST)
     return _LONGEST
 
 
-def _states_chart(walk: Walk, steps: int) -> Chart:
-    visits = np.zeros(walk.model.size)
-    for at in itertools.islice(_spreads(walk), steps + 1):
+def _states_chart(dtmc: Dtmc, steps: int) -> Chart:
+    visits = np.zeros(dtmc.model.size)
+    for at in itertools.islice(_spreads(dtmc), steps + 1):
         visits += at
     shown = np.argsort(-visits, kind="stable")[:_MOST_STATES].tolist()
-    rows = [at[shown].tolist() for at in itertools.islice(_spreads(walk), steps + 1)]
+    rows = [at[shown].tolist() for at in itertools.islice(_spreads(dtmc), steps + 1)]
     series = [
-        Series(escaping.label(walk.model.state(state)), list(enumerate(column)), "dotted line")
+        Series(escaping.label(dtmc.model.state(state)), list(enumerate(column)), "dotted line")
         for state, column in zip(shown, zip(*rows, strict=True), strict=True)
     ]
     title = "The game never ends: the chance of its likeliest states"

@@ -22,9 +22,9 @@ def dot(model: Model, starts: Sequence[int]) -> str:
         lines.append(f"  {i} [label={escaping.dot(escaping.label(model.state(i)))}{border}];")
     for i in range(model.size):
         chances = defaultdict(list)
-        for edge in range(*matrix.graph.first[i : i + 2]):
+        for edge in range(*matrix.graph.indptr[i : i + 2]):
             chance = cast(Quantity, matrix.table.entry(matrix.chances[edge]))
-            chances[matrix.graph.targets[edge]].append(chance)
+            chances[matrix.graph.indices[edge]].append(chance)
         for j, parts in chances.items():
             lines.append(
                 f"  {i} -> {j} [label={escaping.dot(describe_quantity(total_of(parts)))}];"

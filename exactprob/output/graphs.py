@@ -90,8 +90,8 @@ def _poles(piece: Branch) -> list[fmpq]:
     """A piece has no pole inside it, so only its ends can be poles."""
     if not isinstance(piece.value, RationalFunction):
         return []
-    bottom = univariate(piece.value.bottom)
-    return [roots.approximate(end) for end in _ends(piece.span) if roots.is_root(bottom, end)]
+    den = univariate(piece.value.den)
+    return [roots.approximate(end) for end in _ends(piece.span) if roots.is_root(den, end)]
 
 
 def _poles_beside(pieces: Sequence[Branch], between: Range) -> list[fmpq]:
@@ -103,7 +103,7 @@ def _poles_beside(pieces: Sequence[Branch], between: Range) -> list[fmpq]:
         roots.approximate(pole)
         for (span, value), end, side in sides
         if end in span and isinstance(value, RationalFunction)
-        for pole in roots.real_roots(univariate(value.bottom), side)
+        for pole in roots.real_roots(univariate(value.den), side)
     ]
 
 

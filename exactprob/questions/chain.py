@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from exactprob.algebra.rings import INTEGERS
 from exactprob.errors import InputError, brief
-from exactprob.explore.source import Function, Reach, symbols_in
+from exactprob.explore.source import Function, Submodel, symbols_in
 from exactprob.files import decoding
 from exactprob.formats import tables
 from exactprob.formulas import calculus
@@ -29,7 +29,7 @@ from exactprob.questions.game import (
 from exactprob.questions.total import Total
 from exactprob.questions.walking import ByState, One, Walking, visit_amounts
 from exactprob.solvers.dtmc import generating_functions, moments, steady_state, totals, transient
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Exactly, Found
 from exactprob.sparse.values import Amounts
 
@@ -127,14 +127,16 @@ class Chain(Walking):
         For a name such as "n" in place of a number of steps, the answer is a Sequence.
         """
         if sequence.is_index(within):
-            reach = self._explore_for_series(self._test(goal, "goal"))
-            paid = Amounts.one_where(reach.goals)
-            return self._sequences(reach, paid.followed_by(paid), within)
+            submodel = self._explore_for_series(self._test(goal, "goal"))
+            paid = Amounts.one_where(submodel.goals)
+            return self._sequences(submodel, paid.followed_by(paid), within)
         steps = None if within is None else read_whole(within, "within")
-        reach = self._explore(self._test(goal, "goal"), steps)
+        submodel = self._explore(self._test(goal, "goal"), steps)
         if steps is None:
-            return self._one(reach, lambda walk, _: totals.chance(walk, reach.goals))
-        return self._one(reach, lambda walk, _: transient.chance(walk, reach.goals, steps), True)
+            return self._one(submodel, lambda dtmc, _: totals.chance(dtmc, submodel.goals))
+        return self._one(
+            submodel, lambda dtmc, _: transient.chance(dtmc, submodel.goals, steps), True
+        )
 
     def outcomes(self) -> ByState:
         """The chance of ending in each final state."""
@@ -149,26 +151,28 @@ class Chain(Walking):
         if sequence.is_index(steps):
             return self._after_any(steps)
         count = read_whole(steps, "steps")
-        reach = self._explore(depth=count)
-        return self._by_state(reach, lambda walk: transient.after(walk, count), True)
+        submodel = self._explore(depth=count)
+        return self._by_state(submodel, lambda dtmc: transient.after(dtmc, count), True)
 
     @functools.cached_property
     def endless(self) -> One:
         """The chance that the game never ends."""
-        return self._one(self._explore(), lambda walk, _: totals.chance(walk, walk.is_closed))
+        return self._one(self._explore(), lambda dtmc, _: totals.chance(dtmc, dtmc.is_closed))
 
     def mean_duration(self, given: Goal | None = None) -> One:
         """The mean number of steps; or that of the games whose final state satisfies `given`."""
-        test, reach = None if given is None else self._test(given, "given"), self._explore()
+        test, submodel = None if given is None else self._test(given, "given"), self._explore()
         if test is None:
-            return self._one(reach, lambda walk, _: totals.mean_duration(walk))
-        finals = reach.test(test, reach.model.is_final)
-        return self._one(reach, lambda walk, _: totals.mean_duration_given(walk, finals), False)
+            return self._one(submodel, lambda dtmc, _: totals.mean_duration(dtmc))
+        finals = submodel.test(test, submodel.model.is_final)
+        return self._one(submodel, lambda dtmc, _: totals.mean_duration_given(dtmc, finals), False)
 
     def duration_variance(self) -> One:
         """The variance of the number of steps; infinite if the game may never end."""
-        reach = self._explore()
-        return self._one(reach, moments.variance, amounts=Amounts.one_where(~reach.model.is_final))
+        submodel = self._explore()
+        return self._one(
+            submodel, moments.variance, amounts=Amounts.one_where(~submodel.model.is_final)
+        )
 
     def expected(
         self,
@@ -187,21 +191,21 @@ class Chain(Walking):
         require_functions_if_given(payoff=payoff, reward=reward)
         factor, is_named = read_discount(discount), sequence.is_index(within)
         steps = None if within is None or is_named else read_whole(within, "within")
-        reach = self._explore_for_series() if is_named else self._explore(depth=steps)
-        is_paid = ~flagged(reach.model.size) if is_named else reach.model.is_final
+        submodel = self._explore_for_series() if is_named else self._explore(depth=steps)
+        is_paid = ~flagged(submodel.model.size) if is_named else submodel.model.is_final
         if steps is not None:
-            is_paid = is_paid | transient.at_deadline(reach.model, reach.starts, steps)
-        visits, payoffs = visit_amounts(reach, payoff, reward, is_paid)
+            is_paid = is_paid | transient.at_deadline(submodel.model, submodel.starts, steps)
+        visits, payoffs = visit_amounts(submodel, payoff, reward, is_paid)
         if factor is not None:
-            symbols = symbols_in([factor], reach.symbols)
-            reach = reach._replace(model=reach.model.discounted(factor), symbols=symbols)
+            symbols = symbols_in([factor], submodel.symbols)
+            submodel = submodel._replace(model=submodel.model.discounted(factor), symbols=symbols)
             visits, payoffs = (x.followed_by(Amounts.zero(1)) for x in (visits, payoffs))
         if is_named:
-            return self._sequences(reach, visits.followed_by(payoffs), within)
+            return self._sequences(submodel, visits.followed_by(payoffs), within)
         if steps is None:
-            return self._one(reach, totals.expected, amounts=visits)
+            return self._one(submodel, totals.expected, amounts=visits)
         total = functools.partial(transient.total, steps=steps)
-        return self._one(reach, total, True, visits.followed_by(payoffs))
+        return self._one(submodel, total, True, visits.followed_by(payoffs))
 
     def duration(self) -> Distribution | dict[State, Distribution]:
         """The distribution of the number of steps."""
@@ -218,13 +222,13 @@ class Chain(Walking):
         """The linear system for the chance of a goal, or without one for the mean duration."""
         from exactprob.questions.equations import equations
 
-        reach = self._explore(None if goal is None else self._test(goal, "goal"))
-        return equations(reach.model, None if goal is None else reach.goals, reach.symbols)
+        submodel = self._explore(None if goal is None else self._test(goal, "goal"))
+        return equations(submodel.model, None if goal is None else submodel.goals, submodel.symbols)
 
     def dot(self) -> str:
         """The chain as Graphviz source."""
-        reach = self._explore()
-        return drawing.dot(reach.model, [] if self._is_each else reach.starts.tolist())
+        submodel = self._explore()
+        return drawing.dot(submodel.model, [] if self._is_each else submodel.starts.tolist())
 
     def plot(
         self,
@@ -245,11 +249,11 @@ class Chain(Walking):
         if goal is not None:
             reaches["goal reached"] = self._explore(self._test(goal, "goal"), depth)
         ways = {}
-        for name, reach in reaches.items():
-            if reach.symbols:
+        for name, submodel in reaches.items():
+            if submodel.symbols:
                 raise InputError("this chain has a symbol; plot one of its formulas instead")
-            ends = reach.model.is_final if name == "finished" else reach.goals
-            ways[name] = Walk(reach.model, reach.starts, Exactly(), INTEGERS), ends
+            ends = submodel.model.is_final if name == "finished" else submodel.goals
+            ways[name] = Dtmc(submodel.model, submodel.starts, Exactly(), INTEGERS), ends
         return charts.draw(curves.chart(ways, count), file, overwrite, ax)
 
     def _for_each_start(
@@ -257,31 +261,31 @@ class Chain(Walking):
     ) -> Distribution | dict[State, Distribution]:
         if not self._is_each:
             return make(self)
-        reach = self._explore()
-        starts = reach.source.states(reach.model.origins[reach.starts])
+        submodel = self._explore()
+        starts = submodel.source.states(submodel.model.origins[submodel.starts])
         return {s: make(self._view(_start=s, _is_each=False, _starts=None)) for s in starts}
 
-    def _sequences(self, reach: Reach, amounts: Amounts, index: object) -> Sequences:
-        name = self._variable(reach, None, amounts)
+    def _sequences(self, submodel: Submodel, amounts: Amounts, index: object) -> Sequences:
+        name = self._variable(submodel, None, amounts)
 
-        def question(walk: Walk, values: Amounts) -> dict[int, Found]:
-            return dict(enumerate(generating_functions.within(walk, values, name)))
+        def question(dtmc: Dtmc, values: Amounts) -> dict[int, Found]:
+            return dict(enumerate(generating_functions.within(dtmc, values, name)))
 
-        functions = self._series(reach, question, name, True, amounts).values()
+        functions = self._series(submodel, question, name, True, amounts).values()
         found = [sequence.Sequence(function, name, index) for function in functions]
-        starts = reach.source.states(reach.model.origins[reach.starts])
+        starts = submodel.source.states(submodel.model.origins[submodel.starts])
         return dict(zip(starts, found, strict=True)) if self._is_each else found[0]
 
     def _after_any(self, index: object) -> dict[State, sequence.Sequence]:
         if self._is_each:
             raise InputError("after() with a name for the steps is of one start; leave out each()")
-        reach = self._explore_for_series()
-        name, functions = self._variable(reach, None), dict[State, Piecewise]()
+        submodel = self._explore_for_series()
+        name, functions = self._variable(submodel, None), dict[State, Piecewise]()
         found = self._series(
-            reach, lambda walk, _: generating_functions.after(walk, name), name, True
+            submodel, lambda dtmc, _: generating_functions.after(dtmc, name), name, True
         )
         for (_, i), function in found.items():
-            state = reach.model.state(i)
+            state = submodel.model.state(i)
             functions[state] = (
                 calculus.add(functions[state], function) if state in functions else function
             )

@@ -140,9 +140,9 @@ class Decision(Game):
     def _play(self, start: State, objective: Objective, symbols: tuple[str, ...] = ()) -> Strategy:
         """A restart keeps the game's symbols, so that it answers with formulas too."""
         tests = [] if objective.goal is None else [objective.goal]
-        reach = self._reach([start], tests, objective.within)
-        reach = reach._replace(symbols=symbols_in((), [*reach.symbols, *symbols]))
-        board = lay_out(reach, objective)
+        submodel = self._reach([start], tests, objective.within)
+        submodel = submodel._replace(symbols=symbols_in((), [*submodel.symbols, *symbols]))
+        board = lay_out(submodel, objective)
         self._require_numbers(board.symbols)
 
         def restart(state: State, rounds_left: int) -> Strategy:
@@ -150,5 +150,5 @@ class Decision(Game):
 
         if board.symbols:
             return PiecewiseStrategy(board, restart)
-        play = optimal.solve(board.contest, self._mode, board.contest.sample())
+        play = optimal.solve(board.problem, self._mode, board.problem.sample())
         return defined(Strategy(board, play, restart, self._mode))

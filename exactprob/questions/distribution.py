@@ -13,7 +13,7 @@ from flint import fmpq
 
 from exactprob.algebra.rings import RationalFunction, Scalar, variable
 from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.explore.source import Reach
+from exactprob.explore.source import Submodel
 from exactprob.formulas.conditions import both, where
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.parser import is_symbol_name
@@ -26,7 +26,7 @@ from exactprob.questions.formula import Formula, publish
 from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.walking import Walking
 from exactprob.solvers.dtmc import generating_functions, moments, totals
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Exactly, Found, constant
 from exactprob.sparse.values import Amounts
 
@@ -56,7 +56,7 @@ class Distribution(abc.ABC):
         self._chain = chain
 
     @abc.abstractmethod
-    def _amounts(self, reach: Reach) -> Amounts:
+    def _amounts(self, submodel: Submodel) -> Amounts:
         """What each state adds to the value."""
 
     @abc.abstractmethod
@@ -141,25 +141,27 @@ class Distribution(abc.ABC):
 
     @functools.cached_property
     def mean(self) -> AnyAnswer:
-        reach = self._chain._explore()
+        submodel = self._chain._explore()
         return cast(
-            AnyAnswer, self._chain._one(reach, totals.expected, amounts=self._amounts(reach))
+            AnyAnswer, self._chain._one(submodel, totals.expected, amounts=self._amounts(submodel))
         )
 
     @functools.cached_property
     def variance(self) -> AnyAnswer:
-        reach = self._chain._explore()
+        submodel = self._chain._explore()
         return cast(
-            AnyAnswer, self._chain._one(reach, moments.variance, amounts=self._amounts(reach))
+            AnyAnswer, self._chain._one(submodel, moments.variance, amounts=self._amounts(submodel))
         )
 
     def moment(self, order: object) -> AnyAnswer:
         """The mean of the value's power."""
-        count, reach = read_whole(order, "the order"), self._chain._explore()
+        count, submodel = read_whole(order, "the order"), self._chain._explore()
         if count == 0:
             return self._constant(1)
         question = functools.partial(moments.moment, order=count)
-        return cast(AnyAnswer, self._chain._one(reach, question, amounts=self._amounts(reach)))
+        return cast(
+            AnyAnswer, self._chain._one(submodel, question, amounts=self._amounts(submodel))
+        )
 
     def pgf(self, variable: object = "z") -> Formula:
         """The mean of variable^value over the games in which the value is finite."""
@@ -173,14 +175,14 @@ class Distribution(abc.ABC):
         return Formula(_without_poles(function)._replace(symbols=symbols))
 
     def _generating(self, name: str | None) -> Piecewise:
-        reach = self._chain._explore_for_series()
-        name = self._chain._variable(reach, name)
-        amounts = self._amounts(reach)
+        submodel = self._chain._explore_for_series()
+        name = self._chain._variable(submodel, name)
+        amounts = self._amounts(submodel)
 
-        def question(walk: Walk, amounts: Amounts) -> dict[int, Found]:
-            return dict(enumerate(generating_functions.of_total(walk, amounts, name)))
+        def question(dtmc: Dtmc, amounts: Amounts) -> dict[int, Found]:
+            return dict(enumerate(generating_functions.of_total(dtmc, amounts, name)))
 
-        return self._chain._series(reach, question, name, None, amounts)[0]
+        return self._chain._series(submodel, question, name, None, amounts)[0]
 
     def _sequence(self, index: object, is_cumulative: bool) -> sequence.Sequence:
         self._require_whole(is_signed=False)
@@ -228,10 +230,10 @@ def _without_poles(function: Piecewise) -> Piecewise:
     (guard, value), *others = function.cases
     if guard or others or not isinstance(value, RationalFunction):
         return function
-    inner = both(guard, where(value.ring.quotient(value.bottom, 1), "!="))
+    inner = both(guard, where(value.ring.quotient(value.den, 1), "!="))
     return function._replace(cases=(Case(inner or guard, value),))
 
 
-def require_numbers(reach: Reach, what: str) -> None:
-    if reach.symbols:
-        raise InputError(f"{what} needs numbers; give {', '.join(reach.symbols)} a value")
+def require_numbers(submodel: Submodel, what: str) -> None:
+    if submodel.symbols:
+        raise InputError(f"{what} needs numbers; give {', '.join(submodel.symbols)} a value")

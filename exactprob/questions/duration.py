@@ -11,14 +11,14 @@ from typing import cast
 from exactprob import limits
 from exactprob.algebra.rings import INTEGERS
 from exactprob.errors import UndefinedError
-from exactprob.explore.source import Reach
+from exactprob.explore.source import Submodel
 from exactprob.kernels.arrays import NONE, where
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.questions.distribution import Amount, Distribution, Line, require_numbers
 from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.walking import NO_AMOUNTS, Walking
 from exactprob.solvers.dtmc import totals, transient
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Enclosed, Exactly, Found
 from exactprob.sparse.values import Amounts
 
@@ -41,8 +41,8 @@ class Duration(Distribution):
         is_exact = isinstance(self._chain._mode, Exactly)
         return self if is_exact else Duration(self._chain._view(_mode=Exactly()))
 
-    def _amounts(self, reach: Reach) -> Amounts:
-        return Amounts.one_where(~reach.model.is_final)
+    def _amounts(self, submodel: Submodel) -> Amounts:
+        return Amounts.one_where(~submodel.model.is_final)
 
     def _chance(self, value: Amount, is_cumulative: bool) -> AnyAnswer:
         steps = math.floor(value)
@@ -52,29 +52,29 @@ class Duration(Distribution):
         is_next = steps <= min(2 * len(self._kept) + 2 * self._asked + 32, _LONGEST_KEPT_TABLE)
         if len(self._kept) <= steps and is_next and self._asked > _ASKED_BEFORE_A_TABLE:
             # Looking ahead is safe only where it explores nothing new.
-            reach = self._chain._explore(depth=steps + 1)
-            is_whole = self._chain._explore(depth=steps + 2).model.size == reach.model.size
+            submodel = self._chain._explore(depth=steps + 1)
+            is_whole = self._chain._explore(depth=steps + 2).model.size == submodel.model.size
             # A later chance may have no residue, which is no concern of this one.
             with contextlib.suppress(UndefinedError):
                 if is_whole:
-                    self._lines(steps + steps // 4 if reach.symbols else 2 * steps + 4)
+                    self._lines(steps + steps // 4 if submodel.symbols else 2 * steps + 4)
         if steps < len(kept := self._kept):
             return kept[steps].cdf if is_cumulative else kept[steps].pmf
         # One step further tells the games that end at the last step from those that go on.
-        reach = self._chain._explore(depth=steps + 1)
+        submodel = self._chain._explore(depth=steps + 1)
 
-        def question(walk: Walk, _: Amounts) -> Sequence[Found]:
-            return transient.ended(walk, steps, is_cumulative)
+        def question(dtmc: Dtmc, _: Amounts) -> Sequence[Found]:
+            return transient.ended(dtmc, steps, is_cumulative)
 
-        return cast(AnyAnswer, self._chain._one(reach, question, True))
+        return cast(AnyAnswer, self._chain._one(submodel, question, True))
 
     def _lines(self, last: Amount) -> list[Line]:
         steps, kept = math.floor(last), self._kept
         if steps >= len(kept):
             limits.require("memory", limits.size(steps) * 1e-3, "a table this long")
 
-            def question(walk: Walk, _: Amounts) -> dict[int, Found]:
-                return dict(enumerate(transient.endings(walk, steps)))
+            def question(dtmc: Dtmc, _: Amounts) -> dict[int, Found]:
+                return dict(enumerate(transient.endings(dtmc, steps)))
 
             found = self._chain._ask(
                 self._chain._explore(depth=steps + 1), question, True, NO_AMOUNTS
@@ -93,14 +93,17 @@ class Duration(Distribution):
 
     def _ends_too_seldom(self, share: Fraction) -> bool:
         """The cdf rises to the chance of ending, and gets there only if no loop comes first."""
-        reach = self._chain._explore()
-        require_numbers(reach, "a quantile")
-        walk, graph = Walk(reach.model, reach.starts, Exactly(), INTEGERS), reach.model.matrix.graph
-        ending = 1 - cast(Fraction, totals.chance(walk, walk.is_closed)[0])
+        submodel = self._chain._explore()
+        require_numbers(submodel, "a quantile")
+        dtmc, graph = (
+            Dtmc(submodel.model, submodel.starts, Exactly(), INTEGERS),
+            submodel.model.matrix.graph,
+        )
+        ending = 1 - cast(Fraction, totals.chance(dtmc, dtmc.is_closed)[0])
         if ending != share or not ending:
             return ending < share or not ending
-        may_end = graph.reversed[0].search(where(reach.model.is_final)).levels != NONE
-        return bool((may_end & (graph.blocks.inner[graph.blocks.labels] > 0)).any())
+        may_end = graph.reversed[0].search(where(submodel.model.is_final)).levels != NONE
+        return bool((may_end & (graph.sccs.inner[graph.sccs.labels] > 0)).any())
 
     def _quantile(self, share: Fraction) -> int | float:
         low, high = -1, 1
@@ -117,8 +120,8 @@ class Duration(Distribution):
         return high
 
     def _most(self) -> Sequence[Line]:
-        reach = self._chain._explore()
-        require_numbers(reach, "a table with no last value")
-        endless = self._chain._one(reach, lambda walk, _: totals.chance(walk, walk.is_closed))
+        submodel = self._chain._explore()
+        require_numbers(submodel, "a table with no last value")
+        endless = self._chain._one(submodel, lambda dtmc, _: totals.chance(dtmc, dtmc.is_closed))
         last = self._quantile(_PLOTTED * (1 - cast(Fraction, endless)))
         return self._lines(0 if endless == 1 else int(min(last, _MOST_BARS)))

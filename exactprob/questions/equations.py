@@ -93,7 +93,7 @@ def equations(model: Model, goals: Flags | None, symbols: Sequence[str]) -> Equa
 
     A state whose own equation would leave its value open is given that value instead.
     """
-    require_short(model.size, len(model.matrix.graph.targets))
+    require_short(model.size, len(model.matrix.graph.indices))
     met = [model.state(i) for i in range(model.size)]
     order = natural_order(met)
     places = {i: place for place, i in enumerate(order)}
@@ -132,9 +132,9 @@ def _can_reach(model: Model, aims: Flags) -> Flags:
 def _terms(model: Model, i: int, places: dict[int, int]) -> list[tuple[Quantity, int]]:
     """One term for each next state, in the order that the rules gave them."""
     matrix, chances = model.matrix, defaultdict(list)
-    for edge in range(*matrix.graph.first[i : i + 2]):
+    for edge in range(*matrix.graph.indptr[i : i + 2]):
         chance = cast(Quantity, matrix.table.entry(matrix.chances[edge]))
-        chances[places[int(matrix.graph.targets[edge])]].append(chance)
+        chances[places[int(matrix.graph.indices[edge])]].append(chance)
     return [(parts[0] if len(parts) == 1 else total_of(parts), j) for j, parts in chances.items()]
 
 

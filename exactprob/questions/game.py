@@ -14,7 +14,7 @@ import numpy as np
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
 from exactprob.explore.rules import Rules
-from exactprob.explore.source import Explorer, Function, Reach, Source, Test
+from exactprob.explore.source import Explorer, Function, Source, Submodel, Test
 from exactprob.files.escaping import label
 from exactprob.formats.tables import Listing
 from exactprob.formulas.reading import Quantity, read_chance_or_formula
@@ -107,26 +107,28 @@ class Game:
         return state if self._find is None else self._find(state, name)
 
     @within_memory()
-    def _reach(self, starts: Sequence[State], tests: Sequence[Test], depth: int | None) -> Reach:
-        reach = self._explorer.reach(starts, tests, depth)
+    def _reach(self, starts: Sequence[State], tests: Sequence[Test], depth: int | None) -> Submodel:
+        submodel = self._explorer.explore(starts, tests, depth)
         for test in tests:
-            self._warn_of_near_miss(test, reach, is_whole=depth is None)
-        return reach
+            self._warn_of_near_miss(test, submodel, is_whole=depth is None)
+        return submodel
 
-    def _warn_of_near_miss(self, test: Test, reach: Reach, is_whole: bool) -> None:
+    def _warn_of_near_miss(self, test: Test, submodel: Submodel, is_whole: bool) -> None:
         """Rules list no states, so a goal that is never reached may be right. It may be a slip."""
         if self._find is not None or not isinstance(test.given, frozenset):
             return
-        missing = {label(s).casefold(): s for s in test.given if reach.source.find(s) is None}
-        finals = reach.model.origins[reach.model.is_final][:_STATES_COMPARED]
-        for numbers in (finals, reach.model.origins[:_STATES_COMPARED]) if missing else ():
-            for state in reach.source.states(numbers):
+        missing = {label(s).casefold(): s for s in test.given if submodel.source.find(s) is None}
+        finals = submodel.model.origins[submodel.model.is_final][:_STATES_COMPARED]
+        for numbers in (finals, submodel.model.origins[:_STATES_COMPARED]) if missing else ():
+            for state in submodel.source.states(numbers):
                 if state not in test.given and (key := label(state).casefold()) in missing:
                     note(f"the goal {brief(missing[key])} is never reached, but {brief(state)} is")
                     return
         names = sorted(state for state in missing.values() if isinstance(state, str))
         if names and is_whole:
-            met = reach.source.states(np.append(finals, reach.model.origins[:_STATES_COMPARED]))
+            met = submodel.source.states(
+                np.append(finals, submodel.model.origins[:_STATES_COMPARED])
+            )
             texts = [s for s in met if isinstance(s, str) and s not in test.given]
             close = difflib.get_close_matches(names[0], texts, 1)
             if close or len(missing) == len(test.given):

@@ -25,7 +25,7 @@ from exactprob.questions.board import Board
 from exactprob.questions.formula import publish
 from exactprob.questions.game import AnyAnswer, as_answer
 from exactprob.questions.strategy import Restart, Strategy, defined, given_by, height
-from exactprob.solvers.mdp.problem import Play
+from exactprob.solvers.mdp.problem import Solution
 from exactprob.solvers.modes import Exactly, Undefined
 from exactprob.solvers.parametric.partition import Partition, Stretch, solve_at
 from exactprob.solvers.parametric.regions import Valuation, as_value, chosen
@@ -36,7 +36,7 @@ from exactprob.sparse.values import ValueTable
 T = TypeVar("T")
 
 
-def _values_on(play: Play, nodes: Ints) -> list[Value | None]:
+def _values_on(play: Solution, nodes: Ints) -> list[Value | None]:
     found = [None if isinstance(x, Undefined) else as_value(x) for x in play.values(nodes)]
     return [value for value in found if not isinstance(value, Piecewise)]
 
@@ -110,7 +110,7 @@ class PiecewiseStrategy(Strategy):
                 f"one: {', '.join(board.symbols)}; give the others a value"
             )
         self._symbol = str(board.symbols[0])
-        self._partition = Partition(board.contest, self._symbol).cut()
+        self._partition = Partition(board.problem, self._symbol).cut()
         self._stretches = self._partition.intervals + self._partition.points
         super().__init__(board, self._partition.intervals[0].play, restart, Exactly())
 
@@ -154,20 +154,20 @@ class PiecewiseStrategy(Strategy):
         return _formulas(self._board, self._stretches, nodes)
 
     def _followed(self) -> tuple[Matrix, tuple[str, ...]]:
-        """Each option's chances count where it is the policy, and are 0 elsewhere."""
+        """Each choice's chances count where it is the policy, and are 0 elsewhere."""
         whole, nodes = self._board.model.matrix, counting(self._board.model.size)
         policies = [stretch.play.moves(nodes)[0].tolist() for stretch in self._stretches]
         numbers: dict[tuple[tuple[bool, ...], int], int] = {}
         lengths, targets, chances = [], [], []
         for node in nodes.tolist():
             edges = 0
-            for option in dict.fromkeys(policy[node] for policy in policies):
-                taken = tuple(policy[node] == option for policy in policies)
-                for edge in range(*whole.graph.first[option : option + 2]):
+            for choice in dict.fromkeys(policy[node] for policy in policies):
+                taken = tuple(policy[node] == choice for policy in policies)
+                for edge in range(*whole.graph.indptr[choice : choice + 2]):
                     chances.append(
                         numbers.setdefault((taken, int(whole.chances[edge])), len(numbers))
                     )
-                    targets.append(whole.graph.targets[edge])
+                    targets.append(whole.graph.indices[edge])
                     edges += 1
             lengths.append(edges)
         table = ValueTable(self._chance_where(taken, number) for taken, number in numbers)
@@ -227,10 +227,10 @@ class PiecewiseStrategy(Strategy):
 class _Pinned(Strategy):
     """The best play of a game with a symbol, at one value of it."""
 
-    def __init__(self, board: Board, choice: Valuation, restart: Restart) -> None:
-        super().__init__(board, solve_at(board.contest, choice), restart, Exactly())
-        self._choice = choice
+    def __init__(self, board: Board, valuation: Valuation, restart: Restart) -> None:
+        super().__init__(board, solve_at(board.problem, valuation), restart, Exactly())
+        self._valuation = valuation
 
     def _followed(self) -> tuple[Matrix, tuple[str, ...]]:
         matrix, _ = super()._followed()
-        return matrix._replace(table=chosen(matrix.table, self._choice)).without_zeros(), ()
+        return matrix._replace(table=chosen(matrix.table, self._valuation)).without_zeros(), ()

@@ -172,4 +172,4 @@ def _name_of(value: object) -> str | None:
 def _off_poles(value: Scalar) -> Guard | None:
     if not isinstance(value, RationalFunction):
         return ()
-    return where(value.ring.quotient(value.bottom, 1), "!=")
+    return where(value.ring.quotient(value.den, 1), "!=")

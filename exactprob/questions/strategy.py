@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from exactprob.errors import InputError, brief
-from exactprob.explore.induced import Followed
+from exactprob.explore.induced import InducedChain
 from exactprob.files import escaping
 from exactprob.kernels.arrays import Ints, ints, where
 from exactprob.model.states import State, require_hashable
@@ -27,7 +27,7 @@ from exactprob.questions import placing
 from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
 from exactprob.questions.game import AnyAnswer, as_answer, from_source, within_memory
-from exactprob.solvers.mdp.problem import Play
+from exactprob.solvers.mdp.problem import Solution
 from exactprob.solvers.modes import Exactly, Mode, Modulo
 from exactprob.sparse.matrix import Matrix
 
@@ -59,7 +59,7 @@ class Strategy:
     # The call that gave this play, and what it was made on.
     _origin: tuple[operator.methodcaller, object]
 
-    def __init__(self, board: Board, play: Play, restart: Restart, mode: Mode) -> None:
+    def __init__(self, board: Board, play: Solution, restart: Restart, mode: Mode) -> None:
         self._board, self._play, self._mode = board, play, mode
         self._style = Style()
         if not isinstance(mode, Exactly):
@@ -78,7 +78,7 @@ class Strategy:
     @functools.cached_property
     def value(self) -> AnyAnswer:
         """The best value from the start."""
-        return self._values(ints([self._board.contest.start]))[0]
+        return self._values(ints([self._board.problem.start]))[0]
 
     def value_at(self, state: State, rounds_left: object = None) -> AnyAnswer:
         strategy, node = self._find(state, rounds_left)
@@ -101,8 +101,8 @@ class Strategy:
     def _moves(self, node: int) -> tuple[Hashable, ...]:
         self._require_defined(node)
         model, (_, ties) = self._board.model, self._play.moves(ints([node]))
-        options = range(0) if model.is_final[node] else range(*model.moves[node : node + 2])
-        return tuple(model.move(option) for option in options if ties[option])
+        choices = range(0) if model.is_final[node] else range(*model.moves[node : node + 2])
+        return tuple(model.move(choice) for choice in choices if ties[choice])
 
     def _policy(self, node: int) -> Hashable:
         self._require_defined(node)
@@ -128,14 +128,14 @@ class Strategy:
     def _followed(self) -> tuple[Matrix, tuple[str, ...]]:
         """A row for each node under the policy, and the symbols that stay."""
         model = self._board.model
-        policy, _ = self._play.moves(ints([self._board.contest.start]))
+        policy, _ = self._play.moves(ints([self._board.problem.start]))
         return model.matrix.take(policy[: model.size]), ()
 
     def chain(self) -> Chain:
         """The game under `policy`. It ends at a goal, and at the deadline."""
-        model, source = self._board.model, self._board.reach.source
-        make = functools.partial(Followed, source, model.origins, *self._followed())
-        return from_source(Chain, make, model.state(self._board.contest.start), self._mode)
+        model, source = self._board.model, self._board.submodel.source
+        make = functools.partial(InducedChain, source, model.origins, *self._followed())
+        return from_source(Chain, make, model.state(self._board.problem.start), self._mode)
 
     def table(self) -> list[Choice]:
         """A row for each state in which there is a move to make."""
@@ -236,7 +236,7 @@ def given_by(strategy: S, owner: object, method: str, /, *values: object, **name
 
 def defined(strategy: Strategy) -> Strategy:
     """The strategy, unless its value from the start has no meaning."""
-    strategy._require_defined(strategy._board.contest.start)
+    strategy._require_defined(strategy._board.problem.start)
     return strategy
 
 

@@ -20,7 +20,7 @@ from exactprob.algebra.elements import integer
 from exactprob.algebra.rings import INTEGERS
 from exactprob.errors import InputError, UndefinedError
 from exactprob.explore.rules import Rules
-from exactprob.explore.source import Function, Reach
+from exactprob.explore.source import Function, Submodel
 from exactprob.formulas.piecewise import Piecewise, Symbolic
 from exactprob.kernels.arrays import flagged
 from exactprob.numbers.exact import from_flint
@@ -45,7 +45,7 @@ class _Tally(NamedTuple):
     whether the finite totals have a greatest too.
     """
 
-    reach: Reach
+    submodel: Submodel
     ticks: list[int]
     scale: int
     side: int
@@ -55,7 +55,7 @@ class _Tally(NamedTuple):
 
     @property
     def lowest(self) -> float:
-        return self.least[int(self.reach.starts[0])]
+        return self.least[int(self.submodel.starts[0])]
 
     def value(self, ticks: int) -> Amount:
         value = exact(Fraction(self.side * ticks, self.scale))
@@ -70,27 +70,31 @@ class Total(Distribution):
         self._payoff, self._reward = payoff, reward
         self._widest: tuple[float, dict[object, AnyAnswer]] = (-math.inf, {})
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _widest=(-math.inf, {}))
+        vars(self).pop("_tally", None)
+
     def _exactly(self) -> Total:
         if isinstance(self._chain._mode, Exactly):
             return self
         return Total(self._chain._view(_mode=Exactly()), self._payoff, self._reward)
 
-    def _amounts(self, reach: Reach) -> Amounts:
-        return visit_amounts(reach, self._payoff, self._reward, reach.model.is_final)[0]
+    def _amounts(self, submodel: Submodel) -> Amounts:
+        return visit_amounts(submodel, self._payoff, self._reward, submodel.model.is_final)[0]
 
     @functools.cached_property
     def _tally(self) -> _Tally:
-        reach = self._chain._explore()
-        amounts, matrix = self._amounts(reach), reach.model.matrix
+        submodel = self._chain._explore()
+        amounts, matrix = self._amounts(submodel), submodel.model.matrix
         values = {number: amounts.table.entry(number) for number in amounts.used()}
         if not all(isinstance(value, fmpq) for value in values.values()):
             raise InputError("a total with a symbol in its payoff or reward has moments only")
-        tops, scale = INTEGERS.common(cast(fmpq, value) for value in values.values())
-        whole = dict(zip(values, (int(integer(top)) for top in tops), strict=True))
+        nums, scale = INTEGERS.common(cast(fmpq, value) for value in values.values())
+        whole = dict(zip(values, (int(integer(num)) for num in nums), strict=True))
         ticks = [whole[number] for number in amounts.numbers.tolist()]
-        blocks = matrix.graph.blocks
-        earns = flagged(matrix.size, blocks.labels[amounts.signs() != 0])[blocks.labels]
-        is_closed = blocks.closed[blocks.labels]
+        sccs = matrix.graph.sccs
+        earns = flagged(matrix.size, sccs.labels[amounts.signs() != 0])[sccs.labels]
+        is_closed = sccs.closed[sccs.labels]
         graph = matrix.emptied(is_closed & ~earns).graph
         least = {side: least_totals(graph, [side * tick for tick in ticks]) for side in (1, -1)}
         drifts = {tick > 0 for tick, flag in zip(ticks, is_closed, strict=True) if flag and tick}
@@ -98,7 +102,7 @@ class Total(Distribution):
             if found is not None and drifts <= {side > 0}:
                 sided, is_bounded = [side * tick for tick in ticks], least[-side] is not None
                 ends = graph.is_empty.tolist()
-                return _Tally(reach, sided, int(integer(scale)), side, ends, found, is_bounded)
+                return _Tally(submodel, sided, int(integer(scale)), side, ends, found, is_bounded)
         raise UndefinedError(
             "this total has loops that gain and loops that lose, so its values are without bound "
             "both ways; it has moments only"
@@ -121,10 +125,10 @@ class Total(Distribution):
         if known_up_to >= bound:
             return known
         tally = self._tally
-        matrix, start = tally.reach.model.matrix, int(tally.reach.starts[0])
+        matrix, start = tally.submodel.model.matrix, int(tally.submodel.starts[0])
         first, targets, numbers = (
-            matrix.graph.first.data,
-            matrix.graph.targets.data,
+            matrix.graph.indptr.data,
+            matrix.graph.indices.data,
             matrix.chances.data,
         )
 
@@ -147,7 +151,7 @@ class Total(Distribution):
             edges = range(first[node], first[node + 1])
             return [(given(numbers[edge]), state(targets[edge], earned)) for edge in edges]
 
-        make = functools.partial(Rules, step, False, symbols=tally.reach.symbols)
+        make = functools.partial(Rules, step, False, symbols=tally.submodel.symbols)
         sums = from_source(Walking, make, state(start, 0), self._chain._mode)
         found = cast(
             dict[object, AnyAnswer], sums._by_state(sums._explore(), steady_state.outcomes)
@@ -216,25 +220,26 @@ class Total(Distribution):
     def _covering(self, is_enough: Callable[[Fraction], bool]) -> list[Line]:
         """Ever more lines, until the chance of lying beyond them is small enough or cannot fall."""
         tally = self._tally
-        require_numbers(tally.reach, "a quantile, or a table with no last value,")
-        reach = math.gcd(*tally.ticks) or 1
+        require_numbers(tally.submodel, "a quantile, or a table with no last value,")
+        submodel = math.gcd(*tally.ticks) or 1
         while tally.lowest < math.inf:
-            bound = int(tally.lowest) + reach
+            bound = int(tally.lowest) + submodel
             lines = self._between(bound)
             beyond = 1 - sum(cast(Fraction, line.pmf) for line in lines)
             if is_enough(Fraction(beyond)) or (tally.is_bounded and bound >= self._greatest()):
                 return lines
-            reach *= 2
+            submodel *= 2
         return []
 
     @functools.cached_property
     def _infinite(self) -> Fraction:
         """The chance that the total is infinite."""
-        reach = self._tally.reach
-        require_numbers(reach, "a quantile, or a table with no last value,")
+        submodel = self._tally.submodel
+        require_numbers(submodel, "a quantile, or a table with no last value,")
         doomed = np.array([least == math.inf for least in self._tally.least], np.bool_)
         return cast(
-            Fraction, self._chain._one(reach, lambda walk, _: chance(walk, doomed & walk.is_closed))
+            Fraction,
+            self._chain._one(submodel, lambda dtmc, _: chance(dtmc, doomed & dtmc.is_closed)),
         )
 
     def _quantile(self, share: Fraction) -> Amount | float:

@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar, cast
 
 from exactprob.algebra.rings import INTEGERS
 from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
-from exactprob.explore.source import Function, Reach, Test, symbols_in
+from exactprob.explore.source import Function, Submodel, Test, symbols_in
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.kernels.arrays import Flags, counting, where
@@ -20,7 +20,7 @@ from exactprob.questions.game import (
     within_memory,
 )
 from exactprob.solvers.dtmc import steady_state
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Exactly, Found, Modulo, Undefined
 from exactprob.solvers.parametric import regions
 from exactprob.sparse.values import Amounts
@@ -34,12 +34,12 @@ NO_AMOUNTS = Amounts.zero(0)
 
 
 def visit_amounts(
-    reach: Reach, payoff: Function | None, reward: Function | None, is_paid: Flags
+    submodel: Submodel, payoff: Function | None, reward: Function | None, is_paid: Flags
 ) -> tuple[Amounts, Amounts]:
     """What a visit to each state adds to the total; and the payoffs of the states that are paid."""
-    is_final = reach.model.is_final
-    payoffs, finals = reach.amounts(payoff, "payoff", is_paid), where(is_final)
-    rewards = reach.amounts(reward, "reward", ~is_final)
+    is_final = submodel.model.is_final
+    payoffs, finals = submodel.amounts(payoff, "payoff", is_paid), where(is_final)
+    rewards = submodel.amounts(reward, "reward", ~is_final)
     return rewards.replaced(finals, payoffs.take(finals)), payoffs
 
 
@@ -49,7 +49,7 @@ class Walking(Game):
     # The starts of `each`, unless they are the states that the game reaches.
     _starts: tuple[State, ...] | None = None
 
-    def _explore(self, goal: Test | None = None, depth: int | None = None) -> Reach:
+    def _explore(self, goal: Test | None = None, depth: int | None = None) -> Submodel:
         starts: Sequence[State] = self._starts or [self._start]
         tests = self._until if goal is None else (*self._until, goal)
         if not self._is_each or self._starts:
@@ -60,7 +60,7 @@ class Walking(Game):
             return whole._replace(starts=counting(whole.model.size))
         return self._reach(whole.source.states(whole.model.origins), tests, depth)
 
-    def _warn_of_unreached(self, whole: Reach) -> None:
+    def _warn_of_unreached(self, whole: Submodel) -> None:
         if whole.model.size >= len(self._listed):
             return
         reached = set(whole.source.states(whole.model.origins))
@@ -72,34 +72,34 @@ class Walking(Game):
 
     def _ask(
         self,
-        reach: Reach,
-        question: Callable[[Walk, Amounts], Mapping[Key, Found]],
+        submodel: Submodel,
+        question: Callable[[Dtmc, Amounts], Mapping[Key, Found]],
         continuous: bool | None,
         amounts: Amounts,
     ) -> Mapping[Key, Found]:
         """By default an answer is continuous in the chances if the game has no cycle."""
-        model, symbols = reach.model, symbols_in(amounts.table.listed, reach.symbols)
+        model, symbols = submodel.model, symbols_in(amounts.table.listed, submodel.symbols)
         self._require_numbers(symbols)
         if not symbols:
-            return question(Walk(model, reach.starts, self._mode, INTEGERS), amounts)
+            return question(Dtmc(model, submodel.starts, self._mode, INTEGERS), amounts)
         continuous = model.matrix.graph.is_acyclic if continuous is None else continuous
-        return regions.ask(model, reach.starts, amounts, symbols, question, continuous)
+        return regions.ask(model, submodel.starts, amounts, symbols, question, continuous)
 
     @within_memory()
     def _one(
         self,
-        reach: Reach,
-        question: Callable[[Walk, Amounts], Sequence[Found]],
+        submodel: Submodel,
+        question: Callable[[Dtmc, Amounts], Sequence[Found]],
         continuous: bool | None = None,
         amounts: Amounts = NO_AMOUNTS,
     ) -> One:
         found = self._ask(
-            reach, lambda *given: dict(enumerate(question(*given))), continuous, amounts
+            submodel, lambda *given: dict(enumerate(question(*given))), continuous, amounts
         )
         if not self._is_each:
             return as_answer(found[0])
         answers: dict[State, AnyAnswer] = {}
-        starts = reach.source.states(reach.model.origins[reach.starts])
+        starts = submodel.source.states(submodel.model.origins[submodel.starts])
         for start, result in zip(starts, found.values(), strict=True):
             if start not in answers and (self._starts or not isinstance(result, Undefined)):
                 answers[start] = as_answer(result)
@@ -108,37 +108,37 @@ class Walking(Game):
     @within_memory()
     def _by_state(
         self,
-        reach: Reach,
-        question: Callable[[Walk], steady_state.Chances],
+        submodel: Submodel,
+        question: Callable[[Dtmc], steady_state.Chances],
         continuous: bool | None = None,
     ) -> ByState:
         try:
-            return self._spreads(reach, question, continuous)
+            return self._spreads(submodel, question, continuous)
         except UndefinedError:  # One state's chances may have no residue until they are added up.
             if not isinstance(self._mode, Modulo) or self._is_each:
                 raise
             modulus = self._mode.modulus
-        exact = self._view(_mode=Exactly())._spreads(reach, question, continuous)
+        exact = self._view(_mode=Exactly())._spreads(submodel, question, continuous)
         residues: dict[State, AnyAnswer] = {s: residue(x, modulus) for s, x in exact.items()}
         return residues
 
     def _spreads(
         self,
-        reach: Reach,
-        question: Callable[[Walk], steady_state.Chances],
+        submodel: Submodel,
+        question: Callable[[Dtmc], steady_state.Chances],
         continuous: bool | None,
     ) -> ByState:
-        found = self._ask(reach, lambda walk, _: question(walk), continuous, NO_AMOUNTS)
-        spreads: list[dict[State, AnyAnswer]] = [{} for _ in reach.starts]
+        found = self._ask(submodel, lambda dtmc, _: question(dtmc), continuous, NO_AMOUNTS)
+        spreads: list[dict[State, AnyAnswer]] = [{} for _ in submodel.starts]
         keys = sorted(found)
-        states = reach.source.states(reach.model.origins[[i for _, i in keys]])
+        states = submodel.source.states(submodel.model.origins[[i for _, i in keys]])
         for key, state in zip(keys, states, strict=True):
             spread, chance = spreads[key[0]], as_answer(found[key])
             # Under a policy with a deadline, one state may be met with different rounds left.
             spread[state] = self._sum(spread[state], chance) if state in spread else chance
         if not self._is_each:
             return spreads[0]
-        starts = reach.source.states(reach.model.origins[reach.starts])
+        starts = submodel.source.states(submodel.model.origins[submodel.starts])
         by_start: dict[State, dict[State, AnyAnswer]] = {}
         for start, spread in zip(starts, spreads, strict=True):
             by_start.setdefault(start, spread)
@@ -150,7 +150,7 @@ class Walking(Game):
             return total % self._mode.modulus
         return total
 
-    def _explore_for_series(self, goal: Test | None = None) -> Reach:
+    def _explore_for_series(self, goal: Test | None = None) -> Submodel:
         if not isinstance(self._mode, Exactly):
             raise InputError("a formula is exact, so it does not go with modulo() or enclosed()")
         try:
@@ -161,23 +161,25 @@ class Walking(Game):
                 f"have: {error}"
             ) from None
 
-    def _variable(self, reach: Reach, wanted: str | None, amounts: Amounts = NO_AMOUNTS) -> str:
+    def _variable(
+        self, submodel: Submodel, wanted: str | None, amounts: Amounts = NO_AMOUNTS
+    ) -> str:
         """The name of a generating function's variable."""
-        taken = symbols_in(amounts.table.listed, reach.symbols)
+        taken = symbols_in(amounts.table.listed, submodel.symbols)
         if wanted in taken:
             raise InputError(f"{wanted} is a symbol of the game; give the variable another name")
         return wanted or "z" + "_" * max(map(len, taken), default=0)
 
     def _series(
         self,
-        reach: Reach,
-        question: Callable[[Walk, Amounts], Mapping[Key, Found]],
+        submodel: Submodel,
+        question: Callable[[Dtmc, Amounts], Mapping[Key, Found]],
         name: str,
         continuous: bool | None,
         amounts: Amounts = NO_AMOUNTS,
     ) -> dict[Key, Piecewise]:
         functions = {}
-        for key, result in self._ask(reach, question, continuous, amounts).items():
+        for key, result in self._ask(submodel, question, continuous, amounts).items():
             value = regions.as_value(result)
             function = value if isinstance(value, Piecewise) else plain(value)
             functions[key] = function._replace(symbols=merge_symbols([*function.symbols, name]))

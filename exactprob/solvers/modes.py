@@ -18,7 +18,7 @@ from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.intervals import Intervals
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.arithmetics.residues import NotInvertible, Residues
-from exactprob.linear.verified.floats import DOUBLES, Imprecise, Precision
+from exactprob.linear.verified.floats import DOUBLES, FloatFormat, Imprecise
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.rounding import residue
@@ -82,15 +82,15 @@ class Enclosed:
 
     digits: int
 
-    def precisions(self) -> Iterator[Precision]:
+    def precisions(self) -> Iterator[FloatFormat]:
         if self.digits <= _DOUBLE_DIGITS:
             yield DOUBLES
         if self.digits <= _DOUBLED_DIGITS:
-            yield Precision(doubled=True)
+            yield FloatFormat(doubled=True)
         for doubling in range(_DOUBLINGS + 1):
             length = (self.digits + _SPARE_DIGITS) << doubling
             limits.require("digits", length, f"an enclosure of {self.digits:,} digits")
-            yield Precision(length)
+            yield FloatFormat(length)
 
     def values(self, question: Question, ring: Ring) -> Sequence[Finite]:
         tried_exactly = False

@@ -28,15 +28,17 @@ class Matrix(NamedTuple):
         return Amounts(self.chances, self.table)
 
     def take(self, rows: Ints) -> Matrix:
-        first, picks = spans(self.graph.first, rows)
-        graph = Graph(first, self.graph.targets[picks], self.graph.width)
+        indptr, picks = spans(self.graph.indptr, rows)
+        graph = Graph(indptr, self.graph.indices[picks], self.graph.width)
         return Matrix(graph, self.chances[picks], self.table)
 
     def renumbered(self, numbers: Ints, width: int) -> Matrix:
-        return self._replace(graph=Graph(self.graph.first, numbers[self.graph.targets], width))
+        return self._replace(graph=Graph(self.graph.indptr, numbers[self.graph.indices], width))
 
     def keeping(self, edges: Flags) -> Matrix:
-        graph = Graph(offsets(edges)[self.graph.first], self.graph.targets[edges], self.graph.width)
+        graph = Graph(
+            offsets(edges)[self.graph.indptr], self.graph.indices[edges], self.graph.width
+        )
         return Matrix(graph, self.chances[edges], self.table)
 
     def emptied(self, rows: Flags) -> Matrix:
@@ -47,7 +49,7 @@ class Matrix(NamedTuple):
     def among(self, members: Ints) -> Matrix:
         """The square matrix of these nodes alone."""
         inner = self.take(members).renumbered(positions(members, self.graph.width), len(members))
-        return inner.keeping(inner.graph.targets != NONE)
+        return inner.keeping(inner.graph.indices != NONE)
 
     def transposed(self) -> Matrix:
         graph, picks = self.graph.reversed
@@ -56,25 +58,25 @@ class Matrix(NamedTuple):
     def above(self, lower: Matrix) -> Matrix:
         """These rows, and then those."""
         limits.require_indexable(len(self.chances) + len(lower.chances))
-        first = np.concatenate([self.graph.first[:-1], lower.graph.first + len(self.chances)])
-        targets = np.concatenate([self.graph.targets, lower.graph.targets])
-        graph = Graph(first, targets, max(self.graph.width, lower.graph.width))
+        indptr = np.concatenate([self.graph.indptr[:-1], lower.graph.indptr + len(self.chances)])
+        indices = np.concatenate([self.graph.indices, lower.graph.indices])
+        graph = Graph(indptr, indices, max(self.graph.width, lower.graph.width))
         return Matrix(graph, *self.values.followed_by(lower.values))
 
-    def with_edges(self, rows: Ints, targets: Ints, values: Amounts, width: int) -> Matrix:
+    def with_edges(self, rows: Ints, indices: Ints, values: Amounts, width: int) -> Matrix:
         """One more edge at the end of each of some ascending rows."""
-        ends = self.graph.first[rows + 1]
+        ends = self.graph.indptr[rows + 1]
         lengths = self.graph.lengths
         lengths[rows] += 1
         numbers, table = self.values.followed_by(values)
         count = len(self.chances)
-        graph = Graph(offsets(lengths), np.insert(self.graph.targets, ends, targets), width)
+        graph = Graph(offsets(lengths), np.insert(self.graph.indices, ends, indices), width)
         return Matrix(graph, np.insert(numbers[:count], ends, numbers[count:]), table)
 
     def padded(self, count: int) -> Matrix:
         """With so many more empty rows."""
-        first = np.concatenate([self.graph.first, np.full(count, len(self.chances), np.int32)])
-        return self._replace(graph=Graph(first, self.graph.targets, self.graph.width))
+        indptr = np.concatenate([self.graph.indptr, np.full(count, len(self.chances), np.int32)])
+        return self._replace(graph=Graph(indptr, self.graph.indices, self.graph.width))
 
     def without_zeros(self) -> Matrix:
         is_zero = self.table.signs() == 0
@@ -82,5 +84,5 @@ class Matrix(NamedTuple):
 
 
 def one_each(size: int) -> Ints:
-    """The offsets of runs of one item: a system is a game with one option in each state."""
+    """The offsets of runs of one item: a system is a game with one choice in each state."""
     return identity(size + 1)

@@ -47,17 +47,17 @@ class ValueTable:
     """First the fractions tops/bottoms, which may be millions, and then the `listed` values."""
 
     def __init__(
-        self, listed: Iterable[Listed] = (), tops: Longs = _NO_WORDS, bottoms: Longs = _NO_WORDS
+        self, listed: Iterable[Listed] = (), nums: Longs = _NO_WORDS, dens: Longs = _NO_WORDS
     ) -> None:
-        self.listed, self.tops, self.bottoms = tuple(listed), tops, bottoms
+        self.listed, self.nums, self.dens = tuple(listed), nums, dens
 
     def __len__(self) -> int:
-        return len(self.tops) + len(self.listed)
+        return len(self.nums) + len(self.listed)
 
     def entry(self, number: int) -> Listed:
-        if number < len(self.tops):
-            return fmpq(int(self.tops[number]), int(self.bottoms[number]))
-        return self.listed[number - len(self.tops)]
+        if number < len(self.nums):
+            return fmpq(int(self.nums[number]), int(self.dens[number]))
+        return self.listed[number - len(self.nums)]
 
     def __getitem__(self, number: int) -> Scalar:
         value = self.entry(number)
@@ -65,21 +65,21 @@ class ValueTable:
         return value
 
     def _scalars(self) -> list[Scalar]:
-        return [self[number] for number in range(len(self.tops), len(self))]
+        return [self[number] for number in range(len(self.nums), len(self))]
 
     @cached_property
     def ring(self) -> Ring:
         return ring_of(self.listed)
 
     def relisted(self, listed: Iterable[Listed]) -> ValueTable:
-        return ValueTable(listed, self.tops, self.bottoms)
+        return ValueTable(listed, self.nums, self.dens)
 
     def scaled(self, factor: fmpq | Piecewise) -> ValueTable:
         if isinstance(factor, fmpq):
-            tops, bottoms = (int(abs(part).max(initial=1)) for part in (self.tops, self.bottoms))
-            if tops * abs(factor.p) < WORD and bottoms * factor.q < WORD:
+            nums, dens = (int(abs(part).max(initial=1)) for part in (self.nums, self.dens))
+            if nums * abs(factor.p) < WORD and dens * factor.q < WORD:
                 listed = (_times(value, factor) for value in self.listed)
-                return ValueTable(listed, self.tops * int(factor.p), self.bottoms * int(factor.q))
+                return ValueTable(listed, self.nums * int(factor.p), self.dens * int(factor.q))
         return ValueTable(_times(self.entry(number), factor) for number in range(len(self)))
 
     def signs(self, sign: Sign | None = None) -> Signs:
@@ -91,32 +91,32 @@ class ValueTable:
             return 1 if sign is None else sign(value)
 
         listed = np.array([of(value) for value in self._scalars()], np.int8)
-        return np.concatenate([np.sign(self.tops).astype(np.int8), listed])
+        return np.concatenate([np.sign(self.nums).astype(np.int8), listed])
 
     @cached_property
     def doubles(self) -> Floats:
         """Each value, rounded to the nearest double or else raised to TINY."""
         listed = np.array([to_double(value) for value in self._scalars()], np.float64)
-        return np.concatenate([self.tops / self.bottoms, listed])
+        return np.concatenate([self.nums / self.dens, listed])
 
     @cached_property
     def remainders(self) -> Floats:
         """What `doubles` lacks, to within three roundings."""
-        count = len(self.tops)
-        whole, lost = exact_product(self.doubles[:count], self.bottoms.astype(np.float64))
+        count = len(self.nums)
+        whole, lost = exact_product(self.doubles[:count], self.dens.astype(np.float64))
         listed = [
             to_double(value - fmpq(*near.as_integer_ratio())) if math.isfinite(near) else near
             for value, near in zip(self._scalars(), self.doubles[count:].tolist(), strict=True)
         ]
-        words = (self.tops - whole - lost) / self.bottoms
+        words = (self.nums - whole - lost) / self.dens
         return np.concatenate([words, np.array(listed, np.float64)])
 
     def residues(self, modulus: int) -> Longs:
         """NO_RESIDUE where a denominator has no inverse. Formulas are taken at a fixed point."""
         found = np.zeros(len(self), np.int64)
         if modulus < 2**63:
-            _word_residues(self.tops, self.bottoms, modulus, found)
-        for number in range(len(self.tops) if modulus < 2**63 else 0, len(self)):
+            _word_residues(self.nums, self.dens, modulus, found)
+        for number in range(len(self.nums) if modulus < 2**63 else 0, len(self)):
             found[number] = _residue(self[number], modulus)
         return found
 
@@ -160,11 +160,11 @@ class Amounts(NamedTuple):
             return Amounts(joined(self.numbers, others.numbers), mine)
         table = ValueTable(
             [*mine.listed, *theirs.listed],
-            np.concatenate([mine.tops, theirs.tops]),
-            np.concatenate([mine.bottoms, theirs.bottoms]),
+            np.concatenate([mine.nums, theirs.nums]),
+            np.concatenate([mine.dens, theirs.dens]),
         )
-        first = _shifted(self.numbers, len(mine.tops), 0, len(theirs.tops))
-        second = _shifted(others.numbers, len(theirs.tops), len(mine.tops), len(mine))
+        first = _shifted(self.numbers, len(mine.nums), 0, len(theirs.nums))
+        second = _shifted(others.numbers, len(theirs.nums), len(mine.nums), len(mine))
         return Amounts(joined(first, second), table)
 
     def used(self) -> Sequence[int]:
@@ -199,22 +199,20 @@ def to_double(value: Scalar) -> float:
 def _residue(value: Scalar, modulus: int) -> int:
     if isinstance(value, RationalFunction):
         ring = value.ring
-        top, bottom = (ring.residue(part, _POINT, modulus) for part in (value.top, value.bottom))
+        num, den = (ring.residue(part, _POINT, modulus) for part in (value.num, value.den))
     else:
-        top, bottom = int(value.p % modulus), int(value.q % modulus)
-    return (
-        top * pow(bottom, -1, modulus) % modulus if math.gcd(bottom, modulus) == 1 else NO_RESIDUE
-    )
+        num, den = int(value.p % modulus), int(value.q % modulus)
+    return num * pow(den, -1, modulus) % modulus if math.gcd(den, modulus) == 1 else NO_RESIDUE
 
 
 @Kernel
-def _word_residues(tops: Longs, bottoms: Longs, modulus: int, found: Longs) -> None:
+def _word_residues(nums: Longs, dens: Longs, modulus: int, found: Longs) -> None:
     last, below = 0, 0
-    for number in range(len(tops)):
-        top, bottom = tops[number], bottoms[number]
-        if bottom != last:
-            last, below = bottom, inverse(bottom % modulus, modulus)
+    for number in range(len(nums)):
+        num, den = nums[number], dens[number]
+        if den != last:
+            last, below = den, inverse(den % modulus, modulus)
         if not below:  # The fraction may not be in lowest terms.
-            shared = math.gcd(top, bottom)
-            top, last, below = top // shared, 0, inverse(bottom // shared % modulus, modulus)
-        found[number] = product(top % modulus, below, modulus) if below else NO_RESIDUE
+            shared = math.gcd(num, den)
+            num, last, below = num // shared, 0, inverse(den // shared % modulus, modulus)
+        found[number] = product(num % modulus, below, modulus) if below else NO_RESIDUE

@@ -16,7 +16,7 @@ from exactprob.linear.exact.sccs import (
     numeric_lifting,
     transfer_matrix,
 )
-from exactprob.linear.exact.sccs.scc import Block
+from exactprob.linear.exact.sccs.scc import Scc
 
 
 def scattered(seed, size=14, weight=9, constant=9, transposed=False):
@@ -52,7 +52,7 @@ SYSTEMS = {
 
 
 def over_integers(method):
-    return lambda *system: (method, Block(INTEGERS, *converted(system, fmpz)))
+    return lambda *system: (method, Scc(INTEGERS, *converted(system, fmpz)))
 
 
 def over_polynomials(method):
@@ -61,7 +61,7 @@ def over_polynomials(method):
     def polynomial(w):
         return fmpz_poly([w - 2 * (w % 5), w % 5])
 
-    return lambda *system: (method, Block(ring_in(("p",)), *converted(system, polynomial)))
+    return lambda *system: (method, Scc(ring_in(("p",)), *converted(system, polynomial)))
 
 
 def converted(system, kind):
@@ -90,20 +90,18 @@ def test_every_method_on_every_system(name, method, wanted):
     size = range(len(rows))
     matrix = [[diagonal[i] if i == j else -rows[i].get(j, 0) for j in size] for i in size]
     expected, wanted = oracles.gauss(matrix, constants), wanted or list(size)
-    solve, block = METHODS[method](diagonal, rows, constants)
-    solution = solve(block, wanted)
+    solve, scc = METHODS[method](diagonal, rows, constants)
+    solution = solve(scc, wanted)
     if (name, method) == ("10^90 steps", "refinement"):
         assert solution is None
         return
-    *tops, bottom = (
-        int(x(2) if "p" in block.ring.symbols else x) for x in (*solution[0], solution[1])
-    )
-    assert [F(top, bottom) for top in tops] == [expected[i] for i in wanted]
+    *nums, den = (int(x(2) if "p" in scc.ring.symbols else x) for x in (*solution[0], solution[1]))
+    assert [F(num, den) for num in nums] == [expected[i] for i in wanted]
 
 
 def test_refinement_is_not_fooled_by_a_value_next_to_a_simple_one():
     size = 300
     rows = [{j: w for j, w in ((i - 1, 9), (i + 1, 1)) if 0 <= j < size} for i in range(size)]
     system = converted(([10] * size, rows, [0] * (size - 1) + [1]), fmpz)
-    (top,), bottom = numeric_lifting.solve(Block(INTEGERS, *system), [0])
-    assert F(int(top), int(bottom)) == F(8, 9 ** (size + 1) - 1)
+    (num,), den = numeric_lifting.solve(Scc(INTEGERS, *system), [0])
+    assert F(int(num), int(den)) == F(8, 9 ** (size + 1) - 1)

@@ -5,7 +5,7 @@ import pytest
 from flint import fmpq
 
 from exactprob.errors import InputError, LimitError
-from exactprob.formats.prism.evaluating import add, evaluate, fold, law, multiply
+from exactprob.formats.prism.evaluating import add, distribution, evaluate, fold, multiply
 from exactprob.formats.prism.expressions import Constant, Expression, Operation, Place, Read, Symbol
 from exactprob.formats.prism.powers import rational_logarithm
 from exactprob.formats.prism.program import Branch, Command
@@ -179,7 +179,7 @@ def test_folding_drops_constant_operands():
 
 def chances(*terms, x=1):
     branches = tuple(Branch(tree(term), ()) for term in terms)
-    return law(Command("coin", "", FLAG, branches, HERE), {0: x})
+    return distribution(Command("coin", "", FLAG, branches, HERE), {0: x})
 
 
 def test_laws():

@@ -11,7 +11,7 @@ import pytest
 from flint import fmpq
 
 from exactprob.errors import InputError, LimitError
-from exactprob.explore.prism.cone_of_influence import needed_variables
+from exactprob.explore.prism.cone_of_influence import cone_of_influence
 from exactprob.explore.prism.source import PrismSource, initial_states
 from exactprob.explore.source import Explorer
 from exactprob.formats.prism.evaluating import evaluate
@@ -32,7 +32,7 @@ def explore(program):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         explorer = Explorer(lambda: PrismSource(program, None))
-        return explorer.reach(initial_states(program, None), (), None).model
+        return explorer.explore(initial_states(program, None), (), None).model
 
 
 def plain_choices(program, state):
@@ -58,8 +58,8 @@ def packed_choices(model, i):
     graph, matrix = model.matrix.graph, model.matrix
     for option in range(model.moves[i], model.moves[i + 1]):
         law = Counter()
-        for edge in range(graph.first[option], graph.first[option + 1]):
-            law[tuple(model.state(graph.targets[edge]))] += matrix.table[matrix.chances[edge]]
+        for edge in range(graph.indptr[option], graph.indptr[option + 1]):
+            law[tuple(model.state(graph.indices[edge]))] += matrix.table[matrix.chances[edge]]
         yield law
 
 
@@ -131,8 +131,8 @@ def test_only_variables_that_matter_are_kept(program_of):
         "dtmc module m s:[0..3]; seen:[0..3]; copy:[0..3]; risky:[0..3];"
         "[] s<3 -> (s'=s+1) & (seen'=s) & (copy'=seen) & (risky'=risky+1); endmodule"
     )
-    assert needed_variables(program, frozenset()) == [0, 3]
-    assert needed_variables(program, frozenset([2])) == [0, 1, 2, 3]
+    assert cone_of_influence(program, frozenset()) == [0, 3]
+    assert cone_of_influence(program, frozenset([2])) == [0, 1, 2, 3]
 
 
 def test_a_value_out_of_range_names_the_command_and_the_state(program_of):

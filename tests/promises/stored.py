@@ -125,6 +125,13 @@ def _games(folder):
     for game in (ep.Decision(1, moves), ep.Decision(1, array_moves, vectorised=True)):
         yield game, "x.maximize({4}).table()"
         yield game.modulo(101), "x.minimize({4}).value"
+    yield (
+        ep.Decision(1, moves).maximize({4}).chain(),
+        "x.outcomes(), x.probability(lambda s: s > 1)",
+    )
+    timed = ep.Decision(1, array_moves, vectorised=True).maximize({4}, within=3)
+    yield timed.chain(), "x.after(2), x.expected(lambda s: s)"
+    yield timed.chain().total(itself), "x.table()"
     yield ep.Decision(2, moves, opponent=is_top), "x.maximize({4}, within=2).value"
     yield ep.Decision.from_file(folder / "duel.csv", "a"), "x.maximize({'b'}).value"
     yield (

@@ -123,7 +123,7 @@ def test_a_source_that_starts_full_gets_a_limit_error():
 
     ep.set_limits(states=100)
     with pytest.raises(ep.LimitError):
-        Explorer(make).reach([0], [], None)
+        Explorer(make).explore([0], [], None)
 
 
 TOSS = {"start": [("1/2", "win"), ("1/2", "lose")]}

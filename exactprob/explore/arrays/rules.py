@@ -27,7 +27,7 @@ from exactprob.sparse.values import WORD, Amounts, ValueTable
 T = TypeVar("T")
 
 _GATHERED, _OUTSIDE, _BAD_WEIGHT = range(3)
-_OPTIONS, _EDGES, _STATE = range(3)
+_CHOICES, _EDGES, _STATE = range(3)
 # Besides these calls, a batch is sampled for mixed states if it is full.
 _FIRST_CALLS, _SAMPLE_EVERY = 16, 16
 _MOST_PAIRS_AT_ONCE = 400_000
@@ -157,8 +157,8 @@ class ArrayRules(PackedSource):
         if values.dtype.kind in "bi" and not (abs(values.astype(np.float64)) >= WORD).any():
             distinct = KeyTable(1)
             found = distinct.number(values.astype(np.int64))
-            tops = distinct.keys(slice(None)).reshape(-1)
-            return Amounts(found, ValueTable((), tops, np.ones_like(tops)))
+            nums = distinct.keys(slice(None)).reshape(-1)
+            return Amounts(found, ValueTable((), nums, np.ones_like(nums)))
         quantities, listed = Quantities(), []
         is_uniform = values.strides == (0,)
         for number, value in zip(
@@ -189,13 +189,13 @@ class ArrayRules(PackedSource):
         self._most_states = min(BATCH, _MOST_PAIRS_AT_ONCE // (pairs + 1) + 16)
         grid = step.grid.reshape(-1, max(count, 1))
         room = len(numbers) + len(step.moves) * count
-        option_ends, moves, edge_ends = zeros(len(numbers)), zeros(room), zeros(room)
+        choice_ends, moves, edge_ends = zeros(len(numbers)), zeros(room), zeros(room)
         fractions, cursor = np.empty(2 * pairs * count, np.int64), np.zeros(3, np.int64)
         while True:
             keys = np.zeros(pairs * count * self.table.width, np.int64)
             status = _gather(
                 grid, step.ends, stopped, self.packing, self.table.width,
-                option_ends, moves, edge_ends, keys, fractions, cursor,
+                choice_ends, moves, edge_ends, keys, fractions, cursor,
             )  # fmt: skip
             if status == _GATHERED:
                 break
@@ -205,13 +205,13 @@ class ArrayRules(PackedSource):
             self._repack(
                 np.moveaxis(step.grid[:, 1:], 1, 0)[:, step.grid[:, 0] != 0].astype(np.int64)
             )
-        options, edges = cursor[_OPTIONS], cursor[_EDGES]
-        labels = moves[:options]
+        choices, edges = cursor[_CHOICES], cursor[_EDGES]
+        labels = moves[:choices]
         if self.has_moves:
             labels = ints([*map(self._move_number, step.moves), NONE])[labels]
         targets = self.table.number(keys[: edges * self.table.width])
         chances = self._fractions.number(fractions[: 2 * edges])
-        return Batch(option_ends, labels, edge_ends[:options], targets, chances)
+        return Batch(choice_ends, labels, edge_ends[:choices], targets, chances)
 
     def _move_number(self, move: Hashable) -> int:
         number = self._move_numbers.setdefault((type(move), move), len(self._move_names))
@@ -220,10 +220,10 @@ class ArrayRules(PackedSource):
         return number
 
     def chance_table(self) -> ValueTable:
-        tops, bottoms = self._fractions.keys(slice(None)).T
-        if bottoms.max(initial=0) >= WORD:
-            return ValueTable(map(fmpq, tops.tolist(), bottoms.tolist()))
-        return ValueTable((), np.ascontiguousarray(tops), np.ascontiguousarray(bottoms))
+        nums, dens = self._fractions.keys(slice(None)).T
+        if dens.max(initial=0) >= WORD:
+            return ValueTable(map(fmpq, nums.tolist(), dens.tolist()))
+        return ValueTable((), np.ascontiguousarray(nums), np.ascontiguousarray(dens))
 
 
 @Kernel
@@ -233,7 +233,7 @@ def _gather(
     stopped: Flags,
     layout: Packing,
     width: int,
-    option_ends: Ints,
+    choice_ends: Ints,
     moves: Ints,
     edge_ends: Ints,
     keys: Longs,
@@ -241,9 +241,9 @@ def _gather(
     cursor: Longs,
 ) -> int:
     """List each state's transitions: the packed next state, the weight and the total."""
-    rows, options, edges, column = len(layout.lows) + 1, 0, 0, 0
+    rows, choices, edges, column = len(layout.lows) + 1, 0, 0, 0
     for state in range(len(stopped)):
-        cursor[_STATE], before, begin = state, options, 0
+        cursor[_STATE], before, begin = state, choices, 0
         for move in range(0 if stopped[state] else len(ends)):
             total = 0
             for pair in range(begin, ends[move]):
@@ -263,13 +263,13 @@ def _gather(
                 fractions[2 * edges], fractions[2 * edges + 1] = grid[pair * rows, column], total
                 edges += 1
             if total:
-                moves[options], edge_ends[options] = move, edges
-                options += 1
+                moves[choices], edge_ends[choices] = move, edges
+                choices += 1
             begin = ends[move]
-        if options == before:
-            moves[options], edge_ends[options] = NONE, edges
-            options += 1
-        option_ends[state] = options
+        if choices == before:
+            moves[choices], edge_ends[choices] = NONE, edges
+            choices += 1
+        choice_ends[state] = choices
         column += 0 if stopped[state] else 1
-    cursor[_OPTIONS], cursor[_EDGES] = options, edges
+    cursor[_CHOICES], cursor[_EDGES] = choices, edges
     return _GATHERED

@@ -26,9 +26,9 @@ _FEW = 200
 
 
 class Batch(NamedTuple):
-    """The rows of some states: where each one's options end, and where each option's edges do."""
+    """The rows of some states: where each one's choices end, and where each choice's edges do."""
 
-    option_ends: Ints
+    choice_ends: Ints
     labels: Ints
     edge_ends: Ints
     targets: Ints
@@ -58,7 +58,7 @@ class PackedSource(Source):
 
     @abc.abstractmethod
     def expand(self, numbers: Ints, stopped: Flags) -> Batch:
-        """A row for each state, or for the first few. It is one empty option if play stops."""
+        """A row for each state, or for the first few. It is one empty choice if play stops."""
 
     @abc.abstractmethod
     def chance_table(self) -> ValueTable: ...
@@ -97,9 +97,9 @@ class PackedSource(Source):
 
     def _add(self, numbers: Ints, stopped: Flags) -> Ints:
         batch, rows = self.expand(numbers, stopped), self._rows
-        self._rows += len(batch.option_ends)
+        self._rows += len(batch.choice_ends)
         if self.has_moves:
-            self._moves.extend(batch.option_ends + (self._first.count - 1))
+            self._moves.extend(batch.choice_ends + (self._first.count - 1))
             self._labels.extend(batch.labels)
         self._first.extend(batch.edge_ends + self._targets.count)
         self._targets.extend(batch.targets)

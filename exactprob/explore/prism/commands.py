@@ -19,7 +19,7 @@ from exactprob.explore.prism.assembling import Assembler
 from exactprob.explore.prism.stepping import FAULT, STATES, Ahead, Commands, Rows, Scratch
 from exactprob.explore.prism.values import Values
 from exactprob.explore.prism.vm import Machine, Memo
-from exactprob.formats.prism.evaluating import evaluate, law, multiply
+from exactprob.formats.prism.evaluating import distribution, evaluate, multiply
 from exactprob.formats.prism.expressions import Constant, Expression
 from exactprob.formats.prism.program import Command, Program
 from exactprob.kernels.arrays import NONE, Flags, LongGrid, Longs, ints
@@ -38,7 +38,7 @@ class Stepper:
         parts = _parts(program.commands)
         self.commands = [command for action in parts for part in action for command in part]
         self.labels: list[tuple[int, ...]] = [*((i,) for i in range(len(self.commands))), ()]
-        self.chances, self._laws = Values(first=1), Growing(np.int32)
+        self.chances, self._distributions = Values(first=1), Growing(np.int32)
         self._updates: list[tuple[Command, int, Expression]] = []
         self._guards = guards.index([command.guard for command in self.commands], assembler)
         self._table = self._lay_out(parts)
@@ -83,7 +83,7 @@ class Stepper:
             parts=_longs(parts),
             part_counts=_longs(part_counts),
             law_topics=_longs(law_topics),
-            laws=_longs([NONE] * len(self.commands)),
+            distributions=_longs([NONE] * len(self.commands)),
             branch_firsts=_longs(
                 [0, *itertools.accumulate(len(c.branches) for c in self.commands)]
             ),
@@ -99,8 +99,8 @@ class Stepper:
         return self.chances.number(multiply(first, second))
 
     def _share(self, _: dict[int, int], pair: int) -> int:
-        chance, choices = divmod(pair, _HALF)
-        return self.chances.number(multiply(self.chances.listed[chance], fmpq(1, choices)))
+        chance, topology = divmod(pair, _HALF)
+        return self.chances.number(multiply(self.chances.listed[chance], fmpq(1, topology)))
 
     def _join(self, _: dict[int, int], pair: int) -> int:
         label, command = divmod(pair, _HALF)
@@ -108,20 +108,20 @@ class Stepper:
         return len(self.labels) - 1
 
     def _law(self, number: int, values: dict[int, int], _: int) -> int:
-        command, place = self.commands[number], self._laws.count
+        command, place = self.commands[number], self._distributions.count
         possible = [
             (branch, self.chances.number(chance))
-            for branch, chance in enumerate(law(command, values))
+            for branch, chance in enumerate(distribution(command, values))
             if not isinstance(chance, fmpq) or chance
         ]
-        self._laws.extend(ints([len(possible), *itertools.chain(*possible)]))
+        self._distributions.extend(ints([len(possible), *itertools.chain(*possible)]))
         if not _chance_variables(command):
-            self._table.laws[number] = place
+            self._table.distributions[number] = place
         return place
 
     def _room(self, states: int, edges: int) -> Rows:
         return Rows(
-            option_ends=np.empty(states, np.int32),
+            choice_ends=np.empty(states, np.int32),
             labels=np.empty(states + edges, np.int32),
             edge_ends=np.empty(states + edges, np.int32),
             keys=np.empty(edges * self._assembler.width, np.int64),
@@ -135,10 +135,11 @@ class Stepper:
         def kernel(machine: Machine, memo: Memo) -> None:
             stepping.step_each(
                 machine, self._assembler.packing, memo, self._guards, self._table, self._scratch,
-                self._rows, self._laws.room(1), self._has_choices, keys.reshape(-1), stopped,
+                self._rows, self._distributions.room(1), self._has_choices, keys.reshape(-1),
+                stopped,
             )  # fmt: skip
 
-        if len(self._rows.option_ends) < len(keys):
+        if len(self._rows.choice_ends) < len(keys):
             self._rows = self._room(2 * len(keys), _USUAL_EDGES)
         while True:
             self._assembler.answering(keys, len(keys), kernel)
@@ -160,7 +161,7 @@ class Stepper:
         def kernel(machine: Machine, memo: Memo) -> None:
             stepping.scout(
                 machine, self._assembler.packing, memo, self._guards, self._table, self._scratch,
-                self._rows, self._laws.room(1), self._has_choices, ahead,
+                self._rows, self._distributions.room(1), self._has_choices, ahead,
             )  # fmt: skip
 
         keys = stored[: counts[stepping.MOST] * table.width].reshape(-1, table.width)

@@ -6,7 +6,7 @@ from exactprob.explore.prism.ranges import Ranges
 from exactprob.formats.prism.program import Program
 
 
-def needed_variables(program: Program, wanted: frozenset[int] | None) -> list[int]:
+def cone_of_influence(program: Program, wanted: frozenset[int] | None) -> list[int]:
     """Those that are wanted, steer the model, or might leave their range; and what they read."""
     if wanted is None:
         return list(range(len(program.variables)))

@@ -18,9 +18,9 @@ from exactprob.explore.packed.keys import KeyTable
 from exactprob.explore.packed.source import BATCH, Batch, PackedSource
 from exactprob.explore.prism.assembling import Assembler
 from exactprob.explore.prism.commands import Stepper
-from exactprob.explore.prism.cone_of_influence import needed_variables
+from exactprob.explore.prism.cone_of_influence import cone_of_influence
 from exactprob.explore.prism.starts import initial_states
-from exactprob.explore.prism.stepping import EDGES, OPTIONS, STATES
+from exactprob.explore.prism.stepping import CHOICES, EDGES, STATES
 from exactprob.explore.prism.values import Values
 from exactprob.explore.source import Function, Stops, Test, locked
 from exactprob.formats.prism.evaluating import add, evaluate, multiply
@@ -54,7 +54,7 @@ class Holds:
 class PrismSource(PackedSource):
     def __init__(self, program: Program, wanted: frozenset[int] | None) -> None:
         self._program = program
-        self._assembler = Assembler(program.variables, needed_variables(program, wanted))
+        self._assembler = Assembler(program.variables, cone_of_influence(program, wanted))
         self._stepper = Stepper(program, self._assembler)
         self._deadlock = len(self._stepper.commands)
         self._deadlocks: list[Ints] = []
@@ -114,15 +114,15 @@ class PrismSource(PackedSource):
     def expand(self, numbers: Ints, stopped: Flags) -> Batch:
         compiling.expect(_EFFORT * (self._edges + len(numbers)))
         rows = self._stepper.step(self.table.keys(numbers), stopped)
-        states, options, edges = (int(rows.counts[i]) for i in (STATES, OPTIONS, EDGES))
-        option_ends, labels = rows.option_ends[:states], rows.labels[:options]
-        if len(stuck := numbers[:states][labels[option_ends - 1] == self._deadlock]):
+        states, choices, edges = (int(rows.counts[i]) for i in (STATES, CHOICES, EDGES))
+        choice_ends, labels = rows.choice_ends[:states], rows.labels[:choices]
+        if len(stuck := numbers[:states][labels[choice_ends - 1] == self._deadlock]):
             if not self._deadlocks:
                 note(f"a deadlock gets a self-loop; the first is {self.state(stuck[0])}")
             self._deadlocks.append(stuck)
         self._edges += edges
         targets = self.table.number(rows.keys[: edges * self.table.width])
-        return Batch(option_ends, labels, rows.edge_ends[:options], targets, rows.chances[:edges])
+        return Batch(choice_ends, labels, rows.edge_ends[:choices], targets, rows.chances[:edges])
 
     def scout(self, first: int, stops: Stops) -> None:
         conditions = [t.given.expression for t in stops.tests if isinstance(t.given, Holds)]
@@ -216,7 +216,7 @@ class PrismSource(PackedSource):
 
     @locked
     def rewards(self, items: Sequence[RewardItem], model: Model) -> Amounts:
-        """What each option earns. A dtmc earns the mean over its choices."""
+        """What each choice earns. A dtmc earns the mean over its choices."""
         values, by_action = Values(first=0), collections.defaultdict(list)
         for item in items:
             by_action[item.action].append(item)

@@ -7,7 +7,7 @@ import numpy as np
 from exactprob import limits
 from exactprob.errors import InputError
 from exactprob.explore.prism.assembling import Assembler
-from exactprob.explore.prism.cone_of_influence import needed_variables
+from exactprob.explore.prism.cone_of_influence import cone_of_influence
 from exactprob.explore.prism.ranges import conjuncts, interval_where
 from exactprob.explore.prism.valuations import valuation
 from exactprob.formats.prism.program import Program
@@ -16,7 +16,7 @@ from exactprob.model.states import State
 
 def initial_states(program: Program, wanted: frozenset[int] | None) -> list[State]:
     """Variables get their values one by one, and each condition is tried as soon as it can be."""
-    kept = needed_variables(program, wanted)
+    kept = cone_of_influence(program, wanted)
     if program.initial is None:
         variables = [program.variables[position] for position in kept]
         starts = (bool(v.start) if v.is_boolean else v.start for v in variables)

@@ -16,7 +16,7 @@ PRODUCT, SHARE, JOIN = range(3)
 # The number of the chance 1.
 CERTAIN = 0
 # What `Rows.counts` holds. A fault is an update that left its range.
-STATES, OPTIONS, EDGES, FAULT = range(4)
+STATES, CHOICES, EDGES, FAULT = range(4)
 # What `Ahead.counts` holds: the state to step from, the states known, and the room for them.
 NEXT, KNOWN, MOST = range(3)
 # What stops a state short.
@@ -29,7 +29,8 @@ class Commands(NamedTuple):
     """Commands are sorted by action, and then by part: one of each part makes a choice.
 
     A branch clears some bits of the key and sets others, and then makes the updates that depend
-    on the state. `laws` is where a command's chances lie, or NONE if they have to be asked for.
+    on the state. `distributions` is where a command's chances lie, or NONE if they have to be asked
+    for.
     """
 
     bit_places: Longs
@@ -37,7 +38,7 @@ class Commands(NamedTuple):
     parts: Longs
     part_counts: Longs
     law_topics: Longs
-    laws: Longs
+    distributions: Longs
     branch_firsts: Longs
     cleared: Longs
     set: Longs
@@ -55,7 +56,7 @@ class Scratch(NamedTuple):
 
 
 class Rows(NamedTuple):
-    option_ends: Ints
+    choice_ends: Ints
     labels: Ints
     edge_ends: Ints
     keys: Longs
@@ -128,24 +129,28 @@ def _find_change(
 @helper
 def _branch_out(
     machine: Machine, packing: Packing, memo: Memo, commands: Commands, scratch: Scratch,
-    rows: Rows, laws: Ints, command: int, first: int, count: int,
+    rows: Rows, distributions: Ints, command: int, first: int, count: int,
 ) -> int:  # fmt: skip
     """Follow each of `count` edges by each branch of a command, and count the edges anew."""
-    width, law = len(machine.key), commands.laws[command]
-    if law == NONE:
-        law = ask(machine, memo, commands.law_topics[command])
-        if law == UNANSWERED:
+    width, distribution = len(machine.key), commands.distributions[command]
+    if distribution == NONE:
+        distribution = ask(machine, memo, commands.law_topics[command])
+        if distribution == UNANSWERED:
             return _ASKED
-    # A law is its number of possible branches, and then a branch and a chance for each.
-    branches = int(laws[law])
+    # A distribution is its number of possible branches, and then a branch and a chance for each.
+    branches = int(distributions[distribution])
     if first + count * branches > len(rows.chances):
         return _FULL
     for j in range(branches - 1, -1, -1):  # The first branch overwrites the old edges.
-        branch = commands.branch_firsts[command] + laws[law + 1 + 2 * j]
+        branch = commands.branch_firsts[command] + distributions[distribution + 1 + 2 * j]
         status = _find_change(machine, packing, memo, commands, scratch, rows, branch)
         if status < 0:
             return status
-        own, before, product = int(laws[law + 2 + 2 * j]), CERTAIN, int(laws[law + 2 + 2 * j])
+        own, before, product = (
+            int(distributions[distribution + 2 + 2 * j]),
+            CERTAIN,
+            int(distributions[distribution + 2 + 2 * j]),
+        )
         for old in range(first, first + count):
             if rows.chances[old] != before:
                 before = int(rows.chances[old])
@@ -170,9 +175,9 @@ def _stay(machine: Machine, rows: Rows, edge: int) -> None:
 
 @helper
 def _end_option(rows: Rows, label: int) -> None:
-    rows.labels[rows.counts[OPTIONS]] = label
-    rows.edge_ends[rows.counts[OPTIONS]] = rows.counts[EDGES]
-    rows.counts[OPTIONS] += 1
+    rows.labels[rows.counts[CHOICES]] = label
+    rows.edge_ends[rows.counts[CHOICES]] = rows.counts[EDGES]
+    rows.counts[CHOICES] += 1
 
 
 @helper
@@ -193,13 +198,13 @@ def _next_picks(scratch: Scratch, parts: int) -> bool:
 @helper
 def _step(
     machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
-    scratch: Scratch, rows: Rows, laws: Ints, has_choices: bool,
+    scratch: Scratch, rows: Rows, distributions: Ints, has_choices: bool,
 ) -> int:  # fmt: skip
     """An mdp's label lists the commands of a choice, and a dtmc's has one for each choice."""
     count = _enable(machine, packing, memo, guards, commands, scratch)
     if count < 0:
         return count
-    enabled, first_edge, choices, label, i = scratch.enabled, rows.counts[EDGES], 0, NONE, 0
+    enabled, first_edge, topology, label, i = scratch.enabled, rows.counts[EDGES], 0, NONE, 0
     while i < count:
         action, parts, last_part = commands.action_firsts[enabled[i]], 0, NONE
         while i < count and commands.action_firsts[enabled[i]] == action:
@@ -218,7 +223,16 @@ def _step(
             for part in range(parts):
                 command = enabled[scratch.picks[part]]
                 edges = _branch_out(
-                    machine, packing, memo, commands, scratch, rows, laws, command, first, edges
+                    machine,
+                    packing,
+                    memo,
+                    commands,
+                    scratch,
+                    rows,
+                    distributions,
+                    command,
+                    first,
+                    edges,
                 )
                 if edges < 0:
                     return edges
@@ -227,18 +241,18 @@ def _step(
                     if label == UNANSWERED:
                         return _ASKED
             rows.counts[EDGES] += edges
-            choices += 1
+            topology += 1
             if has_choices:
                 _end_option(rows, label)
                 label = NONE
             is_due = _next_picks(scratch, parts)
-    if not choices:
+    if not topology:
         _stay(machine, rows, first_edge)
         rows.counts[EDGES] += 1
         _end_option(rows, len(commands.parts))
     elif not has_choices:
-        for edge in range(first_edge, rows.counts[EDGES] if choices > 1 else 0):
-            share = ask_of_pair(memo, SHARE, int(rows.chances[edge]), choices)
+        for edge in range(first_edge, rows.counts[EDGES] if topology > 1 else 0):
+            share = ask_of_pair(memo, SHARE, int(rows.chances[edge]), topology)
             if share == UNANSWERED:
                 return _ASKED
             rows.chances[edge] = share
@@ -249,16 +263,17 @@ def _step(
 @Kernel
 def step_each(
     machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
-    scratch: Scratch, rows: Rows, laws: Ints, has_choices: bool, keys: Longs, stopped: Flags,
+    scratch: Scratch, rows: Rows, distributions: Ints, has_choices: bool, keys: Longs,
+    stopped: Flags,
 ) -> None:  # fmt: skip
     """Fill the rows of as many states as fit. They mean nothing if anything new was asked.
 
-    There must be room for an option for each edge and each state.
+    There must be room for a choice for each edge and each state.
     """
-    rows.counts[STATES] = rows.counts[OPTIONS] = rows.counts[EDGES] = 0
+    rows.counts[STATES] = rows.counts[CHOICES] = rows.counts[EDGES] = 0
     rows.counts[FAULT] = NONE
     for i in range(len(stopped)):
-        options, edges, status = rows.counts[OPTIONS], rows.counts[EDGES], 0
+        choices, edges, status = rows.counts[CHOICES], rows.counts[EDGES], 0
         if stopped[i]:
             _end_option(rows, NONE)
         elif edges == len(rows.chances):
@@ -266,31 +281,31 @@ def step_each(
         else:
             load(machine, packing, memo, keys, i)
             status = _step(
-                machine, packing, memo, guards, commands, scratch, rows, laws, has_choices
+                machine, packing, memo, guards, commands, scratch, rows, distributions, has_choices
             )
         if status < 0:
-            rows.counts[OPTIONS], rows.counts[EDGES] = options, edges
+            rows.counts[CHOICES], rows.counts[EDGES] = choices, edges
             if status != _ASKED:
                 return
-        rows.option_ends[i] = rows.counts[OPTIONS]
+        rows.choice_ends[i] = rows.counts[CHOICES]
         rows.counts[STATES] = i + 1
 
 
 @Kernel
 def scout(
     machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
-    scratch: Scratch, rows: Rows, laws: Ints, has_choices: bool, ahead: Ahead,
+    scratch: Scratch, rows: Rows, distributions: Ints, has_choices: bool, ahead: Ahead,
 ) -> None:  # fmt: skip
     """Number states in the order of a search, and keep no rows. Any trouble ends it."""
     width, counts = len(machine.key), ahead.counts
     while counts[NEXT] < counts[KNOWN]:
         load(machine, packing, memo, ahead.stored, counts[NEXT])
-        rows.counts[OPTIONS] = rows.counts[EDGES] = verdict = 0
+        rows.counts[CHOICES] = rows.counts[EDGES] = verdict = 0
         for stop in ahead.stops:
             verdict = verdict or run(machine, memo, stop)
         if verdict == 0:
             verdict = _step(
-                machine, packing, memo, guards, commands, scratch, rows, laws, has_choices
+                machine, packing, memo, guards, commands, scratch, rows, distributions, has_choices
             )
         if verdict < 0 or counts[KNOWN] + rows.counts[EDGES] > counts[MOST]:
             return

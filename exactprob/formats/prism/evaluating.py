@@ -21,7 +21,7 @@ from exactprob.formulas.printing import describe
 from exactprob.formulas.reading import Quantity
 from exactprob.numbers.balls import ball_precision
 
-__all__ = ["Quantity", "Value", "add", "evaluate", "fold", "law", "multiply"]
+__all__ = ["Quantity", "Value", "add", "distribution", "evaluate", "fold", "multiply"]
 
 Value: TypeAlias = bool | int | fmpq | Piecewise
 Values: TypeAlias = Sequence[int] | Mapping[int, int]
@@ -38,7 +38,7 @@ def evaluate(
     return _Evaluation(values, leaves).value(expression)
 
 
-def law(command: Command, values: Values) -> list[Quantity]:
+def distribution(command: Command, values: Values) -> list[Quantity]:
     """The chance of each branch.
 
     As with rules in Python, a formula is kept whole: the answer gets the condition that it is

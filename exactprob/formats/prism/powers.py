@@ -19,10 +19,10 @@ def whole_power(base: fmpq, exponent: int) -> fmpq:
 
 def rational_power(base: fmpq, exponent: fmpq) -> fmpq | None:
     """The power of a positive base, or None if it is irrational."""
-    top, bottom = _root(base.p, int(exponent.q)), _root(base.q, int(exponent.q))
-    if top is None or bottom is None:
+    num, den = _root(base.p, int(exponent.q)), _root(base.q, int(exponent.q))
+    if num is None or den is None:
         return None
-    return whole_power(fmpq(top, bottom), int(exponent.p))
+    return whole_power(fmpq(num, den), int(exponent.p))
 
 
 def _root(number: fmpz, degree: int) -> fmpz | None:

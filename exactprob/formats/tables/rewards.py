@@ -26,9 +26,9 @@ def mean_rewards(
 ) -> Rewards:
     known = Quantities()
     means: Rewards = {}
-    for key, law in chances.items():
+    for key, distribution in chances.items():
         amounts = [_read(cell, known, has_semicolons) for cell in cells.get(key, ())]
-        mean = total_of([_product(*pair) for pair in zip(law, amounts, strict=True)])
+        mean = total_of([_product(*pair) for pair in zip(distribution, amounts, strict=True)])
         means[key] = from_flint(mean) if isinstance(mean, fmpq) else Symbolic(mean)
     return means
 

@@ -82,7 +82,7 @@ def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
     if draft.is_matrix and not all(is_near(total, whole, NOISE) for total in totals):
         _require_rows_as_sources(draft, totals, normalise)
     listing = Listing(draft.has_moves, opponents=frozenset(draft.opponents), unowned=draft.unowned)
-    laws: dict[_Row, list[object]] = {}
+    distributions: dict[_Row, list[object]] = {}
     published: dict[object, object] = {}
     for row, (state, move) in track(firsts.items(), "checking the chances", len(firsts)):
         try:
@@ -92,36 +92,42 @@ def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
             place = draft.spreads[state, move].place
             named = f", move {brief(move)}" if draft.has_moves else ""
             raise InputError(f"{place}, state {brief(state)}{named}: {error}") from None
-        laws[row] = [_publish(chance, published, listing) for chance in chances]
-    listing.table = _move_table(draft, laws) if draft.has_moves else _chain_table(draft, laws)
+        distributions[row] = [_publish(chance, published, listing) for chance in chances]
+    listing.table = (
+        _move_table(draft, distributions) if draft.has_moves else _chain_table(draft, distributions)
+    )
     if draft.rewards:
-        _attach_rewards(listing, draft, laws)
+        _attach_rewards(listing, draft, distributions)
     return listing, _assumptions(list(rows.values()), whole, normalise)
 
 
-def _attach_rewards(listing: Listing, draft: Draft, laws: dict[_Row, list[object]]) -> None:
-    chances = {key: laws[tuple(spread.chances)] for key, spread in draft.spreads.items()}
+def _attach_rewards(
+    listing: Listing, draft: Draft, distributions: dict[_Row, list[object]]
+) -> None:
+    chances = {key: distributions[tuple(spread.chances)] for key, spread in draft.spreads.items()}
     listing.read_rewards = functools.partial(
         mean_rewards, draft.rewards, chances, draft.has_semicolons
     )
-    for (state, move), law in chances.items():
-        if law and not listing.table[state]:
-            listing.loops.setdefault(state, {})[move] = [(chance, state) for chance in law]
+    for (state, move), distribution in chances.items():
+        if distribution and not listing.table[state]:
+            listing.loops.setdefault(state, {})[move] = [(chance, state) for chance in distribution]
 
 
-def _chain_table(draft: Draft, laws: dict[_Row, list[object]]) -> ChainTable:
+def _chain_table(draft: Draft, distributions: dict[_Row, list[object]]) -> ChainTable:
     """A state that leads only to itself is final."""
     rows: dict[State, tuple[list[object], list[State]] | None] = dict.fromkeys(draft.states)
     for (state, _), (_, chances, targets) in draft.spreads.items():
         if targets.count(state) < len(targets):
-            rows[state] = laws[tuple(chances)], targets
+            rows[state] = distributions[tuple(chances)], targets
     return ChainTable(rows)
 
 
-def _move_table(draft: Draft, laws: dict[_Row, list[object]]) -> dict[State, dict[Move, Pairs]]:
+def _move_table(
+    draft: Draft, distributions: dict[_Row, list[object]]
+) -> dict[State, dict[Move, Pairs]]:
     table: dict[State, dict[Move, Pairs]] = {state: {} for state in draft.states}
     for (state, move), (_, chances, targets) in draft.spreads.items():
-        table[state][move] = list(zip(laws[tuple(chances)], targets, strict=True))
+        table[state][move] = list(zip(distributions[tuple(chances)], targets, strict=True))
     for state, moves in table.items():
         if all(target == state for pairs in moves.values() for _, target in pairs):
             moves.clear()

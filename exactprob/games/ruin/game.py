@@ -179,10 +179,10 @@ def _two_sided(a: int, b: int, c: int, d: int, p: Scalar, order: int) -> Scalar:
     states = cycle.path_length(band) if size < band.period else size
     bits = ring.require_power(_JOB, [heads, band.tails, total], limits.size(states) * order)
     if size < band.period:
-        top, bottom = cycle.solve_path(band, states)
+        num, den = cycle.solve_path(band, states)
     else:
-        top, bottom = _solve_cheaply(band, bits)
-    n, m = ([series.term(part, i) for i in range(order)] for part in (top, bottom))
+        num, den = _solve_cheaply(band, bits)
+    n, m = ([series.term(part, i) for i in range(order)] for part in (num, den))
     if order == _CHANCE:
         return ring.quotient(n[0], m[0])
     # The game surely ends, so n[0] = m[0], and the quotient is 1 - mean e + triangular e^2.

@@ -26,10 +26,10 @@ def solve(band: Band) -> tuple[Element, Element]:
             band.above * band.tails ** _scale(band, n) + sum(row[: band.down]) * -band.below
             for n, row in enumerate(rows, first)
         ]
-        tops, bottom = _solve_series(band, [row[band.down :] for row in rows], constants)
-    known = sum(start[: band.down]) * (band.below * bottom)
-    top = sum((c * x for c, x in zip(start[band.down :], tops, strict=True)), known)
-    return top, bottom * band.tails ** _scale(band, band.start + band.down)
+        nums, den = _solve_series(band, [row[band.down :] for row in rows], constants)
+    known = sum(start[: band.down]) * (band.below * den)
+    num = sum((c * x for c, x in zip(start[band.down :], nums, strict=True)), known)
+    return num, den * band.tails ** _scale(band, band.start + band.down)
 
 
 def _scale(band: Band, n: int) -> int:
@@ -59,10 +59,10 @@ def _reduce(band: Band, polynomial: list[Element], scale: int, n: int) -> list[E
     factor, minus_heads = band.tails**extra, -band.heads
     polynomial = [c * factor for c in polynomial]
     while len(polynomial) > band.period:
-        if top := polynomial.pop():
-            top, degree = top // band.tails, len(polynomial)
-            polynomial[degree - band.up] = polynomial[degree - band.up] + top * band.total
-            polynomial[degree - band.period] = polynomial[degree - band.period] + top * minus_heads
+        if num := polynomial.pop():
+            num, degree = num // band.tails, len(polynomial)
+            polynomial[degree - band.up] = polynomial[degree - band.up] + num * band.total
+            polynomial[degree - band.period] = polynomial[degree - band.period] + num * minus_heads
     surplus = scale + extra - _scale(band, n)
     factor = band.tails ** abs(surplus)
     return [c // factor if surplus > 0 else c * factor for c in polynomial]
@@ -74,14 +74,14 @@ def _solve_series(
     """Term by term: M[0] x[n] = b[n] - M[1] x[n - 1] - ... - M[n] x[0]."""
     leading = [[term(entry, 0) for entry in row] for row in matrix]
     found: list[list[Element]] = []
-    bottom = band.ring.one
+    den = band.ring.one
     for n in range(band.order):
         rest = [
-            term(constant, n) * bottom
+            term(constant, n) * den
             - sum(term(m, n - k) * x for k in range(n) for m, x in zip(row, found[k], strict=True))
             for row, constant in zip(matrix, constants, strict=True)
         ]
-        tops, factor = solve_matrix(band.ring, leading, rest)
-        found = [*([x * factor for x in earlier] for earlier in found), tops]
-        bottom = bottom * factor
-    return [power_series(terms) for terms in zip(*found, strict=True)], bottom
+        nums, factor = solve_matrix(band.ring, leading, rest)
+        found = [*([x * factor for x in earlier] for earlier in found), nums]
+        den = den * factor
+    return [power_series(terms) for terms in zip(*found, strict=True)], den

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from exactprob.algebra.rings import Scalar
 from exactprob.kernels.arrays import Ints
 from exactprob.linear.stepping import Flow
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 
 N = TypeVar("N", bound="Number")
 
@@ -25,7 +25,7 @@ class Number(Protocol):
 class Arithmetic(Protocol[N]):
     def number(self, value: Scalar) -> N: ...
 
-    def solve(self, system: System, wanted: Ints) -> list[N]: ...
+    def solve(self, system: LinearSystem, wanted: Ints) -> list[N]: ...
 
     def flow(self, flow: Flow) -> list[N]: ...
 

@@ -15,9 +15,9 @@ from exactprob.kernels import compiling
 from exactprob.kernels.arrays import NONE, Ints, where
 from exactprob.linear import powers, stepping
 from exactprob.linear.stepping import Flow
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified import bounds
-from exactprob.linear.verified.floats import Imprecise, Precision, to_fraction
+from exactprob.linear.verified.floats import FloatFormat, Imprecise, to_fraction
 from exactprob.numbers.enclosure import Enclosure, ends, least_size
 from exactprob.sparse.values import Amounts, ValueTable
 
@@ -84,13 +84,13 @@ class Prior(NamedTuple):
 def sizes(amounts: Amounts) -> Amounts:
     table = amounts.table
     listed = (abs(cast(fmpq, value)) for value in table.listed)
-    return Amounts(amounts.numbers, ValueTable(listed, abs(table.tops), table.bottoms))
+    return Amounts(amounts.numbers, ValueTable(listed, abs(table.nums), table.dens))
 
 
 class Intervals:
     """Use it with the precision in use. It raises Imprecise where that cannot prove anything."""
 
-    def __init__(self, precision: Precision, digits: int) -> None:
+    def __init__(self, precision: FloatFormat, digits: int) -> None:
         self.precision, self.digits = precision, digits
         self.scale = fmpq(10) ** digits
 
@@ -104,7 +104,7 @@ class Intervals:
         unit = whole / sum(weights[1:], weights[0])
         return [weight * unit for weight in weights]
 
-    def solve(self, system: System, wanted: Ints) -> list[Interval]:
+    def solve(self, system: LinearSystem, wanted: Ints) -> list[Interval]:
         graph, paying = system.matrix.graph, system.constants.signs() != 0
         is_paid_once = system.stochastic and not (paying & ~graph.is_empty).any()
         known = Prior.of_totals(system.constants, is_paid_once)

@@ -14,7 +14,7 @@ from exactprob.errors import LimitError
 from exactprob.kernels.arrays import Ints, where
 from exactprob.linear import exact, ordering, powers, stepping
 from exactprob.linear.stepping import Flow
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 from exactprob.linear.weights import WeighedRows
 
 _SAMPLE = 50
@@ -36,7 +36,7 @@ class Ratios:
     def number(self, value: Scalar) -> Ratio:
         return Ratio(self.ring, *self.ring.split(value))
 
-    def solve(self, system: System, wanted: Ints) -> list[Ratio]:
+    def solve(self, system: LinearSystem, wanted: Ints) -> list[Ratio]:
         try:
             return exact.solve(system, wanted, self.ring).listed()
         except LimitError as error:
@@ -46,10 +46,10 @@ class Ratios:
 
     def share(self, whole: Ratio, weights: Sequence[Ratio]) -> list[Ratio]:
         ring = self.ring
-        tops, _ = ring.align([(weight.top, weight.bottom) for weight in weights])
+        nums, _ = ring.align([(weight.num, weight.den) for weight in weights])
         above, below = ring.split(whole.reduced())
-        bottom = sum(tops, ring.zero) * below
-        return [Ratio(ring, top * above, bottom) for top in tops]
+        den = sum(nums, ring.zero) * below
+        return [Ratio(ring, num * above, den) for num in nums]
 
     def flow(self, flow: Flow) -> list[Ratio]:
         try:
@@ -67,21 +67,19 @@ class Ratios:
     def _flow(self, flow: Flow) -> list[Ratio]:
         ring, wanted = self.ring, flow.wanted.tolist()
         if self._prefers_powers(flow):
-            tops, bottom = powers.exact(flow, ring)
-            return [Ratio(ring, top, bottom) for top in tops]
+            nums, den = powers.exact(flow, ring)
+            return [Ratio(ring, num, den) for num in nums]
         vectors = stepping.exact_vectors(flow, ring)
         kept = vectors if flow.trail else deque(vectors, maxlen=1)
-        return [
-            Ratio(ring, mass.get(i, ring.zero), bottom) for mass, bottom in kept for i in wanted
-        ]
+        return [Ratio(ring, mass.get(i, ring.zero), den) for mass, den in kept for i in wanted]
 
     def _prefers_powers(self, flow: Flow) -> bool:
         """Refuses a flow that is too long for either. Numbers grow with each step in a cycle."""
         graph, ring, steps = flow.matrix.graph, self.ring, limits.size(flow.steps)
-        looping = where(graph.blocks.inner[graph.blocks.labels] > 0)
+        looping = where(graph.sccs.inner[graph.sccs.labels] > 0)
         rows = WeighedRows(flow.matrix, ring)
-        laws = (rows[i][1] for i in looping[:: 1 + len(looping) // _SAMPLE].tolist())
-        sample = [x for weights, total in laws for x in (total, *weights)] or [ring.one]
+        distributions = (rows[i][1] for i in looping[:: 1 + len(looping) // _SAMPLE].tolist())
+        sample = [x for weights, total in distributions for x in (total, *weights)] or [ring.one]
         growth = math.log2(int(max(map(ring.norm, sample))))
         terms = math.prod(1 + degree * steps for degree in ring.degrees(*sample))
         bits = limits.size(int(min(growth * steps * terms, 1e30)))

@@ -20,7 +20,7 @@ from exactprob.kernels import compiling
 from exactprob.kernels.arrays import Ints, Longs
 from exactprob.linear import powers, sparse_lu, stepping
 from exactprob.linear.stepping import Flow
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified.floats import require_plan
 from exactprob.sparse.values import NO_RESIDUE, Amounts
 
@@ -64,14 +64,14 @@ class Residues:
         return table
 
     def number(self, value: Scalar) -> Residue:
-        top, bottom = self._wrapped([int(cast(fmpq, value).p), int(cast(fmpq, value).q)])
-        return top / bottom
+        num, den = self._wrapped([int(cast(fmpq, value).p), int(cast(fmpq, value).q)])
+        return num / den
 
     def share(self, whole: Residue, weights: Sequence[Residue]) -> list[Residue]:
         unit = whole / sum(weights[1:], weights[0])
         return [weight * unit for weight in weights]
 
-    def solve(self, system: System, wanted: Ints) -> list[Residue]:
+    def solve(self, system: LinearSystem, wanted: Ints) -> list[Residue]:
         matrix, constants = system.matrix, system.constants
         plan = require_plan(matrix, costs.word_seconds(1))
         compiling.expect(plan.work / 20)

@@ -18,7 +18,7 @@ from exactprob.kernels.arrays import NONE, Ints, Longs, blank, joined, where, ze
 from exactprob.kernels.compiling import Kernel, helper
 from exactprob.kernels.words import mix
 from exactprob.linear import ordering, sparse_lu
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified.floats import DOUBLES, Imprecise, approximate
 from exactprob.sparse.values import NO_RESIDUE
 
@@ -27,19 +27,19 @@ PRIME = 2**50 - 27
 _ALIKE = 1e-11
 
 
-class Merged(NamedTuple):
+class Lumped(NamedTuple):
     """The unknowns of the smaller system are the classes, and then the `checks`.
 
     The guess was right if each check has the value of its class in `claims`.
     """
 
-    system: System
+    system: LinearSystem
     classes: Ints
     checks: Ints
     claims: Ints
 
 
-def merge(system: System) -> Merged | None:
+def lump(system: LinearSystem) -> Lumped | None:
     """None if too little would be gained."""
     matrix, size = system.matrix, system.matrix.size
     keys = _guess(system)
@@ -47,24 +47,24 @@ def merge(system: System) -> Merged | None:
         return None
     order, classes, leaders = _exits_first(system), zeros(size), zeros(size)
     count = _classify(keys, order, _slots(size), classes, leaders)
-    if not costs.is_worth_merging(size, count):
+    if not costs.is_worth_lumping(size, count):
         return None
     reads, distinct = np.zeros(len(matrix.chances), np.int64), zeros(size)
     kinds = _distinct_rows(
-        matrix.graph.first, matrix.graph.targets, matrix.chances, system.constants.numbers,
+        matrix.graph.indptr, matrix.graph.indices, matrix.chances, system.constants.numbers,
         classes, order, reads, _slots(size), distinct,
     )  # fmt: skip
-    if not costs.is_worth_merging(size, kinds):
+    if not costs.is_worth_lumping(size, kinds):
         return None
     others = distinct[:kinds][leaders[classes[distinct[:kinds]]] != distinct[:kinds]]
     rows = joined(leaders[:count], others)
-    smaller = System(
+    smaller = LinearSystem(
         matrix.take(rows).renumbered(classes, kinds), system.constants.take(rows), True
     )
-    return Merged(smaller, classes, np.arange(count, kinds, dtype=np.int32), classes[others])
+    return Lumped(smaller, classes, np.arange(count, kinds, dtype=np.int32), classes[others])
 
 
-def _guess(system: System) -> Longs | None:
+def _guess(system: LinearSystem) -> Longs | None:
     matrix, edges = system.matrix, len(system.matrix.chances)
     plan = ordering.plan(matrix.graph, costs.easy_elimination(edges) if compiling.is_on else edges)
     if plan is None:
@@ -75,8 +75,8 @@ def _guess(system: System) -> Longs | None:
     return sparse_lu.solve(matrix, plan.order, table, amounts[system.constants.numbers], PRIME)
 
 
-def _guess_in_doubles(system: System) -> Longs | None:
-    """For blocks so wide that only sweeps are quick."""
+def _guess_in_doubles(system: LinearSystem) -> Longs | None:
+    """For SCCs so wide that only sweeps are quick."""
     matrix = system.matrix
     try:
         with DOUBLES.in_use():
@@ -91,17 +91,17 @@ def _guess_in_doubles(system: System) -> Longs | None:
     return keys
 
 
-def _exits_first(system: System) -> Ints:
+def _exits_first(system: LinearSystem) -> Ints:
     """An order in which every row that is not empty leads to an earlier one.
 
     The first member of each class leads it. So every leader reaches an empty row through leaders,
     which makes the smaller system a system; and one with no cycles gets none.
     """
     graph = system.matrix.graph
-    if graph.blocks.are_single:
-        return graph.blocks.order
+    if graph.sccs.are_single:
+        return graph.sccs.order
     nearest = graph.reversed[0].search(where(graph.is_empty)).order
-    return nearest[np.argsort(graph.blocks.labels[nearest], kind="stable")]
+    return nearest[np.argsort(graph.sccs.labels[nearest], kind="stable")]
 
 
 def _slots(count: int) -> Ints:
@@ -139,20 +139,20 @@ def _sort(items: Longs, begin: int, end: int) -> None:
 
 
 @helper
-def _read_alike(first: Ints, reads: Longs, i: int, j: int) -> bool:
-    length = first[i + 1] - first[i]
-    if length != first[j + 1] - first[j]:
+def _read_alike(indptr: Ints, reads: Longs, i: int, j: int) -> bool:
+    length = indptr[i + 1] - indptr[i]
+    if length != indptr[j + 1] - indptr[j]:
         return False
     at = 0
-    while at < length and reads[first[i] + at] == reads[first[j] + at]:
+    while at < length and reads[indptr[i] + at] == reads[indptr[j] + at]:
         at += 1
     return bool(at == length)
 
 
 @Kernel
 def _distinct_rows(
-    first: Ints,
-    targets: Ints,
+    indptr: Ints,
+    indices: Ints,
     chances: Ints,
     constants: Ints,
     classes: Ints,
@@ -165,16 +165,16 @@ def _distinct_rows(
     count, mask = 0, len(slots) - 1
     for i in order:
         digest = mix(classes[i], constants[i] << 32)
-        for edge in range(first[i], first[i + 1]):
-            reads[edge] = (classes[targets[edge]] << 32) + chances[edge]
-        _sort(reads, first[i], first[i + 1])
-        for edge in range(first[i], first[i + 1]):
+        for edge in range(indptr[i], indptr[i + 1]):
+            reads[edge] = (classes[indices[edge]] << 32) + chances[edge]
+        _sort(reads, indptr[i], indptr[i + 1])
+        for edge in range(indptr[i], indptr[i + 1]):
             digest = mix(digest, reads[edge])
         slot = digest & mask
         while slots[slot] != NONE:
             j = slots[slot]
             same_sides = classes[i] == classes[j] and constants[i] == constants[j]
-            if same_sides and _read_alike(first, reads, i, j):
+            if same_sides and _read_alike(indptr, reads, i, j):
                 break
             slot = (slot + 1) & mask
         if slots[slot] == NONE:

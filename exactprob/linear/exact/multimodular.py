@@ -18,9 +18,9 @@ from flint import fmpq, fmpz
 
 from exactprob.kernels.arrays import Floats, IntGrid, Ints, SingleGrid, zeros
 from exactprob.kernels.compiling import Kernel
-from exactprob.linear.system import System
-from exactprob.linear.value_iteration import Options
-from exactprob.linear.verified.floats import as_options
+from exactprob.linear.system import LinearSystem
+from exactprob.linear.value_iteration import Choices
+from exactprob.linear.verified.floats import as_choices
 from exactprob.progress import track
 from exactprob.sparse.values import Amounts
 
@@ -40,7 +40,7 @@ class Size(NamedTuple):
         return int(self.bound.bit_length()) // (PRIME_BITS - 1) + 1
 
 
-def measure(system: System, wanted: Ints) -> Size | None:
+def measure(system: LinearSystem, wanted: Ints) -> Size | None:
     """None if the method does not fit, or the denominators have too many factors."""
     matrix, constants = system.matrix, system.constants
     if system.ring.symbols or not system.stochastic or not matrix.graph.is_acyclic:
@@ -53,8 +53,8 @@ def measure(system: System, wanted: Ints) -> Size | None:
         return None
     most = np.zeros((matrix.size, len(factors)), np.int32)
     powers = (_powers(values, factors) for values in (chances, amounts))
-    order = matrix.graph.blocks.order
-    _heaviest_paths(next(powers), next(powers), constants.numbers, as_options(matrix), order, most)
+    order = matrix.graph.sccs.order
+    _heaviest_paths(next(powers), next(powers), constants.numbers, as_choices(matrix), order, most)
     exponents = most[wanted].max(axis=0).tolist()
     if sum(n * f.bit_length() for f, n in zip(factors, exponents, strict=True)) > 2**20:
         return None
@@ -93,13 +93,13 @@ def _powers(values: list[fmpq], factors: list[fmpz]) -> IntGrid:
     return np.array([known[x.q] for x in values], np.int32).reshape(len(values), len(factors))
 
 
-def solve(system: System, wanted: Ints, size: Size) -> list[fmpz]:
+def solve(system: LinearSystem, wanted: Ints, size: Size) -> list[fmpz]:
     """The numerators over the size's denominator."""
     matrix, constants = system.matrix, system.constants
     tables = matrix.table, constants.table
     denominators = {x.q for x in (*_fractions(matrix.values), *_fractions(constants))}
     primes = list(itertools.islice(_primes(math.lcm(*map(int, denominators))), size.primes))
-    rows, order, places = as_options(matrix), matrix.graph.blocks.order, zeros(matrix.size)
+    rows, order, places = as_choices(matrix), matrix.graph.sccs.order, zeros(matrix.size)
     readers = zeros(matrix.size)
     readers[wanted] = 1
     count = _share_places(rows, order, readers, zeros(matrix.size), places)
@@ -141,28 +141,28 @@ def _recombine(images: list[list[int]], primes: list[int], scale: fmpz) -> list[
 
 @Kernel
 def _heaviest_paths(
-    chances: IntGrid, amounts: IntGrid, constants: Ints, rows: Options, order: Ints, most: IntGrid
+    chances: IntGrid, amounts: IntGrid, constants: Ints, rows: Choices, order: Ints, most: IntGrid
 ) -> None:
     for i in order:
         for factor in range(most.shape[1]):
             heaviest = amounts[constants[i], factor]
-            for edge in range(rows.first[i], rows.first[i + 1]):
-                weight = chances[rows.chances[edge], factor] + most[rows.targets[edge], factor]
+            for edge in range(rows.indptr[i], rows.indptr[i + 1]):
+                weight = chances[rows.chances[edge], factor] + most[rows.indices[edge], factor]
                 heaviest = max(heaviest, weight)
             most[i, factor] = min(heaviest, 2**30)
 
 
 @Kernel
-def _share_places(rows: Options, order: Ints, readers: Ints, free: Ints, places: Ints) -> int:
+def _share_places(rows: Choices, order: Ints, readers: Ints, free: Ints, places: Ints) -> int:
     """Give each unknown a place that none still needed has, so that all fit in the cache."""
-    for j in rows.targets:
+    for j in rows.indices:
         readers[j] += 1
     count, spare = 0, 0
     for i in order:
-        for edge in range(rows.first[i], rows.first[i + 1]):
-            readers[rows.targets[edge]] -= 1
-            if not readers[rows.targets[edge]]:
-                free[spare] = places[rows.targets[edge]]
+        for edge in range(rows.indptr[i], rows.indptr[i + 1]):
+            readers[rows.indices[edge]] -= 1
+            if not readers[rows.indices[edge]]:
+                free[spare] = places[rows.indices[edge]]
                 spare += 1
         if spare:
             spare -= 1
@@ -181,7 +181,7 @@ def _substitute(
     chances: SingleGrid,
     amounts: SingleGrid,
     constants: Ints,
-    rows: Options,
+    rows: Choices,
     order: Ints,
     places: Ints,
     values: SingleGrid,
@@ -194,9 +194,9 @@ def _substitute(
         constant, place = constants[i], places[i]
         for lane in range(len(primes)):
             sums[lane] = amounts[constant, lane]
-        for begin in range(rows.first[i], rows.first[i + 1], _TERMS):
-            for edge in range(begin, min(begin + _TERMS, rows.first[i + 1])):
-                chance, j = rows.chances[edge], places[rows.targets[edge]]
+        for begin in range(rows.indptr[i], rows.indptr[i + 1], _TERMS):
+            for edge in range(begin, min(begin + _TERMS, rows.indptr[i + 1])):
+                chance, j = rows.chances[edge], places[rows.indices[edge]]
                 for lane in range(len(primes)):
                     sums[lane] += np.float64(chances[chance, lane]) * np.float64(values[j, lane])
             for lane in range(len(primes)):

@@ -1,4 +1,4 @@
-"""Solve a system in big numbers one block at a time, keeping only what is still needed."""
+"""Solve a system in big numbers one SCC at a time, keeping only what is still needed."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from exactprob.algebra.rings import Ring
 from exactprob.costs.arithmetic import add_seconds
 from exactprob.kernels.arrays import NONE, Ints, blank, owners
 from exactprob.linear.exact.sccs.methods import solve_block
-from exactprob.linear.exact.sccs.scc import Block
-from exactprob.linear.system import System
+from exactprob.linear.exact.sccs.scc import Scc
+from exactprob.linear.system import LinearSystem
 from exactprob.linear.weights import Quotient, WeighedRows, Weighing, splitter
 from exactprob.progress import Task, without_collections
 from exactprob.sparse.graph import Graph
@@ -24,23 +24,25 @@ _LOOK_EVERY, _SURELY = 16, 3
 
 
 def last_uses(graph: Graph, wanted: Ints) -> list[int]:
-    """For each node, the last block that reads it. Dropping it then keeps memory to the front."""
+    """For each node, the last SCC that reads it. Dropping it then keeps memory to the front."""
     last = blank(graph.size)
-    np.maximum.at(last, graph.targets, graph.blocks.labels[owners(graph.first)])
+    np.maximum.at(last, graph.indices, graph.sccs.labels[owners(graph.indptr)])
     last[wanted] = graph.size
     uses: list[int] = last.tolist()
     return uses
 
 
-def mean(ring: Ring, law: Weighing, values: Sequence[Quotient], constant: Quotient) -> Quotient:
-    """The constant plus the values' mean under the law."""
+def mean(
+    ring: Ring, distribution: Weighing, values: Sequence[Quotient], constant: Quotient
+) -> Quotient:
+    """The constant plus the values' mean under the distribution."""
     if not values:
         return constant
-    weights, total = law
+    weights, total = distribution
     if constant[0]:
         weights, values = [*weights, total], [*values, constant]
-    tops, bottom = ring.align(values)
-    return sum(map(mul, weights[1:], tops[1:]), weights[0] * tops[0]), bottom * total
+    nums, den = ring.align(values)
+    return sum(map(mul, weights[1:], nums[1:]), weights[0] * nums[0]), den * total
 
 
 def watch(task: Task, ring: Ring, value: Quotient, done: int, operations: int) -> None:
@@ -53,28 +55,30 @@ def watch(task: Task, ring: Ring, value: Quotient, done: int, operations: int) -
         raise limits.refusal("work", task.job)
 
 
-def solve(system: System, wanted: Ints, ring: Ring) -> list[Ratio]:
+def solve(system: LinearSystem, wanted: Ints, ring: Ring) -> list[Ratio]:
     graph = system.matrix.graph
-    order, starts, inner = (part.tolist() for part in (*graph.blocks[:2], graph.blocks.inner))
+    order, starts, inner = (part.tolist() for part in (*graph.sccs[:2], graph.sccs.inner))
     last_use, rows = last_uses(graph, wanted), WeighedRows(system.matrix, ring)
     constants, amount = system.constants.numbers.data, splitter(system.constants.table, ring)
     values: dict[int, Quotient] = {}
     with Task("solving", len(inner)) as task, without_collections():
-        for block, is_cycle in enumerate(inner):
-            i = order[starts[block]]
+        for scc, is_cycle in enumerate(inner):
+            i = order[starts[scc]]
             if is_cycle:
-                members = sorted(order[starts[block] : starts[block + 1]])
-                asked = [k for k, j in enumerate(members) if last_use[j] > block]
+                members = sorted(order[starts[scc] : starts[scc + 1]])
+                asked = [k for k, j in enumerate(members) if last_use[j] > scc]
                 sides = [amount(constants[j]) for j in members]
                 read = _solve_cycle(ring, rows, members, sides, asked, values)
             else:
-                read, law = rows[i]
+                read, distribution = rows[i]
                 if last_use[i] != NONE:
-                    values[i] = mean(ring, law, [values[j] for j in read], amount(constants[i]))
-            if block % _LOOK_EVERY == _LOOK_EVERY - 1 and i in values:
-                watch(task, ring, values[i], block, _LOOK_EVERY * len(read))
+                    values[i] = mean(
+                        ring, distribution, [values[j] for j in read], amount(constants[i])
+                    )
+            if scc % _LOOK_EVERY == _LOOK_EVERY - 1 and i in values:
+                watch(task, ring, values[i], scc, _LOOK_EVERY * len(read))
             for j in read:
-                if last_use[j] == block:
+                if last_use[j] == scc:
                     values.pop(j, None)
     return [Ratio(ring, *values[i]) for i in wanted.tolist()]
 
@@ -92,11 +96,11 @@ def _solve_cycle(
     outside = list({j for targets, _ in equations for j in targets}.difference(local))
     if not asked:
         return outside
-    sources = [k for k, (top, _) in enumerate(constants) if top]
-    tops, scale = ring.align([values[j] for j in outside] + [constants[k] for k in sources])
-    known = dict(zip(outside, tops, strict=False))
-    own = dict(zip(sources, tops[len(outside) :], strict=True))
-    block = Block(ring, [], [], [])
+    sources = [k for k, (num, _) in enumerate(constants) if num]
+    nums, scale = ring.align([values[j] for j in outside] + [constants[k] for k in sources])
+    known = dict(zip(outside, nums, strict=False))
+    own = dict(zip(sources, nums[len(outside) :], strict=True))
+    scc = Scc(ring, [], [], [])
     for k, (targets, (weights, total)) in enumerate(equations):
         row: dict[int, Element] = {}
         constant = own[k] * total if k in own else ring.zero
@@ -106,20 +110,20 @@ def _solve_cycle(
                 constant = constant + weight * known[j]
             else:
                 row[column] = row[column] + weight if column in row else weight
-        block.diagonal.append(total - row.pop(k) if k in row else total)
-        block.rows.append(row)
-        block.constants.append(constant)
-    numerators, bottom = solve_block(block, asked)
-    numerators, bottom = _cancelled(ring, numerators, bottom * scale)
-    values.update((members[k], (top, bottom)) for k, top in zip(asked, numerators, strict=True))
+        scc.diagonal.append(total - row.pop(k) if k in row else total)
+        scc.rows.append(row)
+        scc.constants.append(constant)
+    numerators, den = solve_block(scc, asked)
+    numerators, den = _cancelled(ring, numerators, den * scale)
+    values.update((members[k], (num, den)) for k, num in zip(asked, numerators, strict=True))
     return outside
 
 
-def _cancelled(ring: Ring, tops: list[Element], bottom: Element) -> tuple[list[Element], Element]:
-    """Unreduced, a long row of small blocks would outgrow its answer."""
-    shared = bottom
-    for top in tops:
-        shared = shared.gcd(top)
+def _cancelled(ring: Ring, nums: list[Element], den: Element) -> tuple[list[Element], Element]:
+    """Unreduced, a long row of small SCCs would outgrow its answer."""
+    shared = den
+    for num in nums:
+        shared = shared.gcd(num)
         if shared == ring.one:
-            return tops, bottom
-    return [top // shared for top in tops], bottom // shared
+            return nums, den
+    return [num // shared for num in nums], den // shared

@@ -1,13 +1,13 @@
 """Proved bounds on the solution of a system, from a guess in floats.
 
-Let x be any guess at the solution y of y = c + P y, and let `need` be at least the size of its gap
-c + P x - x in every row. Suppose that r >= need + P r. The error d = y - x satisfies
-|d| <= need + P |d|, so r - |d| >= P (r - |d|) >= P^n (r - |d|), which tends to 0. Hence |d| <= r.
+Let x be any guess at the solution y of y = c + P y, and let `need` be at least the size of its
+residual c + P x - x in every row. Suppose that r >= need + P r. The error d = y - x satisfies |d|
+<= need + P |d|, so r - |d| >= P (r - |d|) >= P^n (r - |d|), which tends to 0. Hence |d| <= r.
 
-Nothing is assumed about how x and r were found, or about how fast the game ends. Only two gaps are
-computed, each with a bound on its own rounding: a sum of n products of rounded values is wrong by
-at most n + 2 roundings of the sum of its terms' sizes (Higham, Accuracy and Stability of Numerical
-Algorithms, 3.1), and by `tiny` for each term or factor that underflows.
+Nothing is assumed about how x and r were found, or about how fast the game ends. Only two residuals
+are computed, each with a bound on its own rounding: a sum of n products of rounded values is wrong
+by at most n + 2 roundings of the sum of its terms' sizes (Higham, Accuracy and Stability of
+Numerical Algorithms, 3.1), and by `tiny` for each term or factor that underflows.
 """
 
 from __future__ import annotations
@@ -19,14 +19,14 @@ from flint import fmpq
 from exactprob.kernels.arrays import Floats
 from exactprob.kernels.compiling import Kernel, helper
 from exactprob.kernels.words import exact_product, exact_sum
-from exactprob.linear.system import System
-from exactprob.linear.value_iteration import Options
+from exactprob.linear.system import LinearSystem
+from exactprob.linear.value_iteration import Choices
 from exactprob.linear.verified.floats import (
     DOUBLES,
+    FloatFormat,
     Imprecise,
-    Precision,
     approximate,
-    as_options,
+    as_choices,
     to_fraction,
 )
 from exactprob.sparse.values import Amounts, ValueTable
@@ -34,10 +34,10 @@ from exactprob.sparse.values import Amounts, ValueTable
 _TRIES = 3
 
 
-class Gaps(NamedTuple):
-    """By how much each option beats its state's value, and by how much that may be wrong."""
+class Residuals(NamedTuple):
+    """By how much each choice beats its state's value, and by how much that may be wrong."""
 
-    gaps: Floats
+    residuals: Floats
     errors: Floats
 
 
@@ -53,33 +53,44 @@ class Bounds(NamedTuple):
         return centre - radius, centre + radius
 
 
-def gaps(
-    options: Options, table: Floats, rewards: Floats, values: Floats, precision: Precision
-) -> Gaps:
-    found = Gaps(precision.zeros(len(rewards)), precision.zeros(len(rewards)))
-    _gaps(table, rewards, values, found.gaps, found.errors, options, precision.unit, precision.tiny)
+def residuals(
+    choices: Choices, table: Floats, rewards: Floats, values: Floats, precision: FloatFormat
+) -> Residuals:
+    found = Residuals(precision.zeros(len(rewards)), precision.zeros(len(rewards)))
+    _residuals(
+        table,
+        rewards,
+        values,
+        found.residuals,
+        found.errors,
+        choices,
+        precision.unit,
+        precision.tiny,
+    )
     return found
 
 
-def precise_gaps(options: Options, table: ValueTable, rewards: Amounts, values: Floats) -> Gaps:
-    """As `gaps`, with what each operation on doubles loses carried along."""
+def precise_residuals(
+    choices: Choices, table: ValueTable, rewards: Amounts, values: Floats
+) -> Residuals:
+    """As `residuals`, with what each operation on doubles loses carried along."""
     high, low = rewards.table.doubles[rewards.numbers], rewards.table.remainders[rewards.numbers]
-    _precise_gaps(
-        table.doubles, table.remainders, high, low, values, options, DOUBLES.unit, DOUBLES.tiny
+    _precise_residuals(
+        table.doubles, table.remainders, high, low, values, choices, DOUBLES.unit, DOUBLES.tiny
     )
-    return Gaps(high, low)
+    return Residuals(high, low)
 
 
-def enclose(system: System, precision: Precision) -> Bounds:
+def enclose(system: LinearSystem, precision: FloatFormat) -> Bounds:
     """Raises Imprecise if the proof fails. Call it with the precision in use."""
-    matrix, options = system.matrix, as_options(system.matrix)
+    matrix, choices = system.matrix, as_choices(system.matrix)
     table, constants = precision.table(matrix.table), precision.amounts(system.constants)
     parts, doubt = [approximate(matrix, table, constants.copy(), precision)], None
-    if precision.doubled:  # The error solves the same system, with the gaps as its constants.
-        constants, doubt = precise_gaps(options, matrix.table, system.constants, parts[0])
+    if precision.doubled:  # The error solves the same system, with the residuals as its constants.
+        constants, doubt = precise_residuals(choices, matrix.table, system.constants, parts[0])
         parts.append(approximate(matrix, table, constants.copy(), precision))
     need, unit, tiny = constants, precision.unit, precision.tiny
-    _needs(table, need, parts[-1], options, unit, tiny)
+    _needs(table, need, parts[-1], choices, unit, tiny)
     if doubt is not None:
         need += doubt
     slack = need / 2
@@ -87,100 +98,103 @@ def enclose(system: System, precision: Precision) -> Bounds:
     slack += 10**6 * tiny
     for _ in range(_TRIES):
         radii = approximate(matrix, table, slack, precision)
-        if _covers(table, need, radii, options, unit, tiny):
+        if _covers(table, need, radii, choices, unit, tiny):
             return Bounds(parts, radii)
-        excess, errors = gaps(options, table, need, radii, precision)
+        excess, errors = residuals(choices, table, need, radii, precision)
         slack = 2 * (need + abs(excess)) + 8 * errors
     raise Imprecise
 
 
 @helper
-def _gap(
+def _residual(
     table: Floats,
     reward: float,
     values: Floats,
-    options: Options,
+    choices: Choices,
     state: int,
-    option: int,
+    choice: int,
     unit: float,
     tiny: float,
 ) -> tuple[float, float]:
     total, size, factors = reward, abs(reward), abs(reward)
-    for edge in range(options.first[option], options.first[option + 1]):
-        value = values[options.targets[edge]]
-        term = table[options.chances[edge]] * value
+    for edge in range(choices.indptr[choice], choices.indptr[choice + 1]):
+        value = values[choices.indices[edge]]
+        term = table[choices.chances[edge]] * value
         total, size, factors = total + term, size + abs(term), factors + abs(value)
-    gap, roundings = total - values[state], options.first[option + 1] - options.first[option] + 3
-    return gap, roundings * (unit * (size + abs(gap)) + tiny * (1 + factors))
+    residual, roundings = (
+        total - values[state],
+        choices.indptr[choice + 1] - choices.indptr[choice] + 3,
+    )
+    return residual, roundings * (unit * (size + abs(residual)) + tiny * (1 + factors))
 
 
 @Kernel
-def _gaps(
+def _residuals(
     table: Floats,
     rewards: Floats,
     values: Floats,
-    gaps: Floats,
+    residuals: Floats,
     errors: Floats,
-    options: Options,
+    choices: Choices,
     unit: float,
     tiny: float,
 ) -> None:
     for state in range(len(values)):
-        for option in range(options.moves[state], options.moves[state + 1]):
-            found = _gap(table, rewards[option], values, options, state, option, unit, tiny)
-            gaps[option], errors[option] = found
+        for choice in range(choices.moves[state], choices.moves[state + 1]):
+            found = _residual(table, rewards[choice], values, choices, state, choice, unit, tiny)
+            residuals[choice], errors[choice] = found
 
 
 @Kernel
 def _needs(
-    table: Floats, constants: Floats, values: Floats, rows: Options, unit: float, tiny: float
+    table: Floats, constants: Floats, values: Floats, rows: Choices, unit: float, tiny: float
 ) -> None:
-    """Each constant is replaced by a bound on the size of its row's gap."""
+    """Each constant is replaced by a bound on the size of its row's residual."""
     for i in range(len(values)):
-        gap, error = _gap(table, constants[i], values, rows, i, i, unit, tiny)
-        constants[i] = abs(gap) + error
+        residual, error = _residual(table, constants[i], values, rows, i, i, unit, tiny)
+        constants[i] = abs(residual) + error
 
 
 @Kernel
 def _covers(
-    table: Floats, need: Floats, radii: Floats, rows: Options, unit: float, tiny: float
+    table: Floats, need: Floats, radii: Floats, rows: Choices, unit: float, tiny: float
 ) -> bool:
     """The rounding of `need` itself, three units at most, is within a second helping of errors."""
     for i in range(len(radii)):
-        gap, error = _gap(table, need[i], radii, rows, i, i, unit, tiny)
-        if not gap + 2 * error <= 0:
+        residual, error = _residual(table, need[i], radii, rows, i, i, unit, tiny)
+        if not residual + 2 * error <= 0:
             return False
     return True
 
 
 @Kernel
-def _precise_gaps(
+def _precise_residuals(
     table: Floats,
     remainders: Floats,
     high: Floats,
     low: Floats,
     values: Floats,
-    options: Options,
+    choices: Choices,
     unit: float,
     tiny: float,
 ) -> None:
-    """Turns the two parts of each reward into its gap and the gap's error.
+    """Turns the two parts of each reward into its residual and the residual's error.
 
     The 3n + 2 small parts of a row of n terms are each within a unit of `size`, and are summed
     with as many roundings, or three more for the remainders.
     """
     for state in range(len(values)):
-        for option in range(options.moves[state], options.moves[state + 1]):
-            size, factors = abs(high[option]) + abs(values[state]), 1.0
-            total, lost = exact_sum(high[option], -values[state])
-            lost += low[option]
-            for edge in range(options.first[option], options.first[option + 1]):
-                value, chance = values[options.targets[edge]], options.chances[edge]
+        for choice in range(choices.moves[state], choices.moves[state + 1]):
+            size, factors = abs(high[choice]) + abs(values[state]), 1.0
+            total, lost = exact_sum(high[choice], -values[state])
+            lost += low[choice]
+            for edge in range(choices.indptr[choice], choices.indptr[choice + 1]):
+                value, chance = values[choices.indices[edge]], choices.chances[edge]
                 term, of_product = exact_product(table[chance], value)
                 total, of_sum = exact_sum(total, term)
                 lost += of_product + of_sum + remainders[chance] * value
                 size, factors = size + abs(term), factors + abs(value)
-            high[option] = total + lost
-            roundings = 3.0 * (options.first[option + 1] - options.first[option]) + 6
+            high[choice] = total + lost
+            roundings = 3.0 * (choices.indptr[choice + 1] - choices.indptr[choice]) + 6
             second_order = (roundings * unit) ** 2 * size
-            low[option] = 2 * unit * abs(high[option]) + second_order + roundings * tiny * factors
+            low[choice] = 2 * unit * abs(high[choice]) + second_order + roundings * tiny * factors

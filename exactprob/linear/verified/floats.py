@@ -14,7 +14,7 @@ from exactprob import limits
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Floats, counting, flagged
 from exactprob.linear import ordering, sparse_lu, value_iteration
-from exactprob.linear.value_iteration import Options
+from exactprob.linear.value_iteration import Choices
 from exactprob.numbers.reading import read_number
 from exactprob.sparse.matrix import Matrix, one_each
 from exactprob.sparse.values import TINY, Amounts, ValueTable
@@ -26,7 +26,7 @@ class Imprecise(ArithmeticError):
     """These floats have too few digits for this job."""
 
 
-class Precision:
+class FloatFormat:
     """Doubles, or with `digits` the decimals of that length.
 
     An operation is wrong by at most `unit` of its result, or by `tiny` if it underflows, which
@@ -70,7 +70,7 @@ class Precision:
         limits.require("memory", costs.float_megabytes(numbers, self.digits), job)
 
 
-DOUBLES = Precision()
+DOUBLES = FloatFormat()
 
 
 def to_fraction(value: float | decimal.Decimal) -> fmpq:
@@ -82,19 +82,19 @@ def to_fraction(value: float | decimal.Decimal) -> fmpq:
         raise Imprecise from None
 
 
-def as_options(matrix: Matrix) -> Options:
-    return Options(one_each(matrix.size), matrix.graph.first, matrix.graph.targets, matrix.chances)
+def as_choices(matrix: Matrix) -> Choices:
+    return Choices(one_each(matrix.size), matrix.graph.indptr, matrix.graph.indices, matrix.chances)
 
 
-def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: Precision) -> Floats:
+def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: FloatFormat) -> Floats:
     """The constants are used up. Where elimination would fill the matrix, sweeps go first."""
     graph, job = matrix.graph, f"a system of {matrix.size:,} unknowns"
-    plan = ordering.plan(graph, costs.easy_elimination(len(graph.targets)))
+    plan = ordering.plan(graph, costs.easy_elimination(len(graph.indices)))
     if plan is None:
         values, nobody = precision.zeros(matrix.size), flagged(matrix.size)
-        precision.require(100 * len(graph.targets), matrix.size, job)
+        precision.require(100 * len(graph.indices), matrix.size, job)
         if value_iteration.sweep(
-            as_options(matrix), graph.blocks, table, constants, nobody, values,
+            as_choices(matrix), graph.sccs, table, constants, nobody, values,
             counting(matrix.size), _MOST_SWEEPS, 4 * precision.unit,
         ):  # fmt: skip
             return values

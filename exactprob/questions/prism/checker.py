@@ -12,7 +12,7 @@ import numpy as np
 
 from exactprob.errors import InputError, note
 from exactprob.explore.prism.source import Holds, PrismSource, initial_states
-from exactprob.explore.source import Explorer, Reach, Test
+from exactprob.explore.source import Explorer, Submodel, Test
 from exactprob.formats.prism.evaluating import Value, evaluate
 from exactprob.formats.prism.expressions import Constant, Expression, Operation
 from exactprob.formats.prism.program import Program
@@ -89,26 +89,26 @@ class Checker:
         return plays.strategy(tasks.lay_out(*self._ground(path, None, None)), side, mode)
 
     @functools.cached_property
-    def _whole(self) -> Reach:
-        return self._explorer.reach(self._starts, [], None)
+    def _whole(self) -> Submodel:
+        return self._explorer.explore(self._starts, [], None)
 
     def _count(self, members: Members) -> int:
         return len(self._starts if members is None else members)
 
-    def _at(self, members: Members, depth: int) -> Reach:
+    def _at(self, members: Members, depth: int) -> Submodel:
         """With the members as its starts, and explored to this depth at least."""
         if members is None:
-            return self._explorer.reach(self._starts, [], depth)
+            return self._explorer.explore(self._starts, [], depth)
         return self._whole._replace(starts=members)
 
     def _ground(
         self, path: Path, members: Members, depth: int | None
-    ) -> tuple[Reach, Path, tasks.Truth]:
+    ) -> tuple[Submodel, Path, tasks.Truth]:
         if members is None and all(map(is_plain, operands_of(path))):
-            reach = self._explorer.reach(self._starts, _stops(path), depth)
-            return reach, path, functools.partial(_holds, reach, reach.model.origins)
-        reach = self._whole if members is None else self._whole._replace(starts=members)
-        return reach, path, lambda operand: self._flags(operand, counting(reach.model.size))
+            submodel = self._explorer.explore(self._starts, _stops(path), depth)
+            return submodel, path, functools.partial(_holds, submodel, submodel.model.origins)
+        submodel = self._whole if members is None else self._whole._replace(starts=members)
+        return submodel, path, lambda operand: self._flags(operand, counting(submodel.model.size))
 
     def _flags(self, expression: Expression, members: Members) -> Flags:
         count = self._count(members)
@@ -122,8 +122,8 @@ class Checker:
         if isinstance(expression, BuiltInLabel):
             return self._labelled(expression, members)
         if is_plain(expression):
-            reach = self._at(members, 0)
-            return _holds(reach, reach.model.origins[reach.starts], expression)
+            submodel = self._at(members, 0)
+            return _holds(submodel, submodel.model.origins[submodel.starts], expression)
         assert isinstance(expression, Operation)
         if expression.operator == "!":
             return ~self._flags(expression.operands[0], members)
@@ -133,8 +133,10 @@ class Checker:
 
     def _labelled(self, label: BuiltInLabel, members: Members) -> Flags:
         if label.name == "deadlock":
-            reach = self._at(members, 1)
-            return cast(PrismSource, reach.source).deadlocks(reach.model.origins[reach.starts])
+            submodel = self._at(members, 1)
+            return cast(PrismSource, submodel.source).deadlocks(
+                submodel.model.origins[submodel.starts]
+            )
         if members is None:
             return ~flagged(len(self._starts))
         return flagged(self._whole.model.size, self._whole.starts)[members]
@@ -221,10 +223,10 @@ class Checker:
 
     def _measures(self, query: Query, members: Members, mode: Mode) -> Sequence[AnyAnswer]:
         side = self._side(query)
-        reach, path, truth = self._ground(query.path, members, tasks.depth_of(query.path))
+        submodel, path, truth = self._ground(query.path, members, tasks.depth_of(query.path))
         if isinstance(path, LongRun):
-            return walks.long_run(reach, truth(path.holds), mode)
-        task = tasks.lay_out(reach, path, truth)
+            return walks.long_run(submodel, truth(path.holds), mode)
+        task = tasks.lay_out(submodel, path, truth)
         if isinstance(path, Always):
             return answers.complements(functools.partial(self._solve, task, -side), mode)
         return self._solve(task, side, mode)
@@ -242,7 +244,7 @@ class Checker:
             return np.array([holds(value, bound) for value in values], np.bool_)
         side = self._side(query)
         task = tasks.lay_out(*self._ground(query.path, members, tasks.depth_of(query.path)))
-        if symbols := ", ".join(task.reach.symbols):
+        if symbols := ", ".join(task.submodel.symbols):
             note(f"a bound of 0 or 1 is decided for values of {symbols} that make no chance 0")
         extreme = int(bound)
         if isinstance(query.path, Always):
@@ -270,10 +272,10 @@ def _negated(expression: Expression) -> Expression:
     return Operation("bool", expression.place, "!", (expression,))
 
 
-def _holds(reach: Reach, numbers: Ints, expression: Expression) -> Flags:
+def _holds(submodel: Submodel, numbers: Ints, expression: Expression) -> Flags:
     if isinstance(expression, Constant):
         return np.full(len(numbers), bool(expression.value))
-    return reach.source.test(Test("property", Holds(expression)), numbers)
+    return submodel.source.test(Test("property", Holds(expression)), numbers)
 
 
 def _ordered(values: Sequence[AnyAnswer], asker: Expression) -> Sequence[Ordered]:

@@ -19,7 +19,7 @@ from exactprob.questions.pieces import PiecewiseStrategy
 from exactprob.questions.prism.tasks import Task
 from exactprob.questions.strategy import Strategy, values_at
 from exactprob.solvers.mdp import optimal
-from exactprob.solvers.mdp.problem import Contest
+from exactprob.solvers.mdp.problem import TotalRewardProblem
 from exactprob.solvers.modes import Mode
 from exactprob.sparse.values import Amounts
 
@@ -27,7 +27,7 @@ _UNIT = (">=", fmpq(0)), ("<=", fmpq(1))
 
 
 def values(task: Task, side: int, mode: Mode) -> Sequence[AnyAnswer]:
-    board, starts = _board(task, side), task.reach.starts
+    board, starts = _board(task, side), task.submodel.starts
     nodes = starts if board.timed is None else board.timed.nodes_at_first(starts)
     return values_at(_solved(board, task, mode), nodes)
 
@@ -40,40 +40,44 @@ def _solved(board: Board, task: Task, mode: Mode) -> Strategy:
     require_numbers(mode, board.symbols)
 
     def restart(state: State, rounds_left: int) -> Strategy:
-        reach = task.reach._replace(starts=ints([board.position(state) or 0]))
-        return strategy(task._replace(reach=reach, steps=rounds_left), board.contest.side, mode)
+        submodel = task.submodel._replace(starts=ints([board.position(state) or 0]))
+        return strategy(
+            task._replace(submodel=submodel, steps=rounds_left), board.problem.side, mode
+        )
 
     if board.symbols:
         return PiecewiseStrategy(board, restart)
     return Strategy(
-        board, optimal.solve(board.contest, mode, board.contest.sample()), restart, mode
+        board, optimal.solve(board.problem, mode, board.problem.sample()), restart, mode
     )
 
 
 def _board(task: Task, side: int) -> Board:
-    reach, rewards, timed = task.reach, task.rewards, None
-    model, start = reach.model, int(reach.starts[0])
-    if task.costly and _may_be_negative(rewards) and not model.choices.states.is_acyclic:
+    submodel, rewards, timed = task.submodel, task.rewards, None
+    model, start = submodel.model, int(submodel.starts[0])
+    if task.costly and _may_be_negative(rewards) and not model.topology.states.is_acyclic:
         raise InputError(
             "a reward may be negative, which an mdp with cycles allows only for C<=k and I=k"
         )
     if task.steps is not None:
-        timed = unroll(model, reach.starts, task.steps)
+        timed = unroll(model, submodel.starts, task.steps)
         model, start, finals = timed.model, 0, where(timed.model.is_final)
         last = task.last.take(timed.states[finals])
-        rewards = rewards.take(timed.options).replaced(model.moves[finals], last)
+        rewards = rewards.take(timed.choices).replaced(model.moves[finals], last)
     opposed = flagged(model.size)
     return Board(
-        reach, timed, Contest(model, rewards, opposed, side, task.costly, start, timed is not None)
+        submodel,
+        timed,
+        TotalRewardProblem(model, rewards, opposed, side, task.costly, start, timed is not None),
     )
 
 
 def _may_be_negative(rewards: Amounts) -> bool:
     table = rewards.table
     used = flagged(len(table), rewards.numbers)
-    if (table.tops[used[: len(table.tops)]] < 0).any():
+    if (table.nums[used[: len(table.nums)]] < 0).any():
         return True
-    listed = (table.listed[i] for i in where(used[len(table.tops) :]).tolist())
+    listed = (table.listed[i] for i in where(used[len(table.nums) :]).tolist())
     return any(
         _has_negative_value(x) if isinstance(x, Piecewise) else isinstance(x, fmpq) and x < 0
         for x in listed

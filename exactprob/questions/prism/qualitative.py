@@ -12,34 +12,34 @@ from exactprob.questions.prism.tasks import Task
 
 def is_possible(task: Task, side: int) -> Flags:
     """For each start. `side` is 1 for the greatest chance and -1 for the least."""
-    model, goals = task.reach.model, task.reach.goals
+    model, goals = task.submodel.model, task.submodel.goals
     if task.steps is not None:
-        return _possible_within(model, goals, side, task.steps)[task.reach.starts]
-    return _possible(model, goals, side)[task.reach.starts]
+        return _possible_within(model, goals, side, task.steps)[task.submodel.starts]
+    return _possible(model, goals, side)[task.submodel.starts]
 
 
 def is_certain(task: Task, side: int) -> Flags:
-    model, goals = task.reach.model, task.reach.goals
+    model, goals = task.submodel.model, task.submodel.goals
     if task.steps is not None:
         certain = ~_possible_within(model, ~goals, -side, task.steps)
     elif side > 0 and model.matrix.size > model.size:
-        certain = model.choices.surely_attract(goals)[1].reached
+        certain = model.topology.prob1e(goals)[1].reached
     else:
         certain = ~_possible(model, ~_possible(model, goals, -1), 1)
-    return certain[task.reach.starts]
+    return certain[task.submodel.starts]
 
 
 def _possible(model: Model, goals: Flags, side: int) -> Flags:
     forced = ~flagged(model.size) if side < 0 else None
-    return model.choices.attract(goals, ~flagged(model.matrix.size), forced).reached
+    return model.topology.attract(goals, ~flagged(model.matrix.size), forced).reached
 
 
 def _possible_within(model: Model, goals: Flags, side: int, steps: int) -> Flags:
     """Whether play may be at a goal when it ends, or else after the steps."""
 
     def earlier(aims: Flags) -> Flags:
-        leading, choices = model.matrix.graph.leads_to(aims), model.choices
-        may = choices.having(leading) if side > 0 else ~choices.having(~leading)
+        leading, topology = model.matrix.graph.leads_to(aims), model.topology
+        may = topology.having(leading) if side > 0 else ~topology.having(~leading)
         return np.where(model.is_final, goals, may)
 
     # The sets repeat in the end, and Brent's method finds their period.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob.explore.prism.source import PrismSource
-from exactprob.explore.source import Reach
+from exactprob.explore.source import Submodel
 from exactprob.formats.prism.expressions import Expression
 from exactprob.formats.prism.properties import (
     Always,
@@ -31,37 +31,37 @@ Truth = Callable[[Expression], Flags]
 
 
 class Task(NamedTuple):
-    """Each option has a reward, and a final state's is its payoff.
+    """Each choice has a reward, and a final state's is its payoff.
 
     After `steps`, if there is such a deadline, a state pays its amount of `last`. For a chance,
     the states that pay 1 are the reach's goals. If the task is `costly`, endless play is infinite.
     """
 
-    reach: Reach
+    submodel: Submodel
     rewards: Amounts
     last: Amounts
     steps: int | None
     costly: bool = False
 
 
-def lay_out(reach: Reach, path: Path, truth: Truth) -> Task:
+def lay_out(submodel: Submodel, path: Path, truth: Truth) -> Task:
     """For `G` it is the task of breaking the condition."""
     assert not isinstance(path, LongRun)
-    everywhere = ~flagged(reach.model.size)
+    everywhere = ~flagged(submodel.model.size)
     if isinstance(path, Until):
-        return _until(reach, truth(path.meanwhile), truth(path.goal), path.first, path.last)
+        return _until(submodel, truth(path.meanwhile), truth(path.goal), path.first, path.last)
     if isinstance(path, Always):
-        return _until(reach, everywhere, ~truth(path.holds), path.first, path.last)
+        return _until(submodel, everywhere, ~truth(path.holds), path.first, path.last)
     if isinstance(path, Next):
-        return _until(reach, everywhere, truth(path.holds), 1, 1)
-    nothing = Amounts.zero(reach.model.size)
+        return _until(submodel, everywhere, truth(path.holds), 1, 1)
+    nothing = Amounts.zero(submodel.model.size)
     if isinstance(path, RewardUntil):
-        reach = reach._replace(model=_ending(reach.model, truth(path.goal)))
-        return Task(reach, _rewards(reach, path), nothing, None, costly=True)
+        submodel = submodel._replace(model=_ending(submodel.model, truth(path.goal)))
+        return Task(submodel, _rewards(submodel, path), nothing, None, costly=True)
     if isinstance(path, RewardWithin):
-        return Task(reach, _rewards(reach, path), nothing, path.steps)
-    last = _rewards(reach, path).take(reach.model.moves[:-1])
-    return Task(reach, Amounts.zero(reach.model.matrix.size), last, path.step)
+        return Task(submodel, _rewards(submodel, path), nothing, path.steps)
+    last = _rewards(submodel, path).take(submodel.model.moves[:-1])
+    return Task(submodel, Amounts.zero(submodel.model.matrix.size), last, path.step)
 
 
 def depth_of(path: Path) -> int | None:
@@ -75,42 +75,46 @@ def depth_of(path: Path) -> int | None:
     return 1 if isinstance(path, Next) else None
 
 
-def _rewards(reach: Reach, path: RewardUntil | RewardWithin | RewardAt) -> Amounts:
+def _rewards(submodel: Submodel, path: RewardUntil | RewardWithin | RewardAt) -> Amounts:
     if path.rewards is None:
-        return Amounts.one_where(~reach.model.matrix.graph.is_empty)
-    assert isinstance(reach.source, PrismSource)
-    return reach.source.rewards(items_of(path), reach.model)
+        return Amounts.one_where(~submodel.model.matrix.graph.is_empty)
+    assert isinstance(submodel.source, PrismSource)
+    return submodel.source.rewards(items_of(path), submodel.model)
 
 
 def _ending(model: Model, ended: Flags) -> Model:
     return model.among(counting(model.size), ended) if (ended & ~model.is_final).any() else model
 
 
-def _until(reach: Reach, meanwhile: Flags, goals: Flags, first: int, last: int | None) -> Task:
+def _until(
+    submodel: Submodel, meanwhile: Flags, goals: Flags, first: int, last: int | None
+) -> Task:
     if first and first == last and meanwhile.all():
-        return _chance(reach._replace(goals=goals), last)
-    ended = reach._replace(model=_ending(reach.model, goals | ~meanwhile), goals=goals)
-    return _chance(_after(_ending(reach.model, ~meanwhile), first, ended) if first else ended, last)
+        return _chance(submodel._replace(goals=goals), last)
+    ended = submodel._replace(model=_ending(submodel.model, goals | ~meanwhile), goals=goals)
+    return _chance(
+        _after(_ending(submodel.model, ~meanwhile), first, ended) if first else ended, last
+    )
 
 
-def _chance(reach: Reach, steps: int | None) -> Task:
-    model = reach.model
-    paid = flagged(model.matrix.size, model.moves[where(reach.goals & model.is_final)])
-    return Task(reach, Amounts.one_where(paid), Amounts.one_where(reach.goals), steps)
+def _chance(submodel: Submodel, steps: int | None) -> Task:
+    model = submodel.model
+    paid = flagged(model.matrix.size, model.moves[where(submodel.goals & model.is_final)])
+    return Task(submodel, Amounts.one_where(paid), Amounts.one_where(submodel.goals), steps)
 
 
-def _after(waiting: Model, steps: int, then: Reach) -> Reach:
+def _after(waiting: Model, steps: int, then: Submodel) -> Submodel:
     """So many steps in one model, with no goal, and then on in another with the same states."""
     timed, model = unroll(waiting, then.starts, steps), then.model
     count = int(timed.layers[min(steps, len(timed.layers) - 1)])
     numbers = joined(counting(count) + model.size, timed.states[count:])
-    options = counting(int(timed.model.moves[count]))
-    early = timed.model.matrix.take(options).renumbered(numbers, model.size + count)
+    choices = counting(int(timed.model.moves[count]))
+    early = timed.model.matrix.take(choices).renumbered(numbers, model.size + count)
     whole = Model(
         joined(model.moves, timed.model.moves[1 : count + 1] + model.matrix.size),
         model.matrix.above(early),
         joined(model.origins, timed.model.origins[:count]),
-        joined(model.labels, timed.model.labels[options]),
+        joined(model.labels, timed.model.labels[choices]),
         model.names,
     )
     starts = ints(numbers[timed.nodes_at_first(then.starts)])

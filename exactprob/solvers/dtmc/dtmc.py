@@ -2,7 +2,7 @@
 
 A closed class is a component that the walk never leaves and in which the game never ends. Every
 other component is left surely. So with the closed classes' rows emptied, the matrix is that of a
-`System`.
+`LinearSystem`.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from functools import cached_property
 
 from exactprob.algebra.rings import Ring
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, where
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 from exactprob.model.model import Model
 from exactprob.solvers.modes import Finite, Mode, Question
 from exactprob.sparse.graph import Graph
@@ -22,7 +22,7 @@ from exactprob.sparse.values import Amounts
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
+class Dtmc:
     """The ring holds the chances, and any amounts that it is asked about."""
 
     model: Model
@@ -36,16 +36,16 @@ class Walk:
 
     @cached_property
     def is_closed(self) -> Flags:
-        blocks = self.graph.blocks
-        return blocks.closed[blocks.labels] if blocks.closed.any() else flagged(self.model.size)
+        sccs = self.graph.sccs
+        return sccs.closed[sccs.labels] if sccs.closed.any() else flagged(self.model.size)
 
     @cached_property
     def passing(self) -> Matrix:
         return self.model.matrix.emptied(self.is_closed)
 
-    def system(self, amounts: Amounts) -> System:
+    def system(self, amounts: Amounts) -> LinearSystem:
         """For the mean sum of the amounts of the states visited, up to the first closed one."""
-        return System(self.passing, amounts, True)
+        return LinearSystem(self.passing, amounts, True)
 
     def may_reach(self, aims: Flags) -> Flags:
         """For each start, whether it may reach an aim."""

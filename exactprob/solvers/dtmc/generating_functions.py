@@ -16,17 +16,20 @@ from exactprob import limits
 from exactprob.algebra.rings import Scalar, ring_in, variable
 from exactprob.kernels.arrays import Ints, flagged, ints, owners, where, zeros
 from exactprob.linear.arithmetics.ratios import Ratios
-from exactprob.linear.system import System
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.linear.system import LinearSystem
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.dtmc.steady_state import Chances
 from exactprob.solvers.modes import Found
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
 
 
-def _solve(walk: Walk, name: str, matrix: Matrix, constants: Amounts, wanted: Ints) -> list[Scalar]:
-    arithmetic = Ratios(ring_in(tuple(sorted({*walk.ring.symbols, name}))))
-    return [ratio.reduced() for ratio in arithmetic.solve(System(matrix, constants, False), wanted)]
+def _solve(dtmc: Dtmc, name: str, matrix: Matrix, constants: Amounts, wanted: Ints) -> list[Scalar]:
+    arithmetic = Ratios(ring_in(tuple(sorted({*dtmc.ring.symbols, name}))))
+    return [
+        ratio.reduced()
+        for ratio in arithmetic.solve(LinearSystem(matrix, constants, False), wanted)
+    ]
 
 
 def _combined(first: Amounts, second: Amounts, rule: Callable[[Scalar, Scalar], Scalar]) -> Amounts:
@@ -40,7 +43,7 @@ def _combined(first: Amounts, second: Amounts, rule: Callable[[Scalar, Scalar], 
 
 def _scaled(matrix: Matrix, factors: Amounts) -> Matrix:
     """Each row times its factor."""
-    by_edge = factors.take(owners(matrix.graph.first))
+    by_edge = factors.take(owners(matrix.graph.indptr))
     return Matrix(matrix.graph, *_combined(matrix.values, by_edge, lambda a, b: a * b))
 
 
@@ -48,9 +51,9 @@ def _all(value: Scalar, count: int) -> Amounts:
     return Amounts(zeros(count), ValueTable([value]))
 
 
-def of_total(walk: Walk, amounts: Amounts, name: str) -> Sequence[Found]:
+def of_total(dtmc: Dtmc, amounts: Amounts, name: str) -> Sequence[Found]:
     """The mean of z^total, for whole amounts. An infinite total counts for nothing."""
-    z, labels = variable(name), walk.graph.blocks.labels
+    z, labels = variable(name), dtmc.graph.sccs.labels
     exponents = {n: int(cast(fmpq, amounts.table[n])) for n in amounts.used()}
     limits.require(
         "degree", limits.size(max(map(abs, exponents.values()))), "this generating function"
@@ -59,34 +62,34 @@ def of_total(walk: Walk, amounts: Amounts, name: str) -> Sequence[Found]:
         z**k if (k := exponents.get(n, 0)) >= 0 else 1 / z**-k for n in range(len(amounts.table))
     )
     factors = Amounts(amounts.numbers, ValueTable(powers))
-    earns = flagged(walk.model.size, labels[amounts.signs() != 0])[labels]
-    ends = walk.model.is_final | (walk.is_closed & ~earns)
+    earns = flagged(dtmc.model.size, labels[amounts.signs() != 0])[labels]
+    ends = dtmc.model.is_final | (dtmc.is_closed & ~earns)
     return _solve(
-        walk, name, _scaled(walk.passing, factors), factors.cleared(where(~ends)), walk.starts
+        dtmc, name, _scaled(dtmc.passing, factors), factors.cleared(where(~ends)), dtmc.starts
     )
 
 
-def within(walk: Walk, amounts: Amounts, name: str) -> Sequence[Found]:
+def within(dtmc: Dtmc, amounts: Amounts, name: str) -> Sequence[Found]:
     """Of `horizons.total` by the deadline: s(n + 1) = before + P s(n), and s(0) = last."""
-    z, size = variable(name), walk.model.size
+    z, size = variable(name), dtmc.model.size
     before, last = (Amounts(half, amounts.table) for half in np.split(amounts.numbers, 2))
     # Times 1 - z the constants are polynomials, which keeps the denominators short.
     constants = _combined(before, last, lambda visit, end: z * visit + (1 - z) * end)
-    found = _solve(walk, name, _scaled(walk.model.matrix, _all(z, size)), constants, walk.starts)
+    found = _solve(dtmc, name, _scaled(dtmc.model.matrix, _all(z, size)), constants, dtmc.starts)
     return [value / (1 - z) for value in found]
 
 
-def after(walk: Walk, name: str) -> Chances:
+def after(dtmc: Dtmc, name: str) -> Chances:
     """Of the chance of each state, where a finished game stays put."""
-    z, size = variable(name), walk.model.size
-    matrix, found = _scaled(walk.model.matrix, _all(z, size)).transposed(), Chances()
-    for position in range(len(walk.starts)):
+    z, size = variable(name), dtmc.model.size
+    matrix, found = _scaled(dtmc.model.matrix, _all(z, size)).transposed(), Chances()
+    for position in range(len(dtmc.starts)):
         source, states = (
-            Amounts.indicator(walk.starts[[position]], size),
-            walk.reached_from(position),
+            Amounts.indicator(dtmc.starts[[position]], size),
+            dtmc.reached_from(position),
         )
         for i, value in zip(
-            states.tolist(), _solve(walk, name, matrix, source, states), strict=True
+            states.tolist(), _solve(dtmc, name, matrix, source, states), strict=True
         ):
-            found[position, i] = value / (1 - z) if walk.model.is_final[i] else value
+            found[position, i] = value / (1 - z) if dtmc.model.is_final[i] else value
     return found

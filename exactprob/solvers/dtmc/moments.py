@@ -20,9 +20,9 @@ from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import Ints, joined, where
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.intervals import sizes
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc import totals
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Enclosed, Found, Question, Undefined
 from exactprob.sparse.graph import Graph
 from exactprob.sparse.matrix import Matrix
@@ -35,20 +35,20 @@ def _coefficients(amounts: Amounts, order: int, lower: int, side: int = 1) -> Am
     return Amounts(amounts.numbers, ValueTable(factor * (-r) ** (order - lower) for r in values))
 
 
-def _system(walk: Walk, amounts: Amounts, order: int) -> System:
+def _system(dtmc: Dtmc, amounts: Amounts, order: int) -> LinearSystem:
     """The proof of an enclosure needs a matrix with no negative value. So where one would come,
     each layer gets a twin with the opposite values, and the coefficient's sign picks between them.
     """
-    size, rows = walk.model.size, where(amounts.signs() != 0)
-    has_twins = isinstance(walk.mode, Enclosed) and (order > 2 or bool((amounts.signs() < 0).any()))
+    size, rows = dtmc.model.size, where(amounts.signs() != 0)
+    has_twins = isinstance(dtmc.mode, Enclosed) and (order > 2 or bool((amounts.signs() < 0).any()))
     sides = (1, -1) if has_twins else (1,)
     width = size * order * len(sides)
-    edges = limits.size(len(sides) * order * (len(walk.passing.chances) + order * size))
+    edges = limits.size(len(sides) * order * (len(dtmc.passing.chances) + order * size))
     limits.require_states(limits.size(width), f"a moment of order {order:,}", edges)
     layers, constants = [], []
     for at, (k, side) in enumerate((k, side) for k in range(1, order + 1) for side in sides):
-        graph = Graph(walk.passing.graph.first, walk.passing.graph.targets + at * size, width)
-        layer = walk.passing._replace(graph=graph)
+        graph = Graph(dtmc.passing.graph.indptr, dtmc.passing.graph.indices + at * size, width)
+        layer = dtmc.passing._replace(graph=graph)
         for j in range(1, k):
             values = _coefficients(amounts.take(rows), k, j, side)
             targets = rows + (j - 1) * len(sides) * size
@@ -60,7 +60,7 @@ def _system(walk: Walk, amounts: Amounts, order: int) -> System:
             layer = layer.with_edges(rows, targets, values, width)
         layers.append(layer)
         constants.append(_coefficients(amounts, k, 0, side))
-    return System(
+    return LinearSystem(
         functools.reduce(Matrix.above, layers),
         functools.reduce(Amounts.followed_by, constants),
         False,
@@ -68,48 +68,48 @@ def _system(walk: Walk, amounts: Amounts, order: int) -> System:
 
 
 def _solve(
-    walk: Walk, arithmetic: Arithmetic[N], amounts: Amounts, starts: Ints, orders: Sequence[int]
+    dtmc: Dtmc, arithmetic: Arithmetic[N], amounts: Amounts, starts: Ints, orders: Sequence[int]
 ) -> list[list[N]]:
-    system = _system(walk, amounts, max(orders))
+    system = _system(dtmc, amounts, max(orders))
     stride = system.matrix.size // max(orders)
     values = arithmetic.solve(system, joined(*(starts + (k - 1) * stride for k in orders)))
     return [values[at * len(starts) : (at + 1) * len(starts)] for at in range(len(orders))]
 
 
-def moment(walk: Walk, amounts: Amounts, order: int) -> Sequence[Found]:
+def moment(dtmc: Dtmc, amounts: Amounts, order: int) -> Sequence[Found]:
     def question(starts: Ints) -> Question:
         def ask(arithmetic: Arithmetic[N]) -> list[N]:
-            (values,) = _solve(walk, arithmetic, amounts, starts, [order])
+            (values,) = _solve(dtmc, arithmetic, amounts, starts, [order])
             # Only amounts of both signs excuse an enclosure that is wide for its own size.
             is_mixed = {-1, 1} <= set(amounts.table.signs()[list(amounts.used())].tolist())
             return values if is_mixed else [x - arithmetic.number(fmpq(0)) for x in values]
 
         return ask
 
-    return _with_infinities(walk, amounts, question, order % 2 == 0)
+    return _with_infinities(dtmc, amounts, question, order % 2 == 0)
 
 
-def variance(walk: Walk, amounts: Amounts) -> Sequence[Found]:
+def variance(dtmc: Dtmc, amounts: Amounts) -> Sequence[Found]:
     def question(starts: Ints) -> Question:
         def ask(arithmetic: Arithmetic[N]) -> list[N]:
-            means, squares = _solve(walk, arithmetic, amounts, starts, [1, 2])
+            means, squares = _solve(dtmc, arithmetic, amounts, starts, [1, 2])
             return [square - mean * mean for mean, square in zip(means, squares, strict=True)]
 
         return ask
 
-    return _with_infinities(walk, amounts, question, True)
+    return _with_infinities(dtmc, amounts, question, True)
 
 
 def _with_infinities(
-    walk: Walk, amounts: Amounts, question: Callable[[Ints], Question], is_even: bool
+    dtmc: Dtmc, amounts: Amounts, question: Callable[[Ints], Question], is_even: bool
 ) -> list[Found]:
     """A start that may reach a closed class that earns has an infinite total, or none."""
-    earning = walk.is_closed & (amounts.signs() != 0)
-    is_infinite = walk.may_reach(earning)
-    starts = walk.starts[~is_infinite]
-    finite = iter(walk.ask(question(starts)) if len(starts) else ())
+    earning = dtmc.is_closed & (amounts.signs() != 0)
+    is_infinite = dtmc.may_reach(earning)
+    starts = dtmc.starts[~is_infinite]
+    finite = iter(dtmc.ask(question(starts)) if len(starts) else ())
     means = iter(
-        totals.expected(replace(walk, starts=walk.starts[is_infinite]), amounts)
+        totals.expected(replace(dtmc, starts=dtmc.starts[is_infinite]), amounts)
         if is_infinite.any()
         else ()
     )

@@ -10,8 +10,8 @@ from flint import fmpq
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Ints, counting, flagged, ints, joined, offsets, where
 from exactprob.linear.arithmetics import Arithmetic, N
-from exactprob.linear.system import System
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.linear.system import LinearSystem
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Found
 from exactprob.sparse.values import Amounts
 
@@ -21,53 +21,53 @@ Chances: TypeAlias = dict[tuple[int, int], Found]
 _FEW_ENDS = 4
 
 
-def outcomes(walk: Walk) -> Chances:
-    reached = _reached(walk, where(walk.model.is_final))
+def outcomes(dtmc: Dtmc) -> Chances:
+    reached = _reached(dtmc, where(dtmc.model.is_final))
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        return _arrivals(walk, arithmetic, reached, [])
+        return _arrivals(dtmc, arithmetic, reached, [])
 
-    return dict(zip(reached, walk.ask(question), strict=True))
+    return dict(zip(reached, dtmc.ask(question), strict=True))
 
 
-def long_run(walk: Walk) -> Chances:
-    blocks = walk.graph.blocks
-    classes = [blocks.members(block) for block in where(blocks.closed).tolist()]
+def long_run(dtmc: Dtmc) -> Chances:
+    sccs = dtmc.graph.sccs
+    classes = [sccs.members(scc) for scc in where(sccs.closed).tolist()]
     members = {int(states[0]): states.tolist() for states in classes}
-    reached = _reached(walk, joined(where(walk.model.is_final), list(members)))
+    reached = _reached(dtmc, joined(where(dtmc.model.is_final), list(members)))
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        visits = dict(zip(members, visits_between_returns(walk, arithmetic, classes), strict=True))
+        visits = dict(zip(members, visits_between_returns(dtmc, arithmetic, classes), strict=True))
         shares: list[N] = []
-        arrivals = _arrivals(walk, arithmetic, reached, classes)
+        arrivals = _arrivals(dtmc, arithmetic, reached, classes)
         for (_, end), chance in zip(reached, arrivals, strict=True):
             shares += arithmetic.share(chance, visits[end]) if end in visits else [chance]
         return shares
 
     keys = [(position, i) for position, end in reached for i in members.get(end, [end])]
-    return dict(zip(keys, walk.ask(question), strict=True))
+    return dict(zip(keys, dtmc.ask(question), strict=True))
 
 
-def _reached(walk: Walk, ends: Ints) -> list[tuple[int, int]]:
+def _reached(dtmc: Dtmc, ends: Ints) -> list[tuple[int, int]]:
     """Each start's position with each end that it may reach."""
-    if len(ends) < len(walk.starts):
-        by_end = ((end, walk.may_reach(flagged(walk.model.size, [end]))) for end in ends.tolist())
+    if len(ends) < len(dtmc.starts):
+        by_end = ((end, dtmc.may_reach(flagged(dtmc.model.size, [end]))) for end in ends.tolist())
         return sorted(
             (position, end) for end, flags in by_end for position in where(flags).tolist()
         )
-    is_end = flagged(walk.model.size, ends)
-    by_start = ((position, walk.reached_from(position)) for position in range(len(walk.starts)))
+    is_end = flagged(dtmc.model.size, ends)
+    by_start = ((position, dtmc.reached_from(position)) for position in range(len(dtmc.starts)))
     return [(at, end) for at, states in by_start for end in states[is_end[states]].tolist()]
 
 
 def _arrivals(
-    walk: Walk, arithmetic: Arithmetic[N], reached: list[tuple[int, int]], classes: list[Ints]
+    dtmc: Dtmc, arithmetic: Arithmetic[N], reached: list[tuple[int, int]], classes: list[Ints]
 ) -> list[N]:
     """The chances of the ends, where a class counts as its first member.
 
     One solve gives one end from every start, and one of the transpose every end from one start.
     """
-    size, matrix, starts = walk.model.size, walk.passing, walk.starts
+    size, matrix, starts = dtmc.model.size, dtmc.passing, dtmc.starts
     if classes:
         leaders = counting(size)
         for members in classes:
@@ -81,29 +81,29 @@ def _arrivals(
     found: dict[tuple[int, int], N] = {}
     if len(by_end) <= max(len(by_start), _FEW_ENDS if len(matrix.chances) > costs.FEW_EDGES else 1):
         for end, positions in by_end.items():
-            system = System(matrix, Amounts.indicator(ints([end]), size), True)
+            system = LinearSystem(matrix, Amounts.indicator(ints([end]), size), True)
             keys = ((position, end) for position in positions)
             found.update(zip(keys, arithmetic.solve(system, starts[positions]), strict=True))
     else:
         transposed = matrix.transposed()
         for position, ends in by_start.items():
-            system = System(transposed, Amounts.indicator(starts[[position]], size), False)
+            system = LinearSystem(transposed, Amounts.indicator(starts[[position]], size), False)
             keys = ((position, end) for end in ends)
             found.update(zip(keys, arithmetic.solve(system, ints(ends)), strict=True))
     return [found[key] for key in reached]
 
 
 def visits_between_returns(
-    walk: Walk, arithmetic: Arithmetic[N], classes: Sequence[Ints]
+    dtmc: Dtmc, arithmetic: Arithmetic[N], classes: Sequence[Ints]
 ) -> list[list[N]]:
     """In each closed class, each member's mean visits between two visits to the first."""
     if not classes:
         return []
-    matrix = walk.model.matrix.among(joined(*classes))
+    matrix = dtmc.model.matrix.among(joined(*classes))
     first = offsets([len(members) for members in classes])
     is_leader = flagged(matrix.size, first[:-1])
-    away = matrix.keeping(~is_leader[matrix.graph.targets]).transposed()
-    system = System(away, Amounts.indicator(first[:-1], matrix.size), False)
+    away = matrix.keeping(~is_leader[matrix.graph.indices]).transposed()
+    system = LinearSystem(away, Amounts.indicator(first[:-1], matrix.size), False)
     visits, one = arithmetic.solve(system, counting(matrix.size)), arithmetic.number(fmpq(1))
     bounds = zip(first[:-1].tolist(), first[1:].tolist(), strict=True)
     return [visits[begin:end] if end - begin > 1 else [one] for begin, end in bounds]

@@ -10,11 +10,11 @@ from flint import fmpq
 
 from exactprob.kernels.arrays import Flags, Ints, flagged, ints, joined, where, zeros
 from exactprob.linear.arithmetics import Arithmetic, N
-from exactprob.linear.powers import support
 from exactprob.linear.stepping import Flow
 from exactprob.model.model import Model
+from exactprob.model.reachability import support
 from exactprob.solvers.dtmc import steady_state, totals
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Finite, Found, constant
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
@@ -30,54 +30,54 @@ def _ones(count: int) -> Amounts:
     return Amounts(zeros(count), ValueTable([fmpq(1)]))
 
 
-def _with_bank(walk: Walk, amounts: Amounts, keeps: bool) -> Matrix:
+def _with_bank(dtmc: Dtmc, amounts: Amounts, keeps: bool) -> Matrix:
     """One more node, to which each state sends its amount; and which `keeps` what it has got."""
-    bank, paying = walk.model.size, where(amounts.signs() != 0)
+    bank, paying = dtmc.model.size, where(amounts.signs() != 0)
     rows, sent = paying, amounts.take(paying)
     if keeps:
         rows, sent = joined(paying, [bank]), sent.followed_by(_ones(1))
-    return walk.model.matrix.padded(1).with_edges(rows, zeros(len(rows)) + bank, sent, bank + 1)
+    return dtmc.model.matrix.padded(1).with_edges(rows, zeros(len(rows)) + bank, sent, bank + 1)
 
 
-def total(walk: Walk, amounts: Amounts, steps: int) -> Sequence[Found]:
+def total(dtmc: Dtmc, amounts: Amounts, steps: int) -> Sequence[Found]:
     """The mean of what is collected within the steps.
 
     The amounts are each state's for a visit before the deadline, and then each one's at it.
     """
-    size = walk.model.size
+    size = dtmc.model.size
     before, last = (Amounts(half, amounts.table) for half in np.split(amounts.numbers, 2))
-    if not at_deadline(walk.model, walk.starts, steps).any():
-        return totals.collected(walk, before)
-    matrix, worth = _with_bank(walk, before, True), last.followed_by(_ones(1))
+    if not at_deadline(dtmc.model, dtmc.starts, steps).any():
+        return totals.collected(dtmc, before)
+    matrix, worth = _with_bank(dtmc, before, True), last.followed_by(_ones(1))
 
     def backwards(arithmetic: Arithmetic[N]) -> list[N]:
-        return arithmetic.flow(Flow(matrix.transposed(), worth, steps, walk.starts))
+        return arithmetic.flow(Flow(matrix.transposed(), worth, steps, dtmc.starts))
 
     def forwards(arithmetic: Arithmetic[N]) -> list[N]:
-        ends = support(matrix.graph, walk.starts, steps)
+        ends = support(matrix.graph, dtmc.starts, steps)
         ends = ends[worth.signs()[ends] != 0]
         masses = arithmetic.flow(
-            Flow(matrix, Amounts.indicator(walk.starts, size + 1), steps, ends)
+            Flow(matrix, Amounts.indicator(dtmc.starts, size + 1), steps, ends)
         )
         values = (arithmetic.number(worth.table[number]) for number in worth.numbers[ends].tolist())
         terms = (mass * value for mass, value in zip(masses, values, strict=True))
         return [sum(terms, arithmetic.number(fmpq(0)))]
 
     # From one start the walk may be in few states at a time, and only those are touched.
-    return walk.ask(forwards if len(walk.starts) == 1 else backwards)
+    return dtmc.ask(forwards if len(dtmc.starts) == 1 else backwards)
 
 
-def chance(walk: Walk, goals: Flags, steps: int) -> Sequence[Found]:
+def chance(dtmc: Dtmc, goals: Flags, steps: int) -> Sequence[Found]:
     paid = Amounts.one_where(goals)
-    return total(walk, paid.followed_by(paid), steps) if goals.any() else totals.chance(walk, goals)
+    return total(dtmc, paid.followed_by(paid), steps) if goals.any() else totals.chance(dtmc, goals)
 
 
-def after(walk: Walk, steps: int) -> steady_state.Chances:
-    if not at_deadline(walk.model, walk.starts, steps).any():
-        return steady_state.outcomes(walk)
-    size, finals = walk.model.size, where(walk.model.is_final)
-    matrix = walk.model.matrix.with_edges(finals, finals, _ones(len(finals)), size)
-    starts = [ints([start]) for start in walk.starts]
+def after(dtmc: Dtmc, steps: int) -> steady_state.Chances:
+    if not at_deadline(dtmc.model, dtmc.starts, steps).any():
+        return steady_state.outcomes(dtmc)
+    size, finals = dtmc.model.size, where(dtmc.model.is_final)
+    matrix = dtmc.model.matrix.with_edges(finals, finals, _ones(len(finals)), size)
+    starts = [ints([start]) for start in dtmc.starts]
     flows = [
         Flow(matrix, Amounts.indicator(start, size), steps, support(matrix.graph, start, steps))
         for start in starts
@@ -87,35 +87,35 @@ def after(walk: Walk, steps: int) -> steady_state.Chances:
         return [value for flow in flows for value in arithmetic.flow(flow)]
 
     keys = [(position, i) for position, flow in enumerate(flows) for i in flow.wanted.tolist()]
-    return dict(zip(keys, walk.ask(question), strict=True))
+    return dict(zip(keys, dtmc.ask(question), strict=True))
 
 
-def _arrivals(walk: Walk, ends: Flags, steps: int, is_cumulative: bool, trail: bool) -> Flow:
+def _arrivals(dtmc: Dtmc, ends: Flags, steps: int, is_cumulative: bool, trail: bool) -> Flow:
     """From the first start. What ends at a step is in the bank one step later."""
-    size, matrix = walk.model.size, _with_bank(walk, Amounts.one_where(ends), is_cumulative)
-    if walk.graph.is_acyclic and not trail:
+    size, matrix = dtmc.model.size, _with_bank(dtmc, Amounts.one_where(ends), is_cumulative)
+    if dtmc.graph.is_acyclic and not trail:
         steps = min(steps, size)
     return Flow(
-        matrix, Amounts.indicator(walk.starts[:1], size + 1), steps + 1, ints([size]), trail
+        matrix, Amounts.indicator(dtmc.starts[:1], size + 1), steps + 1, ints([size]), trail
     )
 
 
-def ended(walk: Walk, steps: int, is_cumulative: bool) -> Sequence[Found]:
+def ended(dtmc: Dtmc, steps: int, is_cumulative: bool) -> Sequence[Found]:
     """The chance to end at exactly this step, or by it."""
-    flow = _arrivals(walk, walk.model.is_final, steps, is_cumulative, False)
+    flow = _arrivals(dtmc, dtmc.model.is_final, steps, is_cumulative, False)
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         return arithmetic.flow(flow)
 
-    is_possible = flow.wanted[0] in support(flow.matrix.graph, walk.starts[:1], flow.steps)
-    return walk.ask(question) if is_possible else [constant(walk.mode, 0)]
+    is_possible = flow.wanted[0] in support(flow.matrix.graph, dtmc.starts[:1], flow.steps)
+    return dtmc.ask(question) if is_possible else [constant(dtmc.mode, 0)]
 
 
-def endings(walk: Walk, steps: int) -> Sequence[Finite]:
+def endings(dtmc: Dtmc, steps: int) -> Sequence[Finite]:
     """The chance to end at each step, and then the chance to end by each."""
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        chances = arithmetic.flow(_arrivals(walk, walk.model.is_final, steps, False, True))[1:]
+        chances = arithmetic.flow(_arrivals(dtmc, dtmc.model.is_final, steps, False, True))[1:]
         return [*chances, *itertools.accumulate(chances)]
 
-    return walk.ask(question)
+    return dtmc.ask(question)

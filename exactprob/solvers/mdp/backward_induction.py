@@ -10,34 +10,38 @@ from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, zeros
 from exactprob.linear.exact.substitution import last_uses, mean, watch
 from exactprob.linear.weights import Quotient, WeighedRows, splitter
 from exactprob.progress import Task
-from exactprob.solvers.mdp.game import Arena
+from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.signs import Sample
 
 
-def induct(arena: Arena, sample: Sample, wanted: Ints) -> tuple[Ints, Flags, dict[int, Ratio]]:
-    """A policy, the options that tie with it, and the wanted values."""
-    ring, graph, moves = sample.ring, arena.choices.states, arena.choices.moves.data
-    rows, reward = WeighedRows(arena.matrix, ring), splitter(arena.rewards.table, ring)
+def induct(
+    game: StochasticGame, sample: Sample, wanted: Ints
+) -> tuple[Ints, Flags, dict[int, Ratio]]:
+    """A policy, the choices that tie with it, and the wanted values."""
+    ring, graph, moves = sample.ring, game.topology.states, game.topology.moves.data
+    rows, reward = WeighedRows(game.matrix, ring), splitter(game.rewards.table, ring)
     rewards, opposed, last_use = (
-        arena.rewards.numbers.data,
-        arena.opposed.data,
+        game.rewards.numbers.data,
+        game.opposed.data,
         last_uses(graph, wanted),
     )
-    policy, ties = zeros(arena.size), flagged(arena.matrix.size)
+    policy, ties = zeros(game.size), flagged(game.matrix.size)
     values: dict[int, Quotient] = {}
-    with Task("finding the best moves", arena.size) as task:
-        for done, state in enumerate(graph.blocks.order.tolist()):
+    with Task("finding the best moves", game.size) as task:
+        for done, state in enumerate(graph.sccs.order.tolist()):
             worths, read = [], []
-            for option in range(moves[state], moves[state + 1]):
-                targets, law = rows[option]
-                worth = mean(ring, law, [values[j] for j in targets], reward(rewards[option]))
+            for choice in range(moves[state], moves[state + 1]):
+                targets, distribution = rows[choice]
+                worth = mean(
+                    ring, distribution, [values[j] for j in targets], reward(rewards[choice])
+                )
                 worths.append(Ratio(ring, *worth))
                 read += targets
             best = _best(worths, -1 if opposed[state] else 1, sample)
             policy[state] = moves[state] + best[0]
             for at in best:
                 ties[moves[state] + at] = True
-            value = worths[best[0]].top, worths[best[0]].bottom
+            value = worths[best[0]].num, worths[best[0]].den
             if last_use[state] != NONE:
                 values[state] = value
             if not done % 16:

@@ -1,4 +1,4 @@
-"""Judge a policy exactly. Proved bounds settle most options; only near ties need big numbers."""
+"""Judge a policy exactly. Proved bounds settle most choices; only near ties need big numbers."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from exactprob.algebra.ratios import Ratio
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Flags, Floats, Ints, Signs, counting, flagged, joined, where
 from exactprob.linear import exact
-from exactprob.linear.system import System
+from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified import bounds
 from exactprob.linear.verified.floats import DOUBLES, Imprecise
-from exactprob.solvers.mdp.game import Arena
+from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.guessing import Rounded, signs_beyond
 from exactprob.solvers.mdp.policy_iteration import OPPONENT, PLAYER, Verdict
 from exactprob.solvers.mdp.signs import Sample
@@ -23,72 +23,72 @@ from exactprob.sparse.graph import Graph
 class Proof:
     """The evidence on a proper policy. `known` keeps the exact values found along the way."""
 
-    def __init__(self, arena: Arena, policy: Ints, sample: Sample) -> None:
-        self._arena, self._sample = arena, sample
-        self.system = arena.follow(policy)
+    def __init__(self, game: StochasticGame, policy: Ints, sample: Sample) -> None:
+        self._game, self._sample = game, sample
+        self.system = game.follow(policy)
         self.known: dict[int, Ratio] = {}
-        count = arena.matrix.size
+        count = game.matrix.size
         self._signs: Signs = np.zeros(count, np.int8)
         self._merits: Floats = np.zeros(count, np.float64)
         self.doubtful: Flags = ~flagged(count, policy)
-        if uses_floats(arena, sample):
+        if uses_floats(game, sample):
             with contextlib.suppress(Imprecise), DOUBLES.in_use():
                 self._settle_by_bounds()
 
     def _settle_by_bounds(self) -> None:
-        """An advantage is its gap at the bounds' centres, to within the radii that it reads."""
-        game = Rounded(self._arena, DOUBLES)
+        """An advantage is its residual at the bounds' centres, within the radii that it reads."""
+        rounded = Rounded(self._game, DOUBLES)
         (values,), radii = bounds.enclose(self.system, DOUBLES)
-        gaps, errors = game.gaps(values, game.rewards)
-        spread, more = game.gaps(radii, np.zeros_like(gaps))
-        margins = 1.01 * (errors + more + abs(spread) + 2 * radii[self._arena.choices.owners])
-        self._signs = signs_beyond(gaps, margins)
-        self._merits = np.log2(abs(gaps))
+        residuals, errors = rounded.residuals(values, rounded.rewards)
+        spread, more = rounded.residuals(radii, np.zeros_like(residuals))
+        margins = 1.01 * (errors + more + abs(spread) + 2 * radii[self._game.topology.owners])
+        self._signs = signs_beyond(residuals, margins)
+        self._merits = np.log2(abs(residuals))
         self.doubtful &= self._signs == 0
 
     def _can_improve_already(self) -> bool:
         """Whether the side that moves first in `improve` has a switch that is already proved."""
-        side = OPPONENT if self._arena.has_opponent else PLAYER
-        movers = self._arena.opposed[self._arena.choices.owners[self._signs == side]]
+        side = OPPONENT if self._game.has_opponent else PLAYER
+        movers = self._game.opposed[self._game.topology.owners[self._signs == side]]
         return bool((movers == (side == OPPONENT)).any())
 
     def verdict(self, wanted: Ints) -> Verdict:
-        """Each doubtful option becomes one more unknown, so that equal ones merge with the rest."""
+        """Each doubtful choice becomes one more unknown, so that equal ones merge with the rest."""
         self._sample.witnesses = []
         doubtful = where(self.doubtful)
         if len(doubtful) and not self._can_improve_already():
-            arena, size, count = self._arena, self._arena.size, len(doubtful)
-            matrix = self.system.matrix.above(arena.matrix.take(doubtful))
+            game, size, count = self._game, self._game.size, len(doubtful)
+            matrix = self.system.matrix.above(game.matrix.take(doubtful))
             matrix = matrix._replace(
-                graph=Graph(matrix.graph.first, matrix.graph.targets, size + count)
+                graph=Graph(matrix.graph.indptr, matrix.graph.indices, size + count)
             )
-            system = System(
-                matrix, self.system.constants.followed_by(arena.rewards.take(doubtful)), True
+            system = LinearSystem(
+                matrix, self.system.constants.followed_by(game.rewards.take(doubtful)), True
             )
-            asked = joined(counting(count) + size, arena.choices.owners[doubtful], wanted)
+            asked = joined(counting(count) + size, game.topology.owners[doubtful], wanted)
             numbers, values = exact.solve(system, asked, self._sample.ring)
             found = (values[number] for number in numbers[2 * count :].tolist())
             self.known.update(zip(wanted.tolist(), found, strict=True))
             self._compare(doubtful, numbers[:count], numbers[count : 2 * count], values)
         return Verdict(self._signs, self._merits, self._value_signs)
 
-    def _compare(self, options: Ints, worths: Ints, owners: Ints, values: list[Ratio]) -> None:
+    def _compare(self, choices: Ints, worths: Ints, owners: Ints, values: list[Ratio]) -> None:
         differ = worths != owners
         keys = worths[differ].astype(np.int64) * len(values) + owners[differ]
         distinct, numbers = np.unique(keys, return_inverse=True)
         pairs = (divmod(key, len(values)) for key in distinct.tolist())
         weighed = [self._sample.weigh(values[worth] - values[owner]) for worth, owner in pairs]
-        self._signs[options[differ]] = np.array([sign for sign, _ in weighed], np.int8)[numbers]
-        self._merits[options[differ]] = np.array([size for _, size in weighed], np.float64)[numbers]
+        self._signs[choices[differ]] = np.array([sign for sign, _ in weighed], np.int8)[numbers]
+        self._merits[choices[differ]] = np.array([size for _, size in weighed], np.float64)[numbers]
 
     def _value_signs(self, states: Ints) -> Signs:
         return value_signs(self.system, states, self._sample)
 
 
-def value_signs(system: System, states: Ints, sample: Sample) -> Signs:
+def value_signs(system: LinearSystem, states: Ints, sample: Sample) -> Signs:
     numbers, values = exact.solve(system, states, sample.ring)
     return np.array([sample.weigh(value)[0] for value in values], np.int8)[numbers]
 
 
-def uses_floats(arena: Arena, sample: Sample) -> bool:
-    return not sample.ring.symbols and len(arena.matrix.chances) >= costs.FEW_EDGES
+def uses_floats(game: StochasticGame, sample: Sample) -> bool:
+    return not sample.ring.symbols and len(game.matrix.chances) >= costs.FEW_EDGES

@@ -1,12 +1,12 @@
 """Enclose the value of best play, and find policies that attain values inside the enclosure.
 
-Fix one side's policy, and the other side plays alone. Suppose that U beats every option of that
+Fix one side's policy, and the other side plays alone. Suppose that U beats every choice of that
 game strictly: reward + the mean of U afterwards < U. Then the rewards so far plus U falls on
 average with each move, by a fixed amount at least. So no way of playing gets more than U: one that
 surely ends gets less, and any other loses without bound. Each side's guessed policy thus gives a
 bound that it is sure to attain, and the value lies between the two.
 
-U is found by solving the game with a small bonus on every option, and then checked with the
+U is found by solving the game with a small bonus on every choice, and then checked with the
 rounding errors of `linear/verified/bounds.py`. No U beats a loop that earns nothing, so each such
 end component is first drawn together into one state, which may stop for 0 where play need not end.
 """
@@ -26,9 +26,9 @@ from exactprob.kernels.arrays import NONE, Flags, Floats, Ints, counting, ints, 
 from exactprob.linear.arithmetics.intervals import Interval, Intervals, Prior, sizes
 from exactprob.linear.verified import bounds
 from exactprob.linear.verified.bounds import Bounds
-from exactprob.linear.verified.floats import DOUBLES, Imprecise, Precision
-from exactprob.model.topology import Choices
-from exactprob.solvers.mdp.game import Arena, carried
+from exactprob.linear.verified.floats import DOUBLES, FloatFormat, Imprecise
+from exactprob.model.topology import Topology
+from exactprob.solvers.mdp.game import StochasticGame, carried
 from exactprob.solvers.mdp.guessing import Rounded, guess
 from exactprob.solvers.mdp.optimum import Optimum
 from exactprob.solvers.modes import Enclosed, Finite
@@ -37,67 +37,69 @@ _BONUS, _LEAST_BONUS = 8, 50
 _MOST_ROUNDS, _SWEEPS_IN_A_ROUND = 20, 30
 
 
-def upper_bounds(arena: Arena, policy: Ints, precision: Precision) -> Bounds:
+def upper_bounds(game: StochasticGame, policy: Ints, precision: FloatFormat) -> Bounds:
     """For a game with no opponent. Where no reward can be reached, the bound is exactly 0."""
     alive = (
-        arena.choices.states.reversed[0].search(arena.choices.owners[~arena.is_free]).levels != NONE
+        game.topology.states.reversed[0].search(game.topology.owners[~game.is_free]).levels != NONE
     )
-    smaller, leaders = _without_idle_loops(arena)
-    if smaller is not arena:
+    smaller, leaders = _without_idle_loops(game)
+    if smaller is not game:
         policy = guess(smaller, precision)
     parts = _beating(Rounded(smaller, precision), policy.copy())
-    zeros = precision.zeros(arena.size)
+    zeros = precision.zeros(game.size)
     return Bounds([np.where(alive, part[leaders], zeros) for part in parts], zeros)
 
 
-def _without_idle_loops(arena: Arena) -> tuple[Arena, Ints]:
+def _without_idle_loops(game: StochasticGame) -> tuple[StochasticGame, Ints]:
     """Within such a loop the player gets anywhere for nothing, so its states share one value."""
-    loops, leaders = arena.choices.end_components(arena.is_free), counting(arena.size)
+    loops, leaders = game.topology.end_components(game.is_free), counting(game.size)
     members = where(loops.labels != NONE)
     if not len(members):
-        return arena, leaders
+        return game, leaders
     _, firsts, numbers = np.unique(loops.labels[members], return_index=True, return_inverse=True)
     leaders[members] = members[firsts][numbers]
-    kept = where(~loops.options)
-    stopping = members[leaders[members] != members] if arena.must_end else members
-    smaller, _ = arena.regrouped(kept, leaders[arena.choices.owners[kept]], stopping)
-    matrix = smaller.matrix.renumbered(leaders, arena.size)
-    choices = Choices(smaller.choices.moves, matrix.graph)
-    ending = choices.pick(matrix.graph.is_empty)
-    towards = choices.attract(ending != NONE, np.ones(matrix.size, np.bool_)).policy
+    kept = where(~loops.choices)
+    stopping = members[leaders[members] != members] if game.must_end else members
+    smaller, _ = game.regrouped(kept, leaders[game.topology.owners[kept]], stopping)
+    matrix = smaller.matrix.renumbered(leaders, game.size)
+    topology = Topology(smaller.topology.moves, matrix.graph)
+    ending = topology.pick(matrix.graph.is_empty)
+    towards = topology.attract(ending != NONE, np.ones(matrix.size, np.bool_)).policy
     fallback = ints(np.where(ending != NONE, ending, towards))
     if NONE in fallback:
         raise Imprecise
-    return replace(smaller, choices=choices, matrix=matrix, fallback=fallback), leaders
+    return replace(smaller, topology=topology, matrix=matrix, fallback=fallback), leaders
 
 
-def _beating(game: Rounded, policy: Ints) -> list[Floats]:
-    """Parts whose exact sum beats every option."""
-    arena, precision, rewards = game.arena, game.precision, game.rewards
-    values, parts, doubt = game.evaluate(policy, rewards), [], precision.zeros(len(rewards))
-    if precision.doubled:  # With its gaps as rewards, the game is one for what the values lack.
+def _beating(rounded: Rounded, policy: Ints) -> list[Floats]:
+    """Parts whose exact sum beats every choice."""
+    game, precision, rewards = rounded.game, rounded.precision, rounded.rewards
+    values, parts, doubt = rounded.evaluate(policy, rewards), [], precision.zeros(len(rewards))
+    if (
+        precision.doubled
+    ):  # With its residuals as rewards, the game is one for what the values lack.
         parts = [values]
-        rewards, doubt = bounds.precise_gaps(
-            arena.options, arena.matrix.table, arena.rewards, values
+        rewards, doubt = bounds.precise_residuals(
+            game.choices, game.matrix.table, game.rewards, values
         )
-        values = game.evaluate(policy, rewards)
-    bonus = _BONUS * (game.gaps(values, rewards).errors + doubt)
+        values = rounded.evaluate(policy, rewards)
+    bonus = _BONUS * (rounded.residuals(values, rewards).errors + doubt)
     if precision.digits:  # Where nothing is rounded, the inequality must still be strict.
         bonus += precision.unit**_LEAST_BONUS
     for done in range(_MOST_ROUNDS):
         lifted = rewards + bonus
         if done % 2:
-            policy = arena.repaired(policy)
-            values = game.evaluate(policy, lifted)
+            policy = game.repaired(policy)
+            values = rounded.evaluate(policy, lifted)
         else:
-            game.sweep(policy, values, lifted, _SWEEPS_IN_A_ROUND, 1)
-        gaps, errors = game.gaps(values, rewards)
+            rounded.sweep(policy, values, lifted, _SWEEPS_IN_A_ROUND, 1)
+        residuals, errors = rounded.residuals(values, rewards)
         errors += doubt
-        beaten = gaps + 2 * errors < 0
+        beaten = residuals + 2 * errors < 0
         if beaten.all():
             return [*parts, values]
         bonus = np.maximum(bonus, _BONUS * errors)
-        if done % 2:  # The policy's own options can miss only through the noise of solving.
+        if done % 2:  # The policy's own choices can miss only through the noise of solving.
             bonus[policy[~beaten[policy]]] *= 4
     raise Imprecise
 
@@ -106,7 +108,7 @@ class _Sandwich(NamedTuple):
     policy: Ints
     lower: Bounds
     upper: Bounds
-    precision: Precision
+    precision: FloatFormat
 
 
 class Bounded:
@@ -116,9 +118,9 @@ class Bounded:
     """
 
     def __init__(
-        self, arena: Arena, mode: Enclosed, side: int, exactly: Callable[[], Optimum]
+        self, game: StochasticGame, mode: Enclosed, side: int, exactly: Callable[[], Optimum]
     ) -> None:
-        self._arena, self._mode, self._side, self._exactly = arena, mode, side, exactly
+        self._game, self._mode, self._side, self._exactly = game, mode, side, exactly
         self._precisions = mode.precisions()
         self._latest: _Sandwich | None = None
         self._policy: Ints | None = None
@@ -128,9 +130,9 @@ class Bounded:
 
     @cached_property
     def _prior(self) -> Prior:
-        arena = self._arena
-        is_paid_once = bool((arena.is_free | arena.matrix.graph.is_empty).all())
-        return Prior.of_totals(arena.rewards, is_paid_once)
+        game = self._game
+        is_paid_once = bool((game.is_free | game.matrix.graph.is_empty).all())
+        return Prior.of_totals(game.rewards, is_paid_once)
 
     def _rise(self) -> None:
         self._latest = self._ties = None
@@ -138,24 +140,26 @@ class Bounded:
             with contextlib.suppress(Imprecise), precision.in_use():
                 if self._policy is None or precision.digits:
                     rough = precision if precision.digits else DOUBLES
-                    self._policy = guess(self._arena, rough, self._policy)
+                    self._policy = guess(self._game, rough, self._policy)
                 self._latest = self._sandwich(self._policy, precision)
                 return
         self._exact = self._exactly()
 
-    def _sandwich(self, policy: Ints, precision: Precision) -> _Sandwich:
-        arena = self._arena
-        if not arena.has_opponent:
-            lower = bounds.enclose(arena.follow(policy), precision)
-            return _Sandwich(policy, lower, upper_bounds(arena, policy, precision), precision)
-        above, below = (self._reply(game, policy, precision) for game in (arena, arena.negated()))
+    def _sandwich(self, policy: Ints, precision: FloatFormat) -> _Sandwich:
+        game = self._game
+        if not game.has_opponent:
+            lower = bounds.enclose(game.follow(policy), precision)
+            return _Sandwich(policy, lower, upper_bounds(game, policy, precision), precision)
+        above, below = (
+            self._reply(rounded, policy, precision) for rounded in (game, game.negated())
+        )
         return _Sandwich(
             policy, Bounds([-part for part in below.parts], below.radii), above, precision
         )
 
     @staticmethod
-    def _reply(arena: Arena, policy: Ints, precision: Precision) -> Bounds:
-        alone, origins = arena.against(policy)
+    def _reply(game: StochasticGame, policy: Ints, precision: FloatFormat) -> Bounds:
+        alone, origins = game.against(policy)
         return upper_bounds(alone, carried(policy, origins, alone), precision)
 
     def _intervals(self, sandwich: _Sandwich, states: Ints) -> list[Interval] | None:
@@ -164,7 +168,7 @@ class Bounded:
         ends = ((sandwich.lower.of(i)[0], sandwich.upper.of(i)[1]) for i in states.tolist())
         found = [arithmetic.between(*self._prior.clip(*pair)) for pair in ends]
         if self._prior.is_mixed and not all(x.is_narrow(arithmetic.scale) for x in found):
-            system = self._arena.follow(sandwich.policy)
+            system = self._game.follow(sandwich.policy)
             with sandwich.precision.in_use():
                 terms = arithmetic.solve(system._replace(constants=sizes(system.constants)), states)
             found = [x._replace(terms=t.size) for x, t in zip(found, terms, strict=True)]
@@ -196,12 +200,12 @@ class Bounded:
             return self._latest.policy, self._ties
 
     def _not_worse(self, sandwich: _Sandwich) -> Flags:
-        """The options that the bounds cannot tell from the best."""
-        game, owners = Rounded(self._arena, sandwich.precision), self._arena.choices.owners
+        """The choices that the bounds cannot tell from the best."""
+        rounded, owners = Rounded(self._game, sandwich.precision), self._game.topology.owners
         low, high = (sum(b.parts[1:], b.parts[0]) for b in (sandwich.lower, sandwich.upper))
-        width = 2 * (abs(high - low) + sandwich.lower.radii + game.precision.unit * abs(high))
-        gaps, errors = game.gaps(high, game.rewards)
-        spread, _ = game.gaps(width, game.precision.zeros(len(gaps)))
-        close: Flags = abs(gaps) <= 2 * (errors + abs(spread) + 2 * width[owners])
+        width = 2 * (abs(high - low) + sandwich.lower.radii + rounded.precision.unit * abs(high))
+        residuals, errors = rounded.residuals(high, rounded.rewards)
+        spread, _ = rounded.residuals(width, rounded.precision.zeros(len(residuals)))
+        close: Flags = abs(residuals) <= 2 * (errors + abs(spread) + 2 * width[owners])
         close[sandwich.policy] = True
         return close

@@ -9,37 +9,37 @@ import numpy as np
 from flint import fmpq
 
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, joined, offsets, where
-from exactprob.linear.system import System
-from exactprob.linear.value_iteration import Options
-from exactprob.model.topology import Choices
+from exactprob.linear.system import LinearSystem
+from exactprob.linear.value_iteration import Choices
+from exactprob.model.topology import Topology
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts
 
 
 @dataclass(frozen=True, eq=False)
-class Arena:
+class StochasticGame:
     """The player wants the greatest expected sum of rewards, and the opponent the least.
 
-    An empty option ends the game, and its reward is the payoff. Play that never ends gets its
+    An empty choice ends the game, and its reward is the payoff. Play that never ends gets its
     rewards; but if it `must_end`, a loop that breaks even is worth minus infinity, and if it
     `must_go_on`, plus infinity.
 
-    A policy is an option for each state. It is proper if it earns nothing in any closed class, and
+    A policy is a choice for each state. It is proper if it earns nothing in any closed class, and
     has none if play must end. Where some policy is not proper, `fallback` is one that is.
     """
 
-    choices: Choices
+    topology: Topology
     matrix: Matrix
     rewards: Amounts
     opposed: Flags
     must_end: bool = False
     must_go_on: bool = False
     fallback: Ints | None = None
-    _followed: dict[bytes, System] = field(default_factory=dict, init=False, repr=False)
+    _followed: dict[bytes, LinearSystem] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def size(self) -> int:
-        return self.choices.size
+        return self.topology.size
 
     @cached_property
     def has_opponent(self) -> bool:
@@ -50,27 +50,27 @@ class Arena:
         return np.equal(self.rewards.signs(), 0)
 
     @property
-    def options(self) -> Options:
+    def choices(self) -> Choices:
         graph = self.matrix.graph
-        return Options(self.choices.moves, graph.first, graph.targets, self.matrix.chances)
+        return Choices(self.topology.moves, graph.indptr, graph.indices, self.matrix.chances)
 
     def first_policy(self) -> Ints:
-        return (self.choices.moves[:-1] if self.fallback is None else self.fallback).copy()
+        return (self.topology.moves[:-1] if self.fallback is None else self.fallback).copy()
 
     def closed_under(self, policy: Ints) -> Flags:
-        blocks = self.matrix.take(policy).graph.blocks
-        return blocks.closed[blocks.labels]
+        sccs = self.matrix.take(policy).graph.sccs
+        return sccs.closed[sccs.labels]
 
-    def follow(self, policy: Ints) -> System:
+    def follow(self, policy: Ints) -> LinearSystem:
         """The equations of a proper policy. The latest are kept, with their analysis."""
         key = policy.tobytes()
         system = self._followed.get(key)
         if system is None:
             matrix = self.matrix.take(policy)
-            blocks = matrix.graph.blocks
-            if blocks.closed.any():
-                matrix = matrix.emptied(blocks.closed[blocks.labels])
-            system = System(matrix, self.rewards.take(policy), True)
+            sccs = matrix.graph.sccs
+            if sccs.closed.any():
+                matrix = matrix.emptied(sccs.closed[sccs.labels])
+            system = LinearSystem(matrix, self.rewards.take(policy), True)
             self._followed.clear()
             self._followed[key] = system
         return system
@@ -84,49 +84,49 @@ class Arena:
         if self.fallback is None:
             return policy
         graph = self.matrix.take(policy).graph
-        closed = graph.blocks.closed[graph.blocks.labels]
-        earning = flagged(self.size, graph.blocks.labels[~self.is_free[policy]])
-        bad = closed if self.must_end else closed & earning[graph.blocks.labels]
+        closed = graph.sccs.closed[graph.sccs.labels]
+        earning = flagged(self.size, graph.sccs.labels[~self.is_free[policy]])
+        bad = closed if self.must_end else closed & earning[graph.sccs.labels]
         if not bad.any():
             return policy
         levels = graph.reversed[0].search(where(graph.is_empty | (closed & ~bad))).levels
         return ints(np.where(levels == NONE, self.fallback, policy))
 
-    def keeping(self, allowed: Flags, may_stop: Flags | None = None) -> tuple[Arena, Ints]:
-        """With these options, and where each came from.
+    def keeping(self, allowed: Flags, may_stop: Flags | None = None) -> tuple[StochasticGame, Ints]:
+        """With these choices, and where each came from.
 
-        A state that may stop, or is left with none, gets an empty option for nothing, from NONE.
+        A state that may stop, or is left with none, gets an empty choice for nothing, from NONE.
         """
-        stopping = ~self.choices.having(allowed)
+        stopping = ~self.topology.having(allowed)
         if may_stop is not None:
             stopping |= may_stop
-        return self.regrouped(where(allowed), self.choices.owners[allowed], where(stopping))
+        return self.regrouped(where(allowed), self.topology.owners[allowed], where(stopping))
 
-    def regrouped(self, options: Ints, owners: Ints, stopping: Ints) -> tuple[Arena, Ints]:
+    def regrouped(self, choices: Ints, owners: Ints, stopping: Ints) -> tuple[StochasticGame, Ints]:
         owners = joined(owners, stopping)
-        origins = joined(options, np.full(len(stopping), NONE, np.int32))
+        origins = joined(choices, np.full(len(stopping), NONE, np.int32))
         origins = origins[np.argsort(owners, kind="stable")]
         rows = np.where(origins == NONE, np.int32(self.matrix.size), origins)
         matrix = self.matrix.padded(1).take(rows)
         rewards = self.rewards.followed_by(Amounts.zero(1)).take(rows)
-        choices = Choices(offsets(np.bincount(owners, minlength=self.size)), matrix.graph)
-        return Arena(choices, matrix, rewards, self.opposed, self.must_end), origins
+        topology = Topology(offsets(np.bincount(owners, minlength=self.size)), matrix.graph)
+        return StochasticGame(topology, matrix, rewards, self.opposed, self.must_end), origins
 
-    def negated(self) -> Arena:
+    def negated(self) -> StochasticGame:
         """The same game, with the players' parts swapped."""
         rewards = self.rewards._replace(table=self.rewards.table.scaled(fmpq(-1)))
-        opposed = ~self.opposed & ~self.choices.having(self.matrix.graph.is_empty)
+        opposed = ~self.opposed & ~self.topology.having(self.matrix.graph.is_empty)
         return replace(self, rewards=rewards, opposed=opposed)
 
-    def against(self, policy: Ints) -> tuple[Arena, Ints]:
+    def against(self, policy: Ints) -> tuple[StochasticGame, Ints]:
         """The game for one that is left when the opponent keeps to a policy."""
-        allowed = ~self.opposed[self.choices.owners] | flagged(self.matrix.size, policy)
-        arena, origins = self.keeping(allowed)
-        return replace(arena, opposed=flagged(self.size)), origins
+        allowed = ~self.opposed[self.topology.owners] | flagged(self.matrix.size, policy)
+        game, origins = self.keeping(allowed)
+        return replace(game, opposed=flagged(self.size)), origins
 
 
-def carried(policy: Ints, origins: Ints, arena: Arena) -> Ints:
-    """A policy of the game that an arena was cut from, as far as the arena has its options."""
+def carried(policy: Ints, origins: Ints, game: StochasticGame) -> Ints:
+    """A policy of the game that a game was cut from, as far as the game has its choices."""
     kept = flagged(max(int(policy.max(initial=0)), int(origins.max())) + 2, policy)[origins]
-    own = arena.choices.pick(kept)
-    return ints(np.where(own == NONE, arena.first_policy(), own))
+    own = game.topology.pick(kept)
+    return ints(np.where(own == NONE, game.first_policy(), own))

@@ -13,31 +13,33 @@ from exactprob.limits import advice
 from exactprob.solvers.mdp import infinite_values, two_player
 from exactprob.solvers.mdp.certifying import uses_floats, value_signs
 from exactprob.solvers.mdp.enclosing import Bounded
-from exactprob.solvers.mdp.game import Arena, carried
+from exactprob.solvers.mdp.game import StochasticGame, carried
 from exactprob.solvers.mdp.optimum import Optimum, Proved, optimise
-from exactprob.solvers.mdp.problem import Contest, Play
+from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
 from exactprob.solvers.mdp.signs import Sample
 from exactprob.solvers.modes import Enclosed, Found, Mode, Undefined
 
 
-def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None = None) -> Play:
-    arena = contest.arena()
-    loops = infinite_values.loops_that_matter(arena)
+def solve(
+    problem: TotalRewardProblem, mode: Mode, sample: Sample, hint: Ints | None = None
+) -> Solution:
+    game = problem.game()
+    loops = infinite_values.loops_that_matter(game)
     if loops is None:
-        return _FinitePlay(_solve_finite(contest, arena, mode, sample, hint))
-    if arena.has_opponent:
-        return two_player.solve(contest, mode, sample, hint, solve)
-    found = infinite_values.analyse(arena, loops, sample)
+        return _FiniteSolution(_solve_finite(problem, game, mode, sample, hint))
+    if game.has_opponent:
+        return two_player.solve(problem, mode, sample, hint, solve)
+    found = infinite_values.analyse(game, loops, sample)
     hint = None if hint is None else carried(hint, found.origins, found.finite)
     # Whether a loop that breaks even does harm depends on the exact signs of the values.
     swings = bool((found.swinging != NONE).any())
-    solution = _solve_finite(contest, found.finite, mode, sample, hint, swings)
-    return _EndlessPlay(contest, arena, found, solution, sample)
+    solution = _solve_finite(problem, found.finite, mode, sample, hint, swings)
+    return _InfiniteSolution(problem, game, found, solution, sample)
 
 
 def _solve_finite(
-    contest: Contest,
-    arena: Arena,
+    problem: TotalRewardProblem,
+    game: StochasticGame,
     mode: Mode,
     sample: Sample,
     hint: Ints | None,
@@ -45,19 +47,19 @@ def _solve_finite(
 ) -> Optimum:
     def exactly() -> Optimum:
         try:
-            found = optimise(arena, sample, ints([contest.start]), hint, contest.is_timed)
+            found = optimise(game, sample, ints([problem.start]), hint, problem.is_timed)
         except LimitError as error:
             if isinstance(mode, Enclosed) or sample.ring.symbols:
                 raise
             raise LimitError(f"{error}. {advice(modulo=False, enclosed=True)}") from None
-        return Proved(arena, sample, mode, contest.side, found)
+        return Proved(game, sample, mode, problem.side, found)
 
-    if isinstance(mode, Enclosed) and uses_floats(arena, sample) and not needs_proof:
-        return Bounded(arena, mode, contest.side, exactly)
+    if isinstance(mode, Enclosed) and uses_floats(game, sample) and not needs_proof:
+        return Bounded(game, mode, problem.side, exactly)
     return exactly()
 
 
-class _FinitePlay:
+class _FiniteSolution:
     def __init__(self, solution: Optimum) -> None:
         self.values, self.moves = solution.values, solution.moves
 
@@ -65,40 +67,40 @@ class _FinitePlay:
         return None
 
 
-class _EndlessPlay:
+class _InfiniteSolution:
     def __init__(
         self,
-        contest: Contest,
-        arena: Arena,
-        found: infinite_values.Endless,
+        problem: TotalRewardProblem,
+        game: StochasticGame,
+        found: infinite_values.InfiniteValues,
         solution: Optimum,
         sample: Sample,
     ) -> None:
-        self._contest, self._choices, self._found, self._solution = (
-            contest,
-            arena.choices,
+        self._problem, self._topology, self._found, self._solution = (
+            problem,
+            game.topology,
             found,
             solution,
         )
         self._latest: tuple[Ints, tuple[Ints, Flags]] | None = None
-        marks, owners = found.marks, arena.choices.owners
-        up, down = (arena.matrix.graph.leads_to(marks == sign) for sign in (1, -1))
+        marks, owners = found.marks, game.topology.owners
+        up, down = (game.matrix.graph.leads_to(marks == sign) for sign in (1, -1))
         open_ = (marks <= 0)[owners]
         self._mixed = up & down & open_
         self._ties = ((marks > 0)[owners] & up & ~down) | (marks < 0)[owners]
-        self._causes = arena.choices.having(self._mixed) | self._harmful_swings(arena, sample)
+        self._causes = game.topology.having(self._mixed) | self._harmful_swings(game, sample)
         # A state that may lead to an undefined one is undefined, unless it can surely gain.
         self._undefined = self._causes
         if self._causes.any():
-            self._undefined = arena.choices.attract(self._causes, open_).reached
+            self._undefined = game.topology.attract(self._causes, open_).reached
 
-    def _harmful_swings(self, arena: Arena, sample: Sample) -> Flags:
+    def _harmful_swings(self, game: StochasticGame, sample: Sample) -> Flags:
         """Circling for ever collects value(start) - value(now), which never settles.
 
         That can beat the best exit if some value on the loop is negative.
         """
         marks, finite = self._found.marks, self._found.finite
-        swinging = (self._found.swinging != NONE) & (not arena.must_end)
+        swinging = (self._found.swinging != NONE) & (not game.must_end)
         harmful: Flags = swinging & (marks < 0)
         states = where(swinging & (marks == 0))
         if len(states):
@@ -110,7 +112,7 @@ class _EndlessPlay:
         return harmful
 
     def values(self, states: Ints) -> Sequence[Found]:
-        marks = self._found.marks[states] * self._contest.side
+        marks = self._found.marks[states] * self._problem.side
         finite = iter(self._solution.values(states[(marks == 0) & ~self._undefined[states]]))
         return [
             self.objection(state) or (mark * math.inf if mark else next(finite))
@@ -131,14 +133,14 @@ class _EndlessPlay:
         if not self._undefined[state]:
             return None
         cause = self._nearest(state, self._causes, self._found.marks > 0)
-        own = self._mixed & (self._choices.owners == cause)
+        own = self._mixed & (self._topology.owners == cause)
         if not own.any():
             loop = self._name(self._found.swinging, cause)
             return Undefined(
                 f"the value is undefined: {loop} has rewards that cancel on average, so the total "
                 "of staying in it never settles"
             )
-        targets = self._choices.options.row(int(where(own)[0]))
+        targets = self._topology.choices.row(int(where(own)[0]))
         gaining, losing = (self._name_source(targets, sign) for sign in (1, -1))
         return Undefined(
             f"the value is undefined: one move may lead to {gaining} and to {losing}, whose totals "
@@ -146,7 +148,7 @@ class _EndlessPlay:
         )
 
     def _nearest(self, state: int, aims: Flags, stops: Flags) -> int:
-        order = self._choices.states.search(ints([state]), stops).order
+        order = self._topology.states.search(ints([state]), stops).order
         return int(order[aims[order]][0])
 
     def _name_source(self, targets: Ints, sign: int) -> str:
@@ -155,4 +157,4 @@ class _EndlessPlay:
         return self._name(loops, self._nearest(state, alike & (loops != NONE), ~alike))
 
     def _name(self, labels: Ints, member: int) -> str:
-        return self._contest.model.name_loop(where(labels == labels[member]))
+        return self._problem.model.name_loop(where(labels == labels[member]))

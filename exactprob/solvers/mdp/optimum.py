@@ -16,7 +16,7 @@ from exactprob.linear.verified.floats import DOUBLES
 from exactprob.progress import track, without_collections
 from exactprob.solvers.mdp.backward_induction import induct
 from exactprob.solvers.mdp.certifying import Proof, uses_floats
-from exactprob.solvers.mdp.game import Arena
+from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.guessing import guess
 from exactprob.solvers.mdp.policy_iteration import improve
 from exactprob.solvers.mdp.signs import Sample
@@ -32,30 +32,34 @@ class Optimum(Protocol):
     def values(self, states: Ints) -> Sequence[Finite]: ...
 
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
-        """A policy and the options that tie with it, good for these states at least."""
+        """A policy and the choices that tie with it, good for these states at least."""
 
 
 @without_collections()
 def optimise(
-    arena: Arena, sample: Sample, wanted: Ints, hint: Ints | None = None, is_timed: bool = False
+    game: StochasticGame,
+    sample: Sample,
+    wanted: Ints,
+    hint: Ints | None = None,
+    is_timed: bool = False,
 ) -> tuple[Ints, Flags, dict[int, Ratio]]:
-    """A best policy, the options that tie with it, and any wanted values found on the way."""
-    is_acyclic = arena.choices.states.is_acyclic
-    if is_acyclic and not uses_floats(arena, sample):
-        return induct(arena, sample, wanted)
+    """A best policy, the choices that tie with it, and any wanted values found on the way."""
+    is_acyclic = game.topology.states.is_acyclic
+    if is_acyclic and not uses_floats(game, sample):
+        return induct(game, sample, wanted)
     if hint is not None:
-        policy = arena.repaired(hint)
-    elif uses_floats(arena, sample):
+        policy = game.repaired(hint)
+    elif uses_floats(game, sample):
         with DOUBLES.in_use():
-            policy = guess(arena, DOUBLES)
+            policy = guess(game, DOUBLES)
     else:
-        policy = arena.first_policy()
+        policy = game.first_policy()
     for done in track(itertools.count(), "proving the best moves"):
-        proof = Proof(arena, policy, sample)
+        proof = Proof(game, policy, sample)
         if is_acyclic and (done == _ROUNDS_BEFORE_INDUCTION or (is_timed and _is_heavy(proof))):
-            return induct(arena, sample, wanted)
+            return induct(game, sample, wanted)
         verdict = proof.verdict(wanted)
-        if not improve(arena, policy, verdict):
+        if not improve(game, policy, verdict):
             break
     return policy, verdict.signs == 0, proof.known
 
@@ -64,8 +68,8 @@ def _is_heavy(proof: Proof) -> bool:
     """Whether the proof would have to hold the big values of most states at once."""
     if 20 * proof.doubtful.sum() < len(proof.doubtful):
         return False
-    merged = lumping.merge(proof.system)
-    return merged is None or 10 * merged.system.matrix.size > proof.system.matrix.size
+    lumped = lumping.lump(proof.system)
+    return lumped is None or 10 * lumped.system.matrix.size > proof.system.matrix.size
 
 
 class Proved:
@@ -73,18 +77,18 @@ class Proved:
 
     def __init__(
         self,
-        arena: Arena,
+        game: StochasticGame,
         sample: Sample,
         mode: Mode,
         side: int,
         found: tuple[Ints, Flags, dict[int, Ratio]],
     ) -> None:
-        self._arena, self._ring, self._mode, self._side = arena, sample.ring, mode, side
+        self._game, self._ring, self._mode, self._side = game, sample.ring, mode, side
         self._policy, self._ties, known = found
         self._values: dict[int, Finite] = {}
         self._requests = 0
         if isinstance(mode, Exactly):
-            signed = [Ratio(x.ring, x.top * side, x.bottom) for x in known.values()]
+            signed = [Ratio(x.ring, x.num * side, x.den) for x in known.values()]
             self._values.update(zip(known, finished(signed, self._ring), strict=True))
 
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
@@ -95,11 +99,11 @@ class Proved:
             self._requests += 1
             # A residue or an enclosure that was not asked for might not be had.
             is_time = self._requests > _REQUESTS_BEFORE_ALL and isinstance(self._mode, Exactly)
-            self._evaluate(counting(self._arena.size) if is_time else states)
+            self._evaluate(counting(self._game.size) if is_time else states)
         return [self._values[state] for state in states.tolist()]
 
     def _evaluate(self, states: Ints) -> None:
-        system = self._arena.follow(self._policy)
+        system = self._game.follow(self._policy)
         table = system.constants.table.scaled(fmpq(self._side))
         system = system._replace(constants=system.constants._replace(table=table))
 

@@ -10,14 +10,14 @@ from flint import fmpq
 from exactprob.algebra.rings import ring_in
 from exactprob.kernels.arrays import Flags, Ints
 from exactprob.model.model import Model
-from exactprob.solvers.mdp.game import Arena
+from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.signs import Sample
 from exactprob.solvers.modes import Found, Undefined
 from exactprob.sparse.values import Amounts
 
 
-class Contest(NamedTuple):
-    """A model with a reward for each option. `side` is 1 to maximise and -1 to minimise.
+class TotalRewardProblem(NamedTuple):
+    """A model with a reward for each choice. `side` is 1 to maximise and -1 to minimise.
 
     Play that never ends gets its rewards. But if it is `costly`, it counts as plus infinity unless
     its rewards are negative on average: the worst for one who minimises, and else the best.
@@ -35,19 +35,19 @@ class Contest(NamedTuple):
         symbols = {*self.model.matrix.table.ring.symbols, *self.rewards.table.ring.symbols}
         return Sample(ring_in(tuple(sorted(symbols))), point)
 
-    def arena(self) -> Arena:
+    def game(self) -> StochasticGame:
         """Minimising is maximising the negative."""
         rewards = self.rewards._replace(table=self.rewards.table.scaled(fmpq(self.side)))
         must_end, must_go_on = (self.costly and self.side == side for side in (-1, 1))
-        return Arena(
-            self.model.choices, self.model.matrix, rewards, self.opposed, must_end, must_go_on
+        return StochasticGame(
+            self.model.topology, self.model.matrix, rewards, self.opposed, must_end, must_go_on
         )
 
 
-class Play(Protocol):
+class Solution(Protocol):
     def values(self, states: Ints) -> Sequence[Found]: ...
 
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
-        """A policy and the best options, good for these states at least."""
+        """A policy and the best choices, good for these states at least."""
 
     def objection(self, state: int) -> Undefined | None: ...

@@ -27,8 +27,8 @@ class Sample:
         if not isinstance(value, RationalFunction):
             return value
         assert self.point is not None
-        self.witnesses.append(value.top)
-        return value.ring.at(value.top, self.point) / value.ring.at(value.bottom, self.point)
+        self.witnesses.append(value.num)
+        return value.ring.at(value.num, self.point) / value.ring.at(value.den, self.point)
 
     def sign(self, value: Scalar) -> int:
         there = self._at_point(value)
@@ -36,16 +36,16 @@ class Sample:
 
     def weigh(self, ratio: Ratio) -> tuple[int, float]:
         """The sign, and about the logarithm of the size."""
-        if not ratio.top:
+        if not ratio.num:
             return 0, 0
         if self.ring.symbols:
             there = self._at_point(ratio.reduced())
-            top, bottom = there.p, there.q
+            num, den = there.p, there.q
         else:
-            top, bottom = integer(ratio.top), integer(ratio.bottom)
-        if not top:
+            num, den = integer(ratio.num), integer(ratio.den)
+        if not num:
             return 0, 0
-        return 1 if (top > 0) == (bottom > 0) else -1, _log(top) - _log(bottom)
+        return 1 if (num > 0) == (den > 0) else -1, _log(num) - _log(den)
 
     def may_jump(self) -> None:
         """The witnesses so far decided whether a total is finite."""

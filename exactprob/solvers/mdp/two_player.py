@@ -21,34 +21,34 @@ from exactprob.algebra.rings import INTEGERS, RationalFunction
 from exactprob.errors import LimitError
 from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints, where
 from exactprob.linear.verified.floats import DOUBLES
-from exactprob.solvers.mdp.game import Arena
+from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.guessing import guess
 from exactprob.solvers.mdp.optimum import optimise
-from exactprob.solvers.mdp.problem import Contest, Play
+from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
 from exactprob.solvers.mdp.signs import Sample
 from exactprob.solvers.modes import Exactly, Found, Mode, Undefined
 from exactprob.sparse.values import Amounts, ValueTable
 
-Solver = Callable[[Contest, Mode, Sample], Play]
+Solver = Callable[[TotalRewardProblem, Mode, Sample], Solution]
 
 # The discounts are 1 - 2^-bits. Doubles serve for the first.
 _GUESSED_BITS, _FIRST_EXACT_BITS = 24, 64
 
 
 class _Reply(NamedTuple):
-    """One side's best play against the other's policy, whose options are these of the whole."""
+    """One side's best play against the other's policy, whose choices are these of the whole."""
 
-    contest: Contest
-    options: Ints
-    play: Play
+    problem: TotalRewardProblem
+    choices: Ints
+    play: Solution
     values: Sequence[Found]
 
 
-class Duel:
-    def __init__(self, policy: Ints, replies: Sequence[_Reply], valued: Play) -> None:
+class TwoPlayerSolution:
+    def __init__(self, policy: Ints, replies: Sequence[_Reply], valued: Solution) -> None:
         self._policy, self._replies, self._valued = policy, replies, valued
-        tied = [reply.options[reply.play.moves(counting(len(policy)))[1]] for reply in replies]
-        count = 1 + max(int(reply.options.max()) for reply in replies)
+        tied = [reply.choices[reply.play.moves(counting(len(policy)))[1]] for reply in replies]
+        count = 1 + max(int(reply.choices.max()) for reply in replies)
         self._ties = flagged(count, np.concatenate(tied))
 
     def objection(self, state: int) -> Undefined | None:
@@ -65,23 +65,25 @@ class Duel:
         return self._policy, self._ties
 
 
-def solve(contest: Contest, mode: Mode, sample: Sample, hint: Ints | None, alone: Solver) -> Duel:
+def solve(
+    problem: TotalRewardProblem, mode: Mode, sample: Sample, hint: Ints | None, alone: Solver
+) -> TwoPlayerSolution:
     """With a symbol, the hint is the pair that was proved at the sample."""
-    for policy, is_last in _candidates(contest) if hint is None else [(hint, True)]:
-        replies = [_reply(contest, policy, fixed, sample, alone) for fixed in (True, False)]
+    for policy, is_last in _candidates(problem) if hint is None else [(hint, True)]:
+        replies = [_reply(problem, policy, fixed, sample, alone) for fixed in (True, False)]
         pairs = list(zip(replies[0].values, replies[1].values, strict=True))
         defined = [pair for pair in pairs if not any(isinstance(x, Undefined) for x in pair)]
         gaps = [pair for pair in defined if pair[0] != pair[1]]
         if hint is not None:  # Formulas that meet only at the sample mark it as a breakpoint.
             sample.witnesses += [
-                x.top for a, b in gaps if isinstance(x := _gap(a, b), RationalFunction)
+                x.num for a, b in gaps if isinstance(x := _gap(a, b), RationalFunction)
             ]
         elif gaps or (len(defined) < len(pairs) and not is_last):
             continue
         valued = replies[0].play
         if not isinstance(mode, Exactly):
-            valued = alone(replies[0].contest, mode, sample)
-        return Duel(policy, replies, valued)
+            valued = alone(replies[0].problem, mode, sample)
+        return TwoPlayerSolution(policy, replies, valued)
     raise LimitError(
         "no pair of policies could be proved best for the rewards on this game's loops; "
         "give a discount below 1, or a deadline"
@@ -93,14 +95,14 @@ def _gap(first: Found, second: Found) -> object:
     return first - second if isinstance(first, kinds) and isinstance(second, kinds) else None
 
 
-def _candidates(contest: Contest) -> Iterator[tuple[Ints, bool]]:
+def _candidates(problem: TotalRewardProblem) -> Iterator[tuple[Ints, bool]]:
     """Pairs of policies for ever nearer discounts, and whether no nearer one could differ."""
     with DOUBLES.in_use():
-        policy = guess(_discounted(contest, _GUESSED_BITS), DOUBLES)
+        policy = guess(_discounted(problem, _GUESSED_BITS), DOUBLES)
     yield policy[:-1], False
-    bits, enough, earlier = _FIRST_EXACT_BITS, _blackwell_bits(contest), ints([])
+    bits, enough, earlier = _FIRST_EXACT_BITS, _blackwell_bits(problem), ints([])
     while True:
-        policy = optimise(_discounted(contest, bits), Sample(INTEGERS), ints([]), policy.copy())[0]
+        policy = optimise(_discounted(problem, bits), Sample(INTEGERS), ints([]), policy.copy())[0]
         yield policy[:-1], bits >= enough
         if bits >= enough:
             return
@@ -108,55 +110,59 @@ def _candidates(contest: Contest) -> Iterator[tuple[Ints, bool]]:
         earlier = policy
 
 
-def _blackwell_bits(contest: Contest) -> int:
-    """From a discount of 1 - 2^-bits on, no option's advantage under any pair changes its sign.
+def _blackwell_bits(problem: TotalRewardProblem) -> int:
+    """From a discount of 1 - 2^-bits on, no choice's advantage under any pair changes its sign.
 
     Write the discount as 1 - e, and scale each row to whole numbers by its denominator d. By
     Cramer's rule an advantage has the sign of a determinant: a polynomial in e, whose coefficients'
     sizes sum to at most H, the product of the rows' own such sums. Those are 3d for each state and
-    for the option, times the sum of the column of rewards. Cauchy's bound puts no root between 0
+    for the choice, times the sum of the column of rewards. Cauchy's bound puts no root between 0
     and 1/(H + 1). Where endless play is costly, the variable is the root of e.
     """
-    matrix, rewards = contest.model.matrix, contest.rewards
-    bottoms = [int(cast(fmpq, matrix.table[number]).q) for number in range(len(matrix.table))]
-    rows = (set(row.tolist()) for row in np.split(matrix.chances, matrix.graph.first[1:-1]))
-    sizes = [(3 * math.lcm(*(bottoms[n] for n in row))).bit_length() for row in rows]
-    states = int(np.maximum.reduceat(sizes, contest.model.moves[:-1]).sum())
+    matrix, rewards = problem.model.matrix, problem.rewards
+    dens = [int(cast(fmpq, matrix.table[number]).q) for number in range(len(matrix.table))]
+    rows = (set(row.tolist()) for row in np.split(matrix.chances, matrix.graph.indptr[1:-1]))
+    sizes = [(3 * math.lcm(*(dens[n] for n in row))).bit_length() for row in rows]
+    states = int(np.maximum.reduceat(sizes, problem.model.moves[:-1]).sum())
     amounts = [cast(fmpq, rewards.table[number]) for number in rewards.used()]
     column = math.lcm(*(int(x.q) for x in amounts)) * (2 + max(int(abs(x).ceil()) for x in amounts))
-    bits = states + max(sizes) + (column * (contest.model.size + 1)).bit_length() + 1
-    return 2 * bits if contest.costly else bits
+    bits = states + max(sizes) + (column * (problem.model.size + 1)).bit_length() + 1
+    return 2 * bits if problem.costly else bits
 
 
-def _discounted(contest: Contest, bits: int) -> Arena:
+def _discounted(problem: TotalRewardProblem, bits: int) -> StochasticGame:
     """If endless play is costly, each step costs a hair: far less than 1, far more than 2^-bits."""
-    rewards, model = contest.rewards, contest.model
-    if contest.costly:
+    rewards, model = problem.rewards, problem.model
+    if problem.costly:
         moving, hair = where(~model.matrix.graph.is_empty), fmpq(1, 2 ** (bits // 2))
         raised = ValueTable(rewards.table[number] + hair for number in range(len(rewards.table)))
         rewards = rewards.replaced(moving, Amounts(rewards.numbers[moving], raised))
-    return contest._replace(
+    return problem._replace(
         model=model.discounted(1 - fmpq(1, 2**bits)),
         rewards=rewards.followed_by(Amounts.zero(1)),
-        opposed=np.append(contest.opposed, False),
+        opposed=np.append(problem.opposed, False),
         costly=False,
-    ).arena()
+    ).game()
 
 
 def _reply(
-    contest: Contest, policy: Ints, is_opponent_fixed: bool, sample: Sample, alone: Solver
+    problem: TotalRewardProblem,
+    policy: Ints,
+    is_opponent_fixed: bool,
+    sample: Sample,
+    alone: Solver,
 ) -> _Reply:
-    model = contest.model
-    is_fixed = (contest.opposed == is_opponent_fixed)[model.choices.owners]
+    model = problem.model
+    is_fixed = (problem.opposed == is_opponent_fixed)[model.topology.owners]
     kept = ~is_fixed | flagged(model.matrix.size, policy)
-    game = contest._replace(
+    alone_problem = problem._replace(
         model=model.keeping(kept),
-        rewards=contest.rewards.take(where(kept)),
+        rewards=problem.rewards.take(where(kept)),
         opposed=flagged(model.size),
-        side=contest.side if is_opponent_fixed else -contest.side,
+        side=problem.side if is_opponent_fixed else -problem.side,
     )
     own = Sample(sample.ring, sample.point)
-    play = alone(game, Exactly(), own)
+    play = alone(alone_problem, Exactly(), own)
     sample.witnesses += own.witnesses
     sample.jumps += own.jumps
-    return _Reply(game, where(kept), play, play.values(counting(model.size)))
+    return _Reply(alone_problem, where(kept), play, play.values(counting(model.size)))

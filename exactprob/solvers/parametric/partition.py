@@ -22,7 +22,7 @@ from exactprob.formulas.printing import describe
 from exactprob.kernels.arrays import counting
 from exactprob.progress import Task
 from exactprob.solvers.mdp import optimal
-from exactprob.solvers.mdp.problem import Contest, Play
+from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
 from exactprob.solvers.modes import Exactly
 from exactprob.solvers.parametric.regions import Valuation, at_point, chosen, formulas_in
 
@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
 
     low: Real
     high: Real
-    play: Play
+    play: Solution
 
     @property
     def span(self) -> Span:
@@ -46,28 +46,28 @@ class Stretch(NamedTuple):
         )
 
 
-def with_values(contest: Contest, choice: Valuation) -> Contest:
-    model = contest.model.with_chances(chosen(contest.model.matrix.table, choice))
-    rewards = contest.rewards._replace(table=chosen(contest.rewards.table, choice))
-    return contest._replace(model=model, rewards=rewards)
+def with_values(problem: TotalRewardProblem, valuation: Valuation) -> TotalRewardProblem:
+    model = problem.model.with_chances(chosen(problem.model.matrix.table, valuation))
+    rewards = problem.rewards._replace(table=chosen(problem.rewards.table, valuation))
+    return problem._replace(model=model, rewards=rewards)
 
 
-def solve_at(contest: Contest, choice: Valuation) -> Play:
-    there = with_values(contest, choice)
+def solve_at(problem: TotalRewardProblem, valuation: Valuation) -> Solution:
+    there = with_values(problem, valuation)
     return optimal.solve(there, Exactly(), there.sample())
 
 
 class Partition:
     """Empty until `cut` is called."""
 
-    def __init__(self, contest: Contest, symbol: str) -> None:
-        self.contest, self.symbol = contest, symbol
+    def __init__(self, problem: TotalRewardProblem, symbol: str) -> None:
+        self.problem, self.symbol = problem, symbol
         self.intervals: list[Stretch] = []
         self.points: list[Stretch] = []
         # Where the graph or the sign of a loop's earnings changes, the value may jump.
         self.jumps: set[Real] = set()
-        self._chances = formulas_in(contest.model.matrix.table)
-        self._formulas = formulas_in(contest.model.matrix.table, contest.rewards.table)
+        self._chances = formulas_in(problem.model.matrix.table)
+        self._formulas = formulas_in(problem.model.matrix.table, problem.rewards.table)
         self._roots: dict[tuple[fmpz, ...], list[Real]] = {}
 
     def cut(self) -> Partition:
@@ -92,8 +92,8 @@ class Partition:
     def _graph_changes(self) -> set[Real]:
         conditions = (c for f in self._formulas for case in f.cases for c in case.guard)
         points = {cell.sample() for cell in cells(conditions) if cell.is_point and cell.on_unit()}
-        tops = (v.top for f in self._chances for _, v in f.cases if isinstance(v, RationalFunction))
-        return points | set(_UNIT) | set(self._zeros(tops))
+        nums = (v.num for f in self._chances for _, v in f.cases if isinstance(v, RationalFunction))
+        return points | set(_UNIT) | set(self._zeros(nums))
 
     def _zeros(self, elements: Iterable[Element]) -> Iterator[Real]:
         for polynomial in map(univariate, elements):
@@ -113,16 +113,16 @@ class Partition:
         return None if is_negative else (near, there)
 
     def _stretch(self, low: Real, high: Real) -> Stretch | None:
-        undefined, start = 0, self.contest.start
+        undefined, start = 0, self.problem.start
         for point in _samples(low, high):
             if (values := self.values_near(point)) is None:
                 return None
-            suggested = solve_at(self.contest, values[1])
+            suggested = solve_at(self.problem, values[1])
             if objection := suggested.objection(start):
                 if (undefined := undefined + 1) < _TRIES_WHERE_UNDEFINED:
                     continue
                 raise UndefinedError(f"at {self.symbol} = {describe(point)}, {objection.reason}")
-            near = with_values(self.contest, values[0])
+            near = with_values(self.problem, values[0])
             sample, hint = near.sample(point), suggested.moves(counting(near.model.size))[0].copy()
             play = optimal.solve(near, Exactly(), sample, hint)
             jumps = set(self._zeros(sample.jumps))
@@ -137,7 +137,7 @@ class Partition:
         """Without cycles, and with chances in one piece, the value is continuous everywhere."""
         whole = all(len(f.cases) == 1 and f.value_near(point) is not None for f in self._formulas)
         return (
-            isinstance(point, Algebraic) and whole and self.contest.model.choices.states.is_acyclic
+            isinstance(point, Algebraic) and whole and self.problem.model.topology.states.is_acyclic
         )
 
     def _points(self) -> Iterator[Stretch]:
@@ -147,8 +147,8 @@ class Partition:
             if end not in self.jumps or self._is_smooth(end):
                 yield Stretch(end, end, beside)
             elif not isinstance(end, Algebraic) and (values := self.values_near(end)):
-                play = solve_at(self.contest, values[1])
-                if not play.objection(self.contest.start):
+                play = solve_at(self.problem, values[1])
+                if not play.objection(self.problem.start):
                     yield Stretch(end, end, play)
 
 

@@ -27,7 +27,7 @@ from exactprob.formulas.conditions import Guard, both, restrict, where
 from exactprob.formulas.piecewise import Case, Piecewise, Value, assemble, combinations, plain
 from exactprob.kernels.arrays import Ints
 from exactprob.model.model import Model
-from exactprob.solvers.dtmc.dtmc import Walk
+from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Exactly, Found, Undefined
 from exactprob.sparse.values import Amounts, ValueTable
 
@@ -38,7 +38,7 @@ Valuation = Mapping[Piecewise, Scalar]
 
 class Region(NamedTuple):
     guard: Guard
-    choice: Valuation
+    valuation: Valuation
     is_edge: bool
 
 
@@ -46,8 +46,8 @@ def formulas_in(*tables: ValueTable) -> list[Piecewise]:
     return list(dict.fromkeys(x for t in tables for x in t.listed if isinstance(x, Piecewise)))
 
 
-def chosen(table: ValueTable, choice: Valuation) -> ValueTable:
-    return table.relisted(choice[x] if isinstance(x, Piecewise) else x for x in table.listed)
+def chosen(table: ValueTable, valuation: Valuation) -> ValueTable:
+    return table.relisted(valuation[x] if isinstance(x, Piecewise) else x for x in table.listed)
 
 
 def as_value(result: Found) -> Value | Piecewise:
@@ -63,7 +63,7 @@ def ask(
     starts: Ints,
     amounts: Amounts,
     symbols: Sequence[str],
-    question: Callable[[Walk, Amounts], Mapping[Key, Found]],
+    question: Callable[[Dtmc, Amounts], Mapping[Key, Found]],
     continuous: bool,
 ) -> dict[Key, Found]:
     """A key that a region's results lack is 0 there.
@@ -71,12 +71,12 @@ def ask(
     A `continuous` answer is a polynomial in the chances, and holds where they are zero too.
     """
     results = []
-    for guard, choice, _ in _regions(model, amounts.table, continuous):
-        there = model.with_chances(chosen(model.matrix.table, choice))
-        walk = Walk(there, starts, Exactly(), ring_of(choice.values()))
+    for guard, valuation, _ in _regions(model, amounts.table, continuous):
+        there = model.with_chances(chosen(model.matrix.table, valuation))
+        dtmc = Dtmc(there, starts, Exactly(), ring_of(valuation.values()))
         try:
             results.append(
-                (guard, question(walk, amounts._replace(table=chosen(amounts.table, choice))))
+                (guard, question(dtmc, amounts._replace(table=chosen(amounts.table, valuation))))
             )
         except ZeroDivisionError:
             raise _impossible(model) from None
@@ -101,16 +101,18 @@ def _regions(model: Model, amounts: ValueTable, continuous: bool) -> list[Region
     regions: list[Region] = []
     formulas, varying = formulas_in(model.matrix.table, amounts), formulas_in(model.matrix.table)
     for guard, values in combinations(formulas):
-        choice = {f: x for f, x in zip(formulas, values, strict=True) if not isinstance(x, float)}
-        if len(choice) < len(formulas):
+        valuation = {
+            f: x for f, x in zip(formulas, values, strict=True) if not isinstance(x, float)
+        }
+        if len(valuation) < len(formulas):
             continue
-        chances = [choice[f] for f in varying if choice[f]]
+        chances = [valuation[f] for f in varying if valuation[f]]
         positive, allowed = (both(guard, *(where(c, r) for c in chances)) for r in (">", ">="))
         if positive is not None and allowed is not None and _is_possible(positive):
-            regions.append(Region(allowed if continuous else positive, choice, False))
+            regions.append(Region(allowed if continuous else positive, valuation, False))
             if continuous:
                 continue
-        regions += _edges(allowed, choice, chances)
+        regions += _edges(allowed, valuation, chances)
     if all(region.is_edge for region in regions):
         raise _impossible(model)
     return regions
@@ -120,12 +122,14 @@ def _is_possible(guard: Guard) -> bool:
     return Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
 
 
-def at_point(choice: Valuation, point: Mapping[str, Scalar]) -> Valuation:
-    values = {formula: substitute(value, point) for formula, value in choice.items()}
+def at_point(valuation: Valuation, point: Mapping[str, Scalar]) -> Valuation:
+    values = {formula: substitute(value, point) for formula, value in valuation.items()}
     return {formula: value for formula, value in values.items() if value is not None}
 
 
-def _edges(allowed: Guard | None, choice: Valuation, chances: Sequence[Scalar]) -> Iterator[Region]:
+def _edges(
+    allowed: Guard | None, valuation: Valuation, chances: Sequence[Scalar]
+) -> Iterator[Region]:
     """The rational points where a chance in one symbol is zero, and none is negative."""
     if len(symbols := symbols_of(chances)) != 1:
         return
@@ -134,22 +138,24 @@ def _edges(allowed: Guard | None, choice: Valuation, chances: Sequence[Scalar]) 
         point: dict[str, Scalar] = {symbols[0]: zero}
         rest = None if allowed is None else restrict(allowed, point)
         if (inner := both(rest, where(variable(symbols[0]), "=", zero))) is not None:
-            yield Region(inner, at_point(choice, point), True)
+            yield Region(inner, at_point(valuation, point), True)
 
 
 def _rational_roots(chance: RationalFunction) -> list[fmpq]:
-    return [fmpq(-f[0], f[1]) for f, _ in univariate(chance.top).factor()[1] if f.degree() == 1]
+    return [fmpq(-f[0], f[1]) for f, _ in univariate(chance.num).factor()[1] if f.degree() == 1]
 
 
 def _impossible(model: Model) -> InputError:
     """Name a state whose chances cannot all be positive; else the last one with a symbol."""
-    first, table, suspect = model.matrix.graph.first, model.matrix.table, (0, "")
+    first, table, suspect = model.matrix.graph.indptr, model.matrix.table, (0, "")
     seen = set()
     for state in range(model.size):
-        law = tuple(model.matrix.chances[first[state] : first[state + 1]].tolist())
-        functions = [f for number in law if isinstance(f := table.entry(number), Piecewise)]
-        if functions and law not in seen:
-            seen.add(law)
+        distribution = tuple(model.matrix.chances[first[state] : first[state + 1]].tolist())
+        functions = [
+            f for number in distribution if isinstance(f := table.entry(number), Piecewise)
+        ]
+        if functions and distribution not in seen:
+            seen.add(distribution)
             suspect = state, ", ".join(map(describe_quantity, functions))
             guards = (
                 both(guard, *(where(x, ">") for x in xs if not isinstance(x, float)))

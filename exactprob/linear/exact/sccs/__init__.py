@@ -1,1 +1,1 @@
-"""Exact methods for one strongly connected block of a system."""
+"""Exact methods for one strongly connected SCC of a system."""

@@ -9,21 +9,21 @@ from flint import fmpq_mat, fmpz_mat
 
 from exactprob.algebra.elements import Element, integer
 from exactprob.algebra.rings import Ring
-from exactprob.linear.exact.sccs.scc import Block, Solution
+from exactprob.linear.exact.sccs.scc import Scc, Solution
 from exactprob.progress import track
 
 # FLINT reduces every unknown to lowest terms, which costs more than a tiny elimination does.
 _SMALLEST_FOR_FLINT = 7
 
 
-def solve(block: Block, wanted: Sequence[int]) -> Solution:
-    matrix = [[block.ring.zero] * len(block.rows) for _ in block.rows]
-    for i, row in enumerate(block.rows):
-        matrix[i][i] = block.diagonal[i]
+def solve(scc: Scc, wanted: Sequence[int]) -> Solution:
+    matrix = [[scc.ring.zero] * len(scc.rows) for _ in scc.rows]
+    for i, row in enumerate(scc.rows):
+        matrix[i][i] = scc.diagonal[i]
         for j, weight in row.items():
             matrix[i][j] = -weight
-    tops, bottom = solve_matrix(block.ring, matrix, block.constants)
-    return [tops[i] for i in wanted], bottom
+    nums, den = solve_matrix(scc.ring, matrix, scc.constants)
+    return [nums[i] for i in wanted], den
 
 
 def solve_matrix(
@@ -34,8 +34,8 @@ def solve_matrix(
         return _bareiss(ring, [[*row, c] for row, c in zip(matrix, constants, strict=True)])
     left = fmpz_mat([[integer(entry) for entry in row] for row in matrix])
     solution = left.solve(fmpz_mat([[integer(constant)] for constant in constants]))
-    tops, bottom = cast(fmpq_mat, solution).numer_denom()
-    return [*tops.entries()], bottom
+    nums, den = cast(fmpq_mat, solution).numer_denom()
+    return [*nums.entries()], den
 
 
 def _bareiss(ring: Ring, rows: list[list[Element]]) -> Solution:
@@ -49,8 +49,8 @@ def _bareiss(ring: Ring, rows: list[list[Element]]) -> Solution:
             for j in range(k + 1, size + 1):
                 row[j] = (row[j] * pivot[k] - row[k] * pivot[j]) // previous
         previous = pivot[k]
-    tops = [row[size] for row in rows]
+    nums = [row[size] for row in rows]
     for k in range(size - 2, -1, -1):
-        known = sum(rows[k][j] * tops[j] for j in range(k + 1, size))
-        tops[k] = (rows[k][size] * previous - known) // rows[k][k]
-    return tops, previous
+        known = sum(rows[k][j] * nums[j] for j in range(k + 1, size))
+        nums[k] = (rows[k][size] * previous - known) // rows[k][k]
+    return nums, previous

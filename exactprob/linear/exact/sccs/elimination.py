@@ -11,19 +11,17 @@ from collections.abc import Sequence
 
 from exactprob.algebra.elements import Element
 from exactprob.costs.arithmetic import multiply_seconds
-from exactprob.linear.exact.sccs.scc import Block, Solution
+from exactprob.linear.exact.sccs.scc import Scc, Solution
 from exactprob.progress import Task
 
 # So few wanted unknowns can go last, which leaves no other to substitute back.
 _FEW = 8
 
 
-def solve(block: Block, wanted: Sequence[int]) -> Solution:
-    work = Block(
-        block.ring, list(block.diagonal), [dict(row) for row in block.rows], list(block.constants)
-    )
+def solve(scc: Scc, wanted: Sequence[int]) -> Solution:
+    work = Scc(scc.ring, list(scc.diagonal), [dict(row) for row in scc.rows], list(scc.constants))
     last = set(wanted) if len(wanted) <= _FEW else set()
-    users, bits = block.users(), block.ring.bits
+    users, bits = scc.users(), scc.ring.bits
     sizes = [bits(entry) for entry in work.diagonal]
 
     def priority(k: int) -> tuple[bool, int, int]:
@@ -59,7 +57,7 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution:
     return _substitute_back(work, order[-len(last) :] if last else order, wanted)
 
 
-def _substitute(work: Block, k: int, i: int) -> None:
+def _substitute(work: Scc, k: int, i: int) -> None:
     """Replace x[k] in row i, and cancel the row's common factor."""
     ring, diagonal, rows, constants = work
     weight = rows[i].pop(k)
@@ -83,19 +81,19 @@ def _substitute(work: Block, k: int, i: int) -> None:
     rows[i], diagonal[i], constants[i] = row, pivot, constant
 
 
-def _substitute_back(work: Block, order: Sequence[int], wanted: Sequence[int]) -> Solution:
+def _substitute_back(work: Scc, order: Sequence[int], wanted: Sequence[int]) -> Solution:
     """All unknowns share one denominator, which grows in the rare case that it has to."""
-    tops: dict[int, Element] = {}
-    bottom = work.ring.one
+    nums: dict[int, Element] = {}
+    den = work.ring.one
     with Task("substituting back", len(order)) as task:
         for k in reversed(order):
-            top = sum((w * tops[j] for j, w in work.rows[k].items()), work.constants[k] * bottom)
-            quotient, remainder = divmod(top, work.diagonal[k])
+            num = sum((w * nums[j] for j, w in work.rows[k].items()), work.constants[k] * den)
+            quotient, remainder = divmod(num, work.diagonal[k])
             if remainder:
-                shared = top.gcd(work.diagonal[k])
-                missing, quotient = work.diagonal[k] // shared, top // shared
-                tops = {j: value * missing for j, value in tops.items()}
-                bottom *= missing
-            tops[k] = quotient
-            task.update(len(tops))
-    return [tops[i] for i in wanted], bottom
+                shared = num.gcd(work.diagonal[k])
+                missing, quotient = work.diagonal[k] // shared, num // shared
+                nums = {j: value * missing for j, value in nums.items()}
+                den *= missing
+            nums[k] = quotient
+            task.update(len(nums))
+    return [nums[i] for i in wanted], den

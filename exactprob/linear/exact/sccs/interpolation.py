@@ -20,7 +20,7 @@ from exactprob import limits
 from exactprob.algebra.elements import univariate
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Longs
-from exactprob.linear.exact.sccs.scc import Block, Solution, pivots
+from exactprob.linear.exact.sccs.scc import Scc, Solution, pivots
 from exactprob.progress import Task
 
 _JOB = "solving at many points"
@@ -40,13 +40,13 @@ class _Step(NamedTuple):
     updated: Longs
 
 
-def solve(block: Block, wanted: Sequence[int]) -> Solution:
-    degree, bound = _bounds(block)
+def solve(scc: Scc, wanted: Sequence[int]) -> Solution:
+    degree, bound = _bounds(scc)
     limits.require_size(_JOB, bound.bit_length(), degree, degree + 1)
     # An entry gathers fewer than len(rows) products before it is reduced, and must fit 63 bits.
-    bits = min(30, (63 - len(block.rows).bit_length()) // 2)
+    bits = min(30, (63 - len(scc.rows).bit_length()) // 2)
     needed = bound.bit_length() // (bits - 1) + 1
-    entries, steps = _plan(block, wanted[0] if len(wanted) == 1 else None)
+    entries, steps = _plan(scc, wanted[0] if len(wanted) == 1 else None)
     updates = sum(step.updated.size + 150 for step in steps)
     limits.require("work", costs.interpolation_seconds(needed, degree, updates, len(wanted)), _JOB)
     limits.require("memory", costs.interpolation_megabytes(needed, degree, len(wanted)), _JOB)
@@ -65,22 +65,20 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution:
             if failures > 20 + 10 * len(images):
                 raise ZeroDivisionError("the system is singular")
             task.update(len(images))
-    bottom, *tops = _combine(images)
-    return [*tops], bottom
+    den, *nums = _combine(images)
+    return [*nums], den
 
 
-def _bounds(block: Block) -> tuple[int, fmpz]:
+def _bounds(scc: Scc) -> tuple[int, fmpz]:
     """Bounds on the degree, and on twice any coefficient, of the determinants."""
-    norm = block.ring.norm
-    rows = [[d, *row.values()] for d, row in zip(block.diagonal, block.rows, strict=True)]
-    degree = sum(
-        max(univariate(entry).degree() for entry in row) for row in [*rows, block.constants]
-    )
+    norm = scc.ring.norm
+    rows = [[d, *row.values()] for d, row in zip(scc.diagonal, scc.rows, strict=True)]
+    degree = sum(max(univariate(entry).degree() for entry in row) for row in [*rows, scc.constants])
     square = math.prod(sum(norm(entry) ** 2 for entry in row) for row in rows)
-    return max(degree, 1), 2 * (fmpz(square).isqrt() + 1) * (1 + sum(map(norm, block.constants)))
+    return max(degree, 1), 2 * (fmpz(square).isqrt() + 1) * (1 + sum(map(norm, scc.constants)))
 
 
-def _plan(block: Block, last: int | None) -> tuple[list[fmpz_poly], list[_Step]]:
+def _plan(scc: Scc, last: int | None) -> tuple[list[fmpz_poly], list[_Step]]:
     """The entries, fill included, and the steps of an elimination. Column -1 is the constants."""
     slots: dict[tuple[int, int], int] = {}
     entries: list[fmpz_poly] = []
@@ -88,13 +86,13 @@ def _plan(block: Block, last: int | None) -> tuple[list[fmpz_poly], list[_Step]]
     def slot(i: int, j: int) -> int:
         if (i, j) not in slots:
             slots[i, j] = len(entries)
-            own = -block.diagonal[i] if i == j else block.rows[i].get(j, block.ring.zero)
-            entries.append(univariate(block.constants[i] if j < 0 else own))
+            own = -scc.diagonal[i] if i == j else scc.rows[i].get(j, scc.ring.zero)
+            entries.append(univariate(scc.constants[i] if j < 0 else own))
         return slots[i, j]
 
     steps = []
     with Task(_JOB) as task:
-        for k, users, columns in pivots(block, last):
+        for k, users, columns in pivots(scc, last):
             row = np.array([slot(k, j) for j in (*columns, -1)], np.int64)
             column = np.array([slot(i, k) for i in users], np.int64)
             updated = np.array([slot(i, j) for i in users for j in (*columns, -1)], np.int64)

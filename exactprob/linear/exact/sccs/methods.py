@@ -1,6 +1,6 @@
-"""Choose the method for a block. Every method is exact, so the choice affects only the time.
+"""Choose the method for an SCC. Every method is exact, so the choice affects only the time.
 
-| block                        | method      | why                                               |
+| SCC                        | method      | why                                               |
 |------------------------------|-------------|---------------------------------------------------|
 | every unknown is the same    | none        | a sure outcome needs no arithmetic                |
 | integers: a band or a ring   | shooting    | a few unknowns determine all the others           |
@@ -22,22 +22,22 @@ from exactprob.algebra.elements import Element
 from exactprob.costs import engine as costs
 from exactprob.errors import LimitError
 from exactprob.linear.exact.sccs import dense, elimination, interpolation, transfer_matrix
-from exactprob.linear.exact.sccs.scc import Block, Solution, pivots
+from exactprob.linear.exact.sccs.scc import Scc, Solution, pivots
 
-Method = Callable[[Block, Sequence[int]], Solution | None]
+Method = Callable[[Scc, Sequence[int]], Solution | None]
 
 
-def solve_block(block: Block, wanted: Sequence[int]) -> Solution:
-    if uniform := _uniform(block):
+def solve_block(scc: Scc, wanted: Sequence[int]) -> Solution:
+    if uniform := _uniform(scc):
         return [uniform[0]] * len(wanted), uniform[1]
-    if not block.ring.symbols:
-        limits.require_size(_job(block), _determinant_bits(block))
+    if not scc.ring.symbols:
+        limits.require_size(_job(scc), _determinant_bits(scc))
     refusal = None
-    for method in _methods(block):
-        if refusal is not None and method is elimination.solve and not _is_thin(block):
+    for method in _methods(scc):
+        if refusal is not None and method is elimination.solve and not _is_thin(scc):
             break  # It would find out only after all the work that the limit allows.
         try:
-            if solution := method(block, wanted):
+            if solution := method(scc, wanted):
                 return solution
         except LimitError as error:
             refusal = refusal or error
@@ -45,57 +45,57 @@ def solve_block(block: Block, wanted: Sequence[int]) -> Solution:
     raise refusal
 
 
-def _methods(block: Block) -> Iterator[Method]:
-    size, symbols = len(block.rows), len(block.ring.symbols)
-    if not symbols and size > costs.TINY_BLOCK:
-        if size <= costs.SMALL_BLOCK and not _is_thin(block):
+def _methods(scc: Scc) -> Iterator[Method]:
+    size, symbols = len(scc.rows), len(scc.ring.symbols)
+    if not symbols and size > costs.TINY_SCC:
+        if size <= costs.SMALL_SCC and not _is_thin(scc):
             yield _dense
         yield transfer_matrix.solve
-        if not _is_thin(block):
+        if not _is_thin(scc):
             yield _refinement
-            if size <= costs.DENSE_BLOCK:
+            if size <= costs.DENSE_SCC:
                 yield _dense
-    if symbols == 1 and size > costs.SMALL_BLOCK_IN_A_SYMBOL and not _is_thin(block):
+    if symbols == 1 and size > costs.SMALL_SCC_IN_A_SYMBOL and not _is_thin(scc):
         yield interpolation.solve
     yield elimination.solve
 
 
-def _job(block: Block) -> str:
-    return f"a system of {len(block.rows):,} unknowns"
+def _job(scc: Scc) -> str:
+    return f"a system of {len(scc.rows):,} unknowns"
 
 
-def _determinant_bits(block: Block) -> int:
-    return sum(map(block.ring.bits, block.diagonal)) - len(block.diagonal)
+def _determinant_bits(scc: Scc) -> int:
+    return sum(map(scc.ring.bits, scc.diagonal)) - len(scc.diagonal)
 
 
-def _dense(block: Block, wanted: Sequence[int]) -> Solution:
-    seconds = costs.dense_seconds(len(block.rows), _determinant_bits(block))
-    limits.require("work", seconds, _job(block))
-    return dense.solve(block, wanted)
+def _dense(scc: Scc, wanted: Sequence[int]) -> Solution:
+    seconds = costs.dense_seconds(len(scc.rows), _determinant_bits(scc))
+    limits.require("work", seconds, _job(scc))
+    return dense.solve(scc, wanted)
 
 
-def _refinement(block: Block, wanted: Sequence[int]) -> Solution | None:
+def _refinement(scc: Scc, wanted: Sequence[int]) -> Solution | None:
     from exactprob.linear.exact.sccs import numeric_lifting
 
-    return numeric_lifting.solve(block, wanted)
+    return numeric_lifting.solve(scc, wanted)
 
 
-def _uniform(block: Block) -> tuple[Element, Element] | None:
+def _uniform(scc: Scc) -> tuple[Element, Element] | None:
     """The value of every unknown, if it is one and the same."""
-    ring = block.ring
-    top, bottom = ring.zero, ring.zero
-    for pivot, row, constant in zip(block.diagonal, block.rows, block.constants, strict=True):
+    ring = scc.ring
+    num, den = ring.zero, ring.zero
+    for pivot, row, constant in zip(scc.diagonal, scc.rows, scc.constants, strict=True):
         excess = pivot - sum(row.values(), ring.zero)
-        if excess and not bottom:
-            top, bottom = constant, excess
-        if (constant * bottom != top * excess) if excess else constant:
+        if excess and not den:
+            num, den = constant, excess
+        if (constant * den != num * excess) if excess else constant:
             return None
-    if not bottom:
+    if not den:
         return ring.zero, ring.one
-    shared = bottom.gcd(top)
-    return top // shared, bottom // shared
+    shared = den.gcd(num)
+    return num // shared, den // shared
 
 
-def _is_thin(block: Block) -> bool:
-    widest = costs.thin_pivot(len(block.rows))
-    return all(len(pivot.users) * len(pivot.columns) <= widest for pivot in pivots(block))
+def _is_thin(scc: Scc) -> bool:
+    widest = costs.thin_pivot(len(scc.rows))
+    return all(len(pivot.users) * len(pivot.columns) <= widest for pivot in pivots(scc))

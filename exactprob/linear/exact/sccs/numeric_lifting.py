@@ -24,7 +24,7 @@ from exactprob import limits
 from exactprob.algebra.elements import integer
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Numbers
-from exactprob.linear.exact.sccs.scc import Block, Solution
+from exactprob.linear.exact.sccs.scc import Scc, Solution
 from exactprob.progress import Task
 
 _JOB = "refining a large system"
@@ -41,16 +41,14 @@ class _Unfit(Exception):
 class _Expansion:
     """The digits of the solution in base 2^shift."""
 
-    def __init__(self, block: Block) -> None:
-        self.diagonal: Numbers = np.array([int(integer(d)) for d in block.diagonal], dtype=object)
-        self.starts = np.cumsum([0] + [len(row) + 1 for row in block.rows], dtype=np.int64)
-        self.columns = np.array(
-            [j for i, row in enumerate(block.rows) for j in (i, *row)], np.int64
-        )
+    def __init__(self, scc: Scc) -> None:
+        self.diagonal: Numbers = np.array([int(integer(d)) for d in scc.diagonal], dtype=object)
+        self.starts = np.cumsum([0] + [len(row) + 1 for row in scc.rows], dtype=np.int64)
+        self.columns = np.array([j for i, row in enumerate(scc.rows) for j in (i, *row)], np.int64)
         self.entries: Numbers = np.array(
             [
                 -int(integer(w))
-                for d, row in zip(block.diagonal, block.rows, strict=True)
+                for d, row in zip(scc.diagonal, scc.rows, strict=True)
                 for w in (-d, *row.values())
             ],
             dtype=object,
@@ -70,8 +68,8 @@ class _Expansion:
         if self.shift < _LEAST_SHIFT:
             raise _Unfit
         self.cap = 2.0 ** (self.shift + growth + _STRAY)
-        self.remainder: Numbers = np.zeros(len(block.rows), np.int64 if self.native else object)
-        self.constants = [int(integer(c)) for c in block.constants]
+        self.remainder: Numbers = np.zeros(len(scc.rows), np.int64 if self.native else object)
+        self.constants = [int(integer(c)) for c in scc.constants]
         self.whole_digits = max(c.bit_length() for c in self.constants) // self.shift + 1
 
     def _sparse(self, entries: Numbers) -> sparse.csr_matrix:
@@ -91,7 +89,7 @@ class _Expansion:
         try:
             scaled = (self.entries / np.repeat(self.diagonal, np.diff(self.starts))).astype(float)
             self.factors = splu(
-                self._sparse(scaled).tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True}
+                self._sparse(scaled).tocsc(), "MMD_AT_PLUS_A", 0.0, choices={"SymmetricMode": True}
             )
         except (OverflowError, RuntimeError):
             raise _Unfit from None
@@ -129,38 +127,38 @@ class _Expansion:
         """For each column of digits, a fraction within slack/2^e; all over one denominator."""
         scale = fmpz(2) ** (self.shift * (len(digits) - self.whole_digits))
         base, largest = fmpz(2) ** self.shift, int((scale // (self.slack << 16)).isqrt())
-        tops: list[fmpz] = []
-        bottom = fmpz(1)
+        nums: list[fmpz] = []
+        den = fmpz(1)
         for column in digits[::-1].T:
-            scaled = fmpz_poly(column.tolist())(base) * bottom
-            top = (2 * scaled + scale) // (2 * scale)
-            if abs(scaled - top * scale) > self.slack * bottom:
+            scaled = fmpz_poly(column.tolist())(base) * den
+            num = (2 * scaled + scale) // (2 * scale)
+            if abs(scaled - num * scale) > self.slack * den:
                 near = Fraction(int(scaled), int(scale)).limit_denominator(
-                    max(1, largest // int(bottom))
+                    max(1, largest // int(den))
                 )
-                top, missing = fmpz(near.numerator), near.denominator
-                bottom *= missing
-                if abs(scaled * missing - top * scale) > self.slack * bottom:
+                num, missing = fmpz(near.numerator), near.denominator
+                den *= missing
+                if abs(scaled * missing - num * scale) > self.slack * den:
                     return None
-                tops = [earlier * missing for earlier in tops]
-            tops.append(top)
-        return [*tops], bottom
+                nums = [earlier * missing for earlier in nums]
+            nums.append(num)
+        return [*nums], den
 
 
-def solve(block: Block, wanted: Sequence[int]) -> Solution | None:
+def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
     """The proved solution, or None if the system is too ill-conditioned for doubles."""
     try:
-        return _refine(block, _Expansion(block), list(wanted))
+        return _refine(scc, _Expansion(scc), list(wanted))
     except _Unfit:
         return None
 
 
-def _refine(block: Block, expansion: _Expansion, wanted: list[int]) -> Solution:
-    size, shift, stream = len(block.rows), expansion.shift, expansion.digits()
+def _refine(scc: Scc, expansion: _Expansion, wanted: list[int]) -> Solution:
+    size, shift, stream = len(scc.rows), expansion.shift, expansion.digits()
     # One bit more than the estimate in floats, whose error is far smaller, makes it a bound.
-    bound = math.ceil(math.fsum(math.log2(int(integer(d))) for d in block.diagonal)) + 1
+    bound = math.ceil(math.fsum(math.log2(int(integer(d))) for d in scc.diagonal)) + 1
     enough = (2 * bound + 2 * expansion.slack.bit_length() + 64) // shift + 1
-    seconds = costs.refinement_step_seconds(expansion.factors.nnz, expansion.native)
+    seconds = costs.lifting_step_seconds(expansion.factors.nnz, expansion.native)
     many = 4 * len(wanted) > size
     kept: slice | list[int] = slice(None)
     digits: list[Numbers] = []
@@ -184,7 +182,7 @@ def _refine(block: Block, expansion: _Expansion, wanted: list[int]) -> Solution:
                     return found
             if many or (found and kept is not wanted and 4 * places < proof):
                 whole = expansion.recover(table)
-                if whole is not None and block.is_solved_by(*whole):
+                if whole is not None and scc.is_solved_by(*whole):
                     return [whole[0][i] for i in wanted], whole[1]
             if places >= 2 * enough:
                 raise _Unfit

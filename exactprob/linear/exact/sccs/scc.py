@@ -13,7 +13,7 @@ from exactprob.algebra.rings import Ring
 Solution = tuple[list[Element], Element]
 
 
-class Block(NamedTuple):
+class Scc(NamedTuple):
     """The equations diagonal[i] x[i] = constants[i] + the sum of rows[i][j] x[j], with j != i.
 
     The matrix is a nonsingular M-matrix, dominant by rows or by columns; with polynomial entries
@@ -25,10 +25,10 @@ class Block(NamedTuple):
     rows: list[dict[int, Element]]
     constants: list[Element]
 
-    def is_solved_by(self, tops: Sequence[Element], bottom: Element) -> bool:
+    def is_solved_by(self, nums: Sequence[Element], den: Element) -> bool:
         return all(
-            self.diagonal[i] * tops[i]
-            == sum((w * tops[j] for j, w in row.items()), self.constants[i] * bottom)
+            self.diagonal[i] * nums[i]
+            == sum((w * nums[j] for j, w in row.items()), self.constants[i] * den)
             for i, row in enumerate(self.rows)
         )
 
@@ -47,9 +47,9 @@ class Pivot(NamedTuple):
     columns: list[int]
 
 
-def pivots(block: Block, last: int | None = None) -> Iterator[Pivot]:
+def pivots(scc: Scc, last: int | None = None) -> Iterator[Pivot]:
     """The pattern of an elimination that always takes the cheapest pivot (Markowitz)."""
-    rows, users = [set(row) for row in block.rows], block.users()
+    rows, users = [set(row) for row in scc.rows], scc.users()
     costs: list[int | None] = [len(row) * len(used) for row, used in zip(rows, users, strict=True)]
     heap = [(k == last, cost, k) for k, cost in enumerate(costs)]
     heapq.heapify(heap)

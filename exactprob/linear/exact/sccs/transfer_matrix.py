@@ -1,7 +1,7 @@
-"""Long, narrow blocks of integers, such as a band or a ring, in nearly linear time.
+"""Long, narrow SCCs of integers, such as a band or a ring, in nearly linear time.
 
 A few unknowns are taken as seeds. An equation with just one unknown left then gives that one in
-terms of the seeds, and so on along the block. As many equations as there are seeds are left over,
+terms of the seeds, and so on along the SCC. As many equations as there are seeds are left over,
 and they make a small dense system. Each stretch of steps is a small matrix, which takes what is
 known before it to what is needed after it, and a tree of products keeps the long numbers few.
 """
@@ -16,7 +16,7 @@ from flint import fmpz, fmpz_mat, fmpz_poly
 
 from exactprob.algebra.elements import Element
 from exactprob.linear.exact.sccs import dense
-from exactprob.linear.exact.sccs.scc import Block, Solution
+from exactprob.linear.exact.sccs.scc import Scc, Solution
 from exactprob.progress import track
 
 Vector = TypeVar("Vector", fmpz, fmpz_poly)
@@ -42,19 +42,19 @@ class Course(NamedTuple):
     steps: list[_Step]
 
 
-def _chart(block: Block) -> Course | None:
-    """None if the block needs too many seeds."""
-    size = len(block.rows)
+def _chart(scc: Scc) -> Course | None:
+    """None if the SCC needs too many seeds."""
+    size = len(scc.rows)
     users: list[list[int]] = [[i] for i in range(size)]
-    for i, row in enumerate(block.rows):
+    for i, row in enumerate(scc.rows):
         for j in row:
             users[j].append(i)
-    missing = [len(row) + 1 for row in block.rows]
+    missing = [len(row) + 1 for row in scc.rows]
     is_known, course = [False] * size, Course([], [])
     ready: list[int] = []
     while len(course.steps) < size:
         if ready:
-            step = _step(block, ready.pop(), is_known)
+            step = _step(scc, ready.pop(), is_known)
             course.steps.append(step)
             if (found := step.variable) < 0:
                 continue
@@ -62,7 +62,7 @@ def _chart(block: Block) -> Course | None:
             return None
         else:
             i = missing.index(min(filter((1).__lt__, missing)))
-            found = next(j for j in (i, *block.rows[i]) if not is_known[j])
+            found = next(j for j in (i, *scc.rows[i]) if not is_known[j])
             course.seeds.append(found)
         is_known[found] = True
         for i in users[found]:
@@ -72,20 +72,20 @@ def _chart(block: Block) -> Course | None:
     return course
 
 
-def _step(block: Block, i: int, is_known: list[bool]) -> _Step:
-    terms = cast(dict[int, fmpz], {**block.rows[i], i: -block.diagonal[i]})
+def _step(scc: Scc, i: int, is_known: list[bool]) -> _Step:
+    terms = cast(dict[int, fmpz], {**scc.rows[i], i: -scc.diagonal[i]})
     variable = -2 - i
     for j in terms:
         if not is_known[j]:
             variable = j
-    if block.constants[i]:
-        terms[_ONE] = cast(fmpz, block.constants[i])
+    if scc.constants[i]:
+        terms[_ONE] = cast(fmpz, scc.constants[i])
     return _Step(variable, -terms.pop(variable, fmpz(-1)), terms)
 
 
-def solve(block: Block, wanted: Sequence[int]) -> Solution | None:
-    """None if the block is not narrow."""
-    if (course := _chart(block)) is None:
+def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
+    """None if the SCC is not narrow."""
+    if (course := _chart(scc)) is None:
         return None
     inputs, count = [*course.seeds, _ONE], len(course.seeds)
     leftovers = [step.variable for step in course.steps if step.variable < 0]
@@ -97,18 +97,18 @@ def solve(block: Block, wanted: Sequence[int]) -> Solution | None:
         pairs = track(range(0, len(stretches) - 1, 2), _JOB)
         odd = stretches[-1:] if len(stretches) % 2 else []
         stretches = [_joined(stretches[at], stretches[at + 1]) for at in pairs] + odd
-    (matrix, scale), ring = stretches[0], block.ring
+    (matrix, scale), ring = stretches[0], scc.ring
     rows = cast(list[list[Element]], matrix.tolist())
     equations = [_primitive(row) for row in rows[:count]]
-    seeds, bottom = dense.solve_matrix(
+    seeds, den = dense.solve_matrix(
         ring, [row[:-1] for row in equations], [-row[-1] for row in equations]
     )
-    known = _primitive([*seeds, bottom])
+    known = _primitive([*seeds, den])
     if carried:
-        tops = [
+        nums = [
             sum((a * b for a, b in zip(r, known, strict=True)), ring.zero) for r in rows[count:]
         ]
-        return tops, known[-1] * cast(Element, scale)
+        return nums, known[-1] * cast(Element, scale)
     return _every_unknown(
         course, dict(zip(inputs, cast(list[fmpz], known), strict=True)), scale, wanted
     )
