@@ -47,6 +47,10 @@ class ArrayRules(PackedSource):
         self._calls: dict[str, int] = {}
         self._most_states = 16
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """A release counted its calls in another form."""
+        vars(self).update(state, _calls={})
+
     def state(self, number: int) -> State:
         return self.states(ints([number]))[0]
 

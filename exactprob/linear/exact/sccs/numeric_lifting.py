@@ -89,7 +89,7 @@ class _Expansion:
         try:
             scaled = (self.entries / np.repeat(self.diagonal, np.diff(self.starts))).astype(float)
             self.factors = splu(
-                self._sparse(scaled).tocsc(), "MMD_AT_PLUS_A", 0.0, choices={"SymmetricMode": True}
+                self._sparse(scaled).tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True}
             )
         except (OverflowError, RuntimeError):
             raise _Unfit from None
