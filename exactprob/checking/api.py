@@ -14,7 +14,7 @@ from exactprob.checking.game_subject import GameSubject
 from exactprob.checking.oracles import DEFAULT_BUDGET
 from exactprob.checking.problem_subject import ProblemSubject
 from exactprob.checking.processes import Supervisor
-from exactprob.checking.programs import Program
+from exactprob.checking.programs import ProgramCandidate
 from exactprob.checking.report import Report
 from exactprob.checking.searching import examination_of
 from exactprob.checking.subjects import FunctionSubject, Subject
@@ -130,7 +130,7 @@ def _subject(
 @contextlib.contextmanager
 def _candidate(given: object, subject: Subject, timeout: float) -> Iterator[Candidate]:
     if callable(given):
-        yield _Function(given, subject)
+        yield _FunctionCandidate(given, subject)
         return
     words = given if isinstance(given, (list, tuple)) else ()
     if not words or not all(isinstance(word, (str, os.PathLike)) for word in words):
@@ -138,10 +138,10 @@ def _candidate(given: object, subject: Subject, timeout: float) -> Iterator[Cand
             f'the candidate must be a function, or a list such as ["./main"], not {brief(given)}'
         )
     with Supervisor([os.fsdecode(word) for word in words], timeout) as supervisor:
-        yield Program(supervisor, subject, None, code_jam=False)
+        yield ProgramCandidate(supervisor, subject, None, code_jam=False)
 
 
-class _Function:
+class _FunctionCandidate:
     def __init__(self, function: Callable[..., object], subject: Subject) -> None:
         self.function, self.subject = function, subject
 

@@ -18,7 +18,7 @@ RANGES: dict[str, tuple[int | str, int | str, int, int | str | None]] = {}
 LAYOUT: list[tuple[str, str | None]] = []
 
 
-class Reader:
+class LayoutMatcher:
     """A list may come before its length, or without it, so there can be several readings."""
 
     def __init__(self, text: str) -> None:
@@ -115,7 +115,7 @@ def range_fault(words: dict[str, list[str]]) -> str | None:
 def fault(text: str) -> str | None:
     """Why the text is not a case; None if it is one."""
     reason = None
-    for spans in Reader(text).readings(0, 0, {}, {}):
+    for spans in LayoutMatcher(text).readings(0, 0, {}, {}):
         words = {name: text[span].split() for name, span in spans.items()}
         if written(words) == text:
             reason = range_fault(words)

@@ -18,7 +18,7 @@ from exactprob.problems.ranges import Arguments
 _CASES_IN_A_RUN = 20
 
 
-class Program:
+class ProgramCandidate:
     def __init__(
         self, supervisor: Supervisor, subject: Subject, jobs: int | None, code_jam: bool
     ) -> None:

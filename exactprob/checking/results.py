@@ -16,7 +16,7 @@ from exactprob.files.tables import Table, settle_row
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.reading import looks_numeric, read_number
-from exactprob.problems.batch import Batch, Entered
+from exactprob.problems.batch import Entered, GameFile
 from exactprob.problems.entry import Entry
 from exactprob.problems.problem import Problem
 from exactprob.problems.scanning import checked
@@ -26,11 +26,11 @@ from exactprob.questions.formula import publish
 _OUTPUTS = ("expected", "verdict", "error")
 
 
-def open_results(entry: Entry, table: Table) -> Batch:
-    return Batch(entry, table, {}, _OUTPUTS, ("result",))
+def open_results(entry: Entry, table: Table) -> GameFile:
+    return GameFile(entry, table, {}, _OUTPUTS, ("result",))
 
 
-def holds_chances(batch: Batch) -> bool:
+def holds_chances(batch: GameFile) -> bool:
     """Whether the first results cannot be whole percentages: all up to 1, and some fractional."""
     values = []
     for text in batch.table.first_cells(batch.header, ["result"]):
@@ -39,7 +39,7 @@ def holds_chances(batch: Batch) -> bool:
     return any(value.q != 1 for value in values) and all(value < 2 for value in values)
 
 
-def judged_rows(batch: Batch, examination: Examination) -> Iterator[dict[str, object]]:
+def judged_rows(batch: GameFile, examination: Examination) -> Iterator[dict[str, object]]:
     """Each row with its verdict, or with what is wrong with its input."""
     for row in batch:
         outcome: dict[str, object] = dict.fromkeys(_OUTPUTS, "") | {"error": row.error or ""}

@@ -30,11 +30,11 @@ _CLIMBING_TIME, _SHRINKING_TIME = 0.15, 0.15
 
 def examination_of(subject: Subject, standard: Standard) -> Examination:
     if isinstance(subject, ProblemSubject):
-        return Search(subject, standard)
+        return ProblemExamination(subject, standard)
     return Examination(subject, standard)
 
 
-class Search(Examination):
+class ProblemExamination(Examination):
     subject: ProblemSubject
 
     def __init__(self, subject: ProblemSubject, standard: Standard) -> None:

@@ -22,7 +22,7 @@ from exactprob.checking.examining import Examination
 from exactprob.checking.game_subject import GameSubject
 from exactprob.checking.problem_subject import ProblemSubject, inputs_of
 from exactprob.checking.processes import Supervisor
-from exactprob.checking.programs import Program
+from exactprob.checking.programs import ProgramCandidate
 from exactprob.checking.report import counted
 from exactprob.checking.searching import examination_of
 from exactprob.checking.tolerances import Tolerance
@@ -255,7 +255,7 @@ def _check_program(given: _CheckOptions) -> Examination:
         )
     examination = _examination(given, subject)
     with Supervisor(given["command"], timeout) as supervisor, _closing_first(supervisor):
-        program = Program(supervisor, subject, given["jobs"], given["code_jam"])
+        program = ProgramCandidate(supervisor, subject, given["jobs"], given["code_jam"])
         examination.examine(program, given["cases"] or DEFAULT_CASES, given["seed"])
     return examination
 

@@ -22,7 +22,7 @@ from exactprob.problems.entry import Entry, Flag
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from exactprob.problems.batch import Batch
+    from exactprob.problems.batch import GameFile
     from exactprob.questions.equations import Equations
 
 # So that -1 reaches the game, whose message names the argument.
@@ -97,7 +97,7 @@ def _play(
     if system:
         _require_plain_output(shared)
     if shared["input_"] is not None:
-        from exactprob.problems.batch import Batch
+        from exactprob.problems.batch import GameFile
 
         if values or table or output.plot or output.solve or output.format in options.CODE_FORMATS:
             raise InputError(
@@ -105,7 +105,7 @@ def _play(
             )
         source = Table(shared["input_"], output.encoding, sheet=shared["sheet"])
         names = (*entry.quantities, *extra, "error")
-        return _play_batch(Batch(entry, source, named, names), extra, output)
+        return _play_batch(GameFile(entry, source, named, names), extra, output)
     if shared["sheet"] is not None:
         raise InputError("--sheet needs a workbook, given with --input")
     if len(values) != len(entry.required):
@@ -153,7 +153,7 @@ def _require_low_degree(game: Result) -> None:
         raise doubles.refusal(f"its degree, {degree:,} or more, is too high")
 
 
-def _play_batch(batch: Batch, extra: tuple[str, ...], output: Output) -> int:
+def _play_batch(batch: GameFile, extra: tuple[str, ...], output: Output) -> int:
     status, entry = 0, batch.entry
     if sys.stdout.isatty():  # The rows are the progress, and a bar would be torn up by them.
         os.environ["EXACTPROB_PROGRESS"] = "0"

@@ -46,7 +46,7 @@ class Entered(NamedTuple):
     error: str | None
 
 
-class Batch:
+class GameFile:
     """`extra` columns are required too. `defaults` stand in for columns that the file lacks."""
 
     def __init__(

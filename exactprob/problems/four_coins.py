@@ -33,7 +33,7 @@ _HEADER = "Round   A wins    B wins    Tie"
 _PLACES = 4
 
 
-class _Contest(Contest):
+class _FourCoinsContest(Contest):
     has_table = True
 
     def aims(self) -> Mapping[str, Iterable[Numbers]]:
@@ -91,5 +91,5 @@ ENTRY = Entry(
     ),
     judged=_judged,
     judge_help="no input; prints the table of 20 rounds",
-    contest=_Contest,
+    contest=_FourCoinsContest,
 )

@@ -39,7 +39,7 @@ _PLACES = 6
 _STEP = "step"
 
 
-class _Contest(Contest):
+class _MillionaireContest(Contest):
     default_ranges: ClassVar[Mapping[str, Range]] = {
         "rounds": Range(1, 15),
         "p": CHANCE,
@@ -144,5 +144,5 @@ ENTRY = Entry(
     flags=(Flag("goal", metavar="AMOUNT", default=str(GOAL)),),
     judged=_judged,
     judge_help="lines of M P X; prints the chance to 6 places",
-    contest=_Contest,
+    contest=_MillionaireContest,
 )

@@ -44,7 +44,7 @@ _FAR = 60
 _GAP_PLACES = (3, 5, 7, 9, 12, 15, 25)
 
 
-class _Contest(Contest):
+class _RuinContest(Contest):
     default_ranges: ClassVar[Mapping[str, Range]] = {
         "a": Range(0, 49),
         "b": Range(0, 49),
@@ -270,5 +270,5 @@ ENTRY = Entry(
     ),
     judged=_judged,
     judge_help="lines of a b c d p; prints floor(100 * P), or with --places P itself",
-    contest=_Contest,
+    contest=_RuinContest,
 )

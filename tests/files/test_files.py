@@ -10,7 +10,7 @@ import exactprob as ep
 from exactprob.files import escaping
 from exactprob.files.tables import Table
 from exactprob.problems import judge
-from exactprob.problems.batch import Batch
+from exactprob.problems.batch import GameFile
 from exactprob.problems.catalogue import GAMES
 
 EDGES = "from,to,probability\ndébut,gagné,0.1\ndébut,perdu,0.3\ndébut,début,0.6\n"
@@ -125,7 +125,7 @@ def test_messages_name_the_cause(saved, content, message):
     ],
 )
 def test_thousands_are_settled_by_the_file_or_refused(saved, text, money):
-    row, *_ = Batch(GAMES["millionaire"], Table(saved(text)), {}, ())
+    row, *_ = GameFile(GAMES["millionaire"], Table(saved(text)), {}, ())
     assert row.game == (money and ep.millionaire(3, "3/4", money))
     assert money or "line 2, column money" in row.error
 
@@ -133,7 +133,7 @@ def test_thousands_are_settled_by_the_file_or_refused(saved, text, money):
 @pytest.mark.parametrize("header", ["round,p", "Rounds,P (A)", "rounds,p,P (B)", "rounds,chance"])
 def test_a_header_that_nearly_names_a_column_is_refused(saved, header):
     with pytest.raises(ep.InputError, match="would be ignored"):
-        Batch(GAMES["four-coins"], Table(saved(header + "\n1,1")), {}, ())
+        GameFile(GAMES["four-coins"], Table(saved(header + "\n1,1")), {}, ())
 
 
 words = ["from", "to", "probability", "move", "rounds", "p", "a", "0", "1", "1/2", "0.5", "1-p"]
@@ -148,7 +148,7 @@ def test_any_file_is_a_value_or_an_error(tmp_path_factory, content):
         with contextlib.suppress(ep.ExactProbError):
             assert sum(ep.Chain.from_file(path, "0").long_run().values()) == 1
         with contextlib.suppress(ep.ExactProbError):
-            rows = list(Batch(GAMES["four-coins"], Table(path), {}, ()))
+            rows = list(GameFile(GAMES["four-coins"], Table(path), {}, ()))
             assert all((row.game is None) != (row.error is None) for row in rows)
 
 

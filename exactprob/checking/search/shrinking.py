@@ -34,20 +34,20 @@ def shrink(
     runs: int = 200,
     has_time: Callable[[], bool] = lambda: True,
 ) -> Inputs:
-    search = _Search(space, inputs, fails, runs, has_time)
+    shrinker = _Shrinker(space, inputs, fails, runs, has_time)
     before = None
-    while search.best != before and search.runs:
-        before = search.best
+    while shrinker.best != before and shrinker.runs:
+        before = shrinker.best
         for at, parameter in enumerate(space.parameters):
             if parameter.length is None:
-                search.simplify(at, None)
-                search.drop_values(at)
+                shrinker.simplify(at, None)
+                shrinker.drop_values(at)
         for at in range(len(space.parameters)):
-            search.simplify_list(at)
-    return search.best
+            shrinker.simplify_list(at)
+    return shrinker.best
 
 
-class _Search:
+class _Shrinker:
     def __init__(
         self,
         space: Space,
