@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from exactprob.cli.options import CODE_FORMATS, Output, conditions_of
+from exactprob.cli.solve_options import SolveOptions
 from exactprob.errors import InputError
 from exactprob.questions.formula import Formula
 from exactprob.questions.prism.model import PrismModel, read_prism
 from exactprob.questions.strategy import records
-
-if TYPE_CHECKING:
-    from exactprob.cli.solve import SolveOptions
 
 
 def solve(file: str, given: SolveOptions, output: Output) -> None:

@@ -7,31 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from exactprob.cli import options
+from exactprob.cli.solve_options import SolveOptions
 from exactprob.errors import InputError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-class SolveOptions(options.OutputOptions):
-    start: str | None
-    goals: tuple[str, ...]
-    within: str | None
-    discount: str | None
-    distribution: bool
-    quantiles: tuple[str, ...]
-    each: bool
-    minimize: bool
-    duration: bool
-    normalise: bool
-    transpose: bool
-    sheet: str | None
-    digits: int | None
-    no_exact: bool
-    constants: tuple[str, ...]
-    query: str | None
-    properties: str | None
-    policy: bool
 
 
 _PRISM_ENDINGS = (".prism", ".pm", ".nm")

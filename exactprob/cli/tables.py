@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from exactprob.cli.options import Output
+from exactprob.cli.solve_options import SolveOptions
 from exactprob.errors import InputError
 from exactprob.formats.tables import Listing, read_file
 from exactprob.model.states import State
@@ -19,9 +19,6 @@ from exactprob.questions.formula import Formula
 from exactprob.questions.game import G, from_listing
 from exactprob.questions.sequence import Sequence, is_index
 from exactprob.questions.strategy import records
-
-if TYPE_CHECKING:
-    from exactprob.cli.solve import SolveOptions
 
 Document = dict[str, object]
 ClosedForm.register(Sequence)
