@@ -41,12 +41,12 @@ _MOVED = {
     "builders.prism.valuations": "explore.prism.valuations",
     "builders.rules": "explore.rules",
     "builders.source": "explore.source",
-    "builders.source.Reach": "released._Record",
-    "builders.source.Store": "released._Record",
+    "builders.source.Reach": "released.Record",
+    "builders.source.Store": "released.Record",
     "builders.tables.draft": "formats.tables.draft",
     "builders.tables.listing": "formats.tables.listing",
     "builders.tables.rewards": "formats.tables.rewards",
-    "linear.graph.Blocks": "released._Record",
+    "linear.graph.Blocks": "released.Record",
     "linear.graph.Graph": "released._Graph",
     "linear.table.ValueTable": "released._ValueTable",
     "model.choices.Choices": _DROPPED,
@@ -66,10 +66,10 @@ class _Cache(dict[Hashable, object]):
     """What a stored game had explored. It is dropped, and explored again when needed."""
 
 
-class _Record:
+class Record:
     """The same, for a named tuple."""
 
-    def __new__(cls, *_: object) -> _Record:
+    def __new__(cls, *_: object) -> Record:
         return super().__new__(cls)
 
 

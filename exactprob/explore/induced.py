@@ -55,6 +55,10 @@ class InducedChain(Source):
             raise InputError(f"the policy does not cover the state {brief(missing)}")
         return ints([node for node in nodes if node is not None])
 
+    def aliases(self, numbers: Ints) -> Ints:
+        _, firsts, kinds = np.unique(self._origins[numbers], return_index=True, return_inverse=True)
+        return ints(firsts[kinds])
+
     def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
         """Every node is expanded from the start."""
 

@@ -9,18 +9,17 @@ import itertools
 import math
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from flint import fmpq
 
 from exactprob.errors import ExactProbError, LimitError
-from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import NONE, Flags, Ints, counting, flagged, ints, positions, where
-from exactprob.model.model import Model
+from exactprob.model.model import Model, symbols_in
 from exactprob.model.states import State
 from exactprob.sparse.graph import spans
 from exactprob.sparse.values import Amounts
@@ -109,6 +108,10 @@ class Source(abc.ABC):
     def states(self, numbers: Ints) -> list[State]:
         return [self.state(number) for number in numbers.tolist()]
 
+    def aliases(self, numbers: Ints) -> Ints | None:
+        """If several of these stand for one state: for each, the position of the first such."""
+        return None
+
 
 def locked(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
     """For a method of a source that must not run while another thread makes the source grow."""
@@ -121,14 +124,34 @@ def locked(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P]
     return guarded
 
 
-class Submodel(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Submodel:
     """The part of a game that one question needs. `goals` is where its last test holds."""
 
     source: Source
     model: Model
-    starts: Ints
     goals: Flags
-    symbols: tuple[str, ...]
+
+    def starting_at(self, initial: Ints, symbols: Iterable[str] = ()) -> Submodel:
+        return replace(self, model=self.model.starting_at(initial, symbols))
+
+    def states(self, members: Ints) -> list[State]:
+        return self.source.states(self.model.origins[members])
+
+    @property
+    def aliases(self) -> Ints | None:
+        return self.source.aliases(self.model.origins)
+
+    @functools.cached_property
+    def _positions(self) -> Ints:
+        return positions(self.model.origins, int(self.model.origins.max()) + 1)
+
+    def position(self, state: State) -> int | None:
+        """The state's number in the model."""
+        number = self.source.find(state)
+        if number is None or number >= len(self._positions) or self._positions[number] == NONE:
+            return None
+        return int(self._positions[number])
 
     def test(self, test: Test, among: Flags) -> Flags:
         members = where(among)
@@ -141,6 +164,16 @@ class Submodel(NamedTuple):
             return zero
         origins = self.model.origins[members]
         return zero.replaced(members, self.source.amounts(function, name, origins, None))
+
+    def rewards(self, function: Function | None, takes_move: bool) -> Amounts:
+        """The function at each choice, and 0 at the empty ones."""
+        model, zero = self.model, Amounts.zero(self.model.matrix.size)
+        if function is None:
+            return zero
+        choices = where(~model.matrix.graph.is_empty)
+        states = model.origins[model.topology.owners[choices] if takes_move else choices]
+        moves = model.labels[choices] if takes_move else None
+        return zero.replaced(choices, self.source.amounts(function, "reward", states, moves))
 
 
 class Explorer:
@@ -186,7 +219,8 @@ class Explorer:
         if len(found.model.matrix.chances) == 0 and (depth != 1 or tests):
             # No step was needed, yet a game with a symbol should answer with a formula.
             with contextlib.suppress(ExactProbError):
-                found = found._replace(symbols=self.explore(starts, (), 1).symbols)
+                symbols = self.explore(starts, (), 1).model.symbols
+                found = found.starting_at(found.model.initial, symbols)
         return found
 
 
@@ -228,9 +262,8 @@ def _submodel(
     if stops.tests:
         goals = np.frombuffer(stops.verdicts[-1], np.bool_)[members]
     model = _without_unused_formulas(model)
-    return Submodel(
-        source, model, origins, goals, symbols_in(model.matrix.table.listed, source.symbols)
-    )
+    symbols = symbols_in(model.matrix.table.listed, source.symbols)
+    return Submodel(source, model.starting_at(origins, symbols), goals)
 
 
 def _judge_known(
@@ -275,11 +308,6 @@ def _without_unused_formulas(model: Model) -> Model:
         value if is_used else fmpq(1) for value, is_used in zip(table.listed, used, strict=True)
     ]
     return replace(model, matrix=model.matrix._replace(table=table.relisted(listed)))
-
-
-def symbols_in(values: Iterable[object], known: Iterable[str] = ()) -> tuple[str, ...]:
-    names = (name for value in values if isinstance(value, Piecewise) for name in value.symbols)
-    return merge_symbols([*known, *names])
 
 
 def in_state_order(model: Model, rows: Ints) -> Model:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -12,8 +12,20 @@ from flint import fmpq
 
 from exactprob.errors import brief
 from exactprob.formulas import calculus
+from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise, plain
-from exactprob.kernels.arrays import NONE, Flags, Ints, joined, offsets, positions, where, zeros
+from exactprob.kernels.arrays import (
+    NONE,
+    Flags,
+    Ints,
+    counting,
+    ints,
+    joined,
+    offsets,
+    positions,
+    where,
+    zeros,
+)
 from exactprob.model.topology import Topology
 from exactprob.sparse.graph import spans
 from exactprob.sparse.matrix import Matrix
@@ -36,6 +48,7 @@ class Model:
 
     Every state has a choice. A final state has just one, which is empty, and a chain's states
     have one each. `origins` and `labels` are the source's numbers of the states and the moves.
+    Questions are about the `initial` states, and answers are formulas in the `symbols`, if any.
     Nothing changes a model, or an array of it, once it is made.
     """
 
@@ -44,6 +57,8 @@ class Model:
     origins: Ints
     labels: Ints
     names: Names
+    initial: Ints = field(default_factory=lambda: ints([]))
+    symbols: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -69,6 +84,18 @@ class Model:
         more = len(members) - _NAMED_IN_A_LOOP
         return f"the loop through {shown}" + (f" and {more:,} more" if more > 0 else "")
 
+    def starting_at(self, initial: Ints, symbols: Iterable[str] = ()) -> Model:
+        """With other initial states, and more symbols. It shares this model's graph analysis."""
+        model = replace(self, initial=initial, symbols=merge_symbols([*self.symbols, *symbols]))
+        vars(model).update(topology=self.topology)
+        return model
+
+    def ending(self, ended: Flags) -> Model:
+        """With these states final."""
+        if not (ended & ~self.is_final).any():
+            return self
+        return self.among(counting(self.size), ended).starting_at(self.initial, self.symbols)
+
     def among(self, members: Ints, ended: Flags) -> Model:
         """These states alone. The ended ones become final; the others must lead to members."""
         moves, choices = spans(
@@ -84,7 +111,7 @@ class Model:
         """With these choices alone, of which every state must have one."""
         rows = where(choices)
         moves, labels = offsets(choices)[self.moves], self.labels[rows]
-        return Model(moves, self.matrix.take(rows), self.origins, labels, self.names)
+        return replace(self, moves=moves, matrix=self.matrix.take(rows), labels=labels)
 
     def with_chances(self, table: ValueTable) -> Model:
         """The game with other values for its chances, less the transitions that become 0."""
@@ -105,4 +132,10 @@ class Model:
         origins, labels = joined(self.origins, [NONE]), joined(self.labels, [NONE])
         if discount == 0 and not any(isinstance(x, Piecewise) for x in matrix.table.listed):
             matrix = matrix.without_zeros()
-        return Model(moves, matrix.padded(1), origins, labels, self.names)
+        symbols = symbols_in([discount], self.symbols)
+        return Model(moves, matrix.padded(1), origins, labels, self.names, self.initial, symbols)
+
+
+def symbols_in(values: Iterable[object], known: Iterable[str] = ()) -> tuple[str, ...]:
+    names = (name for value in values if isinstance(value, Piecewise) for name in value.symbols)
+    return merge_symbols([*known, *names])

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from exactprob.kernels.arrays import Ints, flagged, owners, where
+from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, owners, where
 from exactprob.linear.powers import power
+from exactprob.model.model import Model
 from exactprob.progress import track
 from exactprob.sparse.graph import Graph, spans
 
@@ -38,3 +39,59 @@ def following(graph: Graph, rows: Ints) -> Ints:
     if graph.width < 8 * len(targets) + 1_000:
         return where(flagged(graph.width, targets))
     return np.unique(targets)
+
+
+def at_horizon(model: Model, steps: int) -> Flags:
+    """The states in which a deadline may find a game that is not over."""
+    there = support(model.topology.states, np.unique(model.initial), steps)
+    return flagged(model.size, there) & ~model.is_final
+
+
+def can_reach(model: Model, aims: Flags) -> Flags:
+    """The states from which some path leads to an aim."""
+    levels = model.topology.states.reversed[0].search(where(aims)).levels
+    return np.not_equal(levels, NONE)
+
+
+def may_end_after_a_loop(model: Model) -> bool:
+    sccs = model.topology.states.sccs
+    return bool((can_reach(model, model.is_final) & (sccs.inner[sccs.labels] > 0)).any())
+
+
+def prob0(model: Model, goal: Flags, direction: int, horizon: int | None = None) -> Flags:
+    """Where the greatest chance to end at a goal is 0; or with a direction of -1, the least.
+
+    With a horizon, being at a goal then counts too.
+    """
+    if horizon is not None:
+        return ~_possible_within(model, goal, direction, horizon)
+    forced = ~flagged(model.size) if direction < 0 else None
+    return ~model.topology.attract(goal, ~flagged(model.matrix.size), forced).reached
+
+
+def prob1(model: Model, goal: Flags, direction: int, horizon: int | None = None) -> Flags:
+    """Where that chance is 1."""
+    if horizon is not None:
+        return prob0(model, ~goal, -direction, horizon)
+    if direction > 0 and model.matrix.size > model.size:
+        return model.topology.prob1e(goal)[1].reached
+    return prob0(model, prob0(model, goal, -1), 1)
+
+
+def _possible_within(model: Model, goal: Flags, direction: int, steps: int) -> Flags:
+    def earlier(aims: Flags) -> Flags:
+        leading, topology = model.matrix.graph.leads_to(aims), model.topology
+        may = topology.having(leading) if direction > 0 else ~topology.having(~leading)
+        return np.where(model.is_final, goal, may)
+
+    # The sets repeat in the end, and Brent's method finds their period.
+    found, marked, marked_at = goal, goal, 0
+    for done in track(range(1, min(steps, 2**62) + 1), "following the steps"):
+        found = earlier(found)
+        if np.array_equal(found, marked):
+            for _ in range((steps - done) % (done - marked_at)):
+                found = earlier(found)
+            break
+        if done > 2 * marked_at:
+            marked, marked_at = found, done
+    return found

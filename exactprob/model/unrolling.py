@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from exactprob import limits
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import NONE, Ints, ints, joined, offsets, owners
+from exactprob.kernels.arrays import NONE, Ints, counting, ints, joined, offsets, owners
 from exactprob.model.model import Model
 from exactprob.model.reachability import following
 from exactprob.progress import track
@@ -30,9 +31,6 @@ class Unrolled(NamedTuple):
     def rounds_left(self, node: int) -> int:
         return self.within + 1 - int(np.searchsorted(self.layers, node, "right"))
 
-    def nodes_at_first(self, starts: Ints) -> Ints:
-        return ints(np.searchsorted(self.states[: self.layers[1]], starts))
-
     def node(self, state: int, rounds_left: int) -> int | None:
         played = self.within - rounds_left
         if not 0 <= played < len(self.layers) - 1:
@@ -42,8 +40,8 @@ class Unrolled(NamedTuple):
         return node if node < end and self.states[node] == state else None
 
 
-def unroll(model: Model, starts: Ints, within: int) -> Unrolled:
-    layers = _layers(model.topology.states, np.unique(starts), within)
+def unroll(model: Model, within: int) -> Unrolled:
+    layers = _layers(model.topology.states, np.unique(model.initial), within)
     first, states = offsets([len(layer) for layer in layers]), joined(*layers)
     rounds = owners(first)
     ended = np.where(rounds == min(within, len(layers)), np.int32(model.size), states)
@@ -57,8 +55,26 @@ def unroll(model: Model, starts: Ints, within: int) -> Unrolled:
     matrix = matrix._replace(graph=Graph(matrix.graph.indptr, targets, len(states)))
     labels = joined(model.labels, [NONE])[choices]
     choices[choices == model.matrix.size] = NONE
-    timed = Model(moves, matrix, model.origins[states], labels, model.names)
+    initial = ints(np.searchsorted(layers[0], model.initial))
+    timed = Model(moves, matrix, model.origins[states], labels, model.names, initial, model.symbols)
     return Unrolled(timed, within, first, states, choices)
+
+
+def delayed(waiting: Model, steps: int, then: Model) -> Model:
+    """So many steps in one model, and then on in another with the same states, which come first."""
+    timed = unroll(waiting, steps)
+    count = int(timed.layers[min(steps, len(timed.layers) - 1)])
+    numbers = joined(counting(count) + then.size, timed.states[count:])
+    choices = counting(int(timed.model.moves[count]))
+    early = timed.model.matrix.take(choices).renumbered(numbers, then.size + count)
+    return replace(
+        then,
+        moves=joined(then.moves, timed.model.moves[1 : count + 1] + then.matrix.size),
+        matrix=then.matrix.above(early),
+        origins=joined(then.origins, timed.model.origins[:count]),
+        labels=joined(then.labels, timed.model.labels[choices]),
+        initial=numbers[timed.model.initial],
+    )
 
 
 def _layers(graph: Graph, starts: Ints, within: int) -> list[Ints]:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
-from exactprob.algebra.rings import INTEGERS
 from exactprob.errors import InputError, brief
-from exactprob.explore.source import Function, Submodel, symbols_in
+from exactprob.explore.source import Function, Submodel
 from exactprob.files import decoding
 from exactprob.formats import tables
-from exactprob.formulas import calculus
-from exactprob.formulas.piecewise import Piecewise
-from exactprob.kernels.arrays import flagged
 from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
-from exactprob.output import charts, curves, drawing
-from exactprob.questions import sequence
+from exactprob.output import charts, drawing
+from exactprob.questions import curves, sequence
+from exactprob.questions.asking import BaseChain, ByState, One, as_series, free_variable
 from exactprob.questions.distribution import Distribution
 from exactprob.questions.duration import Duration
 from exactprob.questions.game import (
@@ -25,12 +23,18 @@ from exactprob.questions.game import (
     from_listing,
     read_discount,
     require_functions_if_given,
+    total_reward,
 )
 from exactprob.questions.total import Total
-from exactprob.questions.walking import ByState, One, Walking, visit_amounts
-from exactprob.solvers.dtmc import generating_functions, moments, steady_state, totals, transient
-from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.modes import Exactly, Found
+from exactprob.solvers.objective import (
+    ConditionalDuration,
+    NonTermination,
+    Reachability,
+    SteadyState,
+    TotalReward,
+    Transient,
+    Variance,
+)
 from exactprob.sparse.values import Amounts
 
 if TYPE_CHECKING:
@@ -42,7 +46,7 @@ if TYPE_CHECKING:
 Sequences: TypeAlias = sequence.Sequence | dict[State, sequence.Sequence]
 
 
-class Chain(Walking):
+class Chain(BaseChain):
     """A game of pure chance.
 
     `step(state)` returns or yields (chance, next state) pairs, and nothing when the game is over.
@@ -105,21 +109,25 @@ class Chain(Walking):
 
     def until(self, goal: Goal) -> Chain:
         """The game that ends on reaching a goal, so that its duration is the first passage."""
-        return self._view(_until=(*self._until, self._test(goal, "goal")))
+        view = self._view()
+        view._until = (*self._until, self._test(goal, "goal"))
+        return view
 
     def each(self, starts: Iterable[State] | None = None) -> Chain:
         """The game from many starts at once: every answer becomes {start: answer}.
 
         The default is every state that can be reached. Those without an answer are left out.
         """
+        view = self._view()
+        view._is_each, view._starts = True, None
         if starts is None:
-            return self._view(_is_each=True, _starts=None)
+            return view
         if isinstance(starts, (str, bytes)) or not isinstance(starts, Iterable):
             raise InputError(f"starts must be a collection of states, not {brief(starts)}")
-        known = tuple(dict.fromkeys(self._known(state, "the start") for state in starts))
-        if not known:
+        view._starts = tuple(dict.fromkeys(self._known(state, "the start") for state in starts))
+        if not view._starts:
             raise InputError("starts is empty; give one state at least")
-        return self._view(_is_each=True, _starts=known)
+        return view
 
     def probability(self, goal: Goal, within: object = None) -> One | Sequences:
         """The chance of reaching a goal, ever or in at most `within` steps. The start counts.
@@ -128,23 +136,20 @@ class Chain(Walking):
         """
         if sequence.is_index(within):
             submodel = self._explore_for_series(self._test(goal, "goal"))
-            paid = Amounts.one_where(submodel.goals)
-            return self._sequences(submodel, paid.followed_by(paid), within)
+            return self._sequences(submodel, Reachability(submodel.goals), within)
         steps = None if within is None else read_whole(within, "within")
         submodel = self._explore(self._test(goal, "goal"), steps)
-        if steps is None:
-            return self._one(submodel, lambda dtmc, _: totals.chance(dtmc, submodel.goals))
-        return self._one(
-            submodel, lambda dtmc, _: transient.chance(dtmc, submodel.goals, steps), True
-        )
+        return self._one(submodel, Reachability(submodel.goals, horizon=steps))
 
     def outcomes(self) -> ByState:
         """The chance of ending in each final state."""
-        return self._by_state(self._explore(), steady_state.outcomes)
+        submodel = self._explore()
+        return self._by_state(submodel, Transient(None, submodel.aliases))
 
     def long_run(self) -> ByState:
         """The long-run share of time in each state that has one. A finished game stays put."""
-        return self._by_state(self._explore(), steady_state.long_run)
+        submodel = self._explore()
+        return self._by_state(submodel, SteadyState(submodel.aliases))
 
     def after(self, steps: object) -> ByState | dict[State, sequence.Sequence]:
         """The chance of each state after so many steps, or "n". A finished game stays put."""
@@ -152,27 +157,25 @@ class Chain(Walking):
             return self._after_any(steps)
         count = read_whole(steps, "steps")
         submodel = self._explore(depth=count)
-        return self._by_state(submodel, lambda dtmc: transient.after(dtmc, count), True)
+        return self._by_state(submodel, Transient(count, submodel.aliases))
 
     @functools.cached_property
     def endless(self) -> One:
         """The chance that the game never ends."""
-        return self._one(self._explore(), lambda dtmc, _: totals.chance(dtmc, dtmc.is_closed))
+        return self._one(self._explore(), NonTermination())
 
     def mean_duration(self, given: Goal | None = None) -> One:
         """The mean number of steps; or that of the games whose final state satisfies `given`."""
         test, submodel = None if given is None else self._test(given, "given"), self._explore()
+        is_final = submodel.model.is_final
         if test is None:
-            return self._one(submodel, lambda dtmc, _: totals.mean_duration(dtmc))
-        finals = submodel.test(test, submodel.model.is_final)
-        return self._one(submodel, lambda dtmc, _: totals.mean_duration_given(dtmc, finals), False)
+            return self._one(submodel, TotalReward(Amounts.one_where(~is_final), costly=True))
+        return self._one(submodel, ConditionalDuration(submodel.test(test, is_final)))
 
     def duration_variance(self) -> One:
         """The variance of the number of steps; infinite if the game may never end."""
         submodel = self._explore()
-        return self._one(
-            submodel, moments.variance, amounts=Amounts.one_where(~submodel.model.is_final)
-        )
+        return self._one(submodel, Variance(Amounts.one_where(~submodel.model.is_final)))
 
     def expected(
         self,
@@ -192,20 +195,10 @@ class Chain(Walking):
         factor, is_named = read_discount(discount), sequence.is_index(within)
         steps = None if within is None or is_named else read_whole(within, "within")
         submodel = self._explore_for_series() if is_named else self._explore(depth=steps)
-        is_paid = ~flagged(submodel.model.size) if is_named else submodel.model.is_final
-        if steps is not None:
-            is_paid = is_paid | transient.at_deadline(submodel.model, submodel.starts, steps)
-        visits, payoffs = visit_amounts(submodel, payoff, reward, is_paid)
-        if factor is not None:
-            symbols = symbols_in([factor], submodel.symbols)
-            submodel = submodel._replace(model=submodel.model.discounted(factor), symbols=symbols)
-            visits, payoffs = (x.followed_by(Amounts.zero(1)) for x in (visits, payoffs))
-        if is_named:
-            return self._sequences(submodel, visits.followed_by(payoffs), within)
-        if steps is None:
-            return self._one(submodel, totals.expected, amounts=visits)
-        total = functools.partial(transient.total, steps=steps)
-        return self._one(submodel, total, True, visits.followed_by(payoffs))
+        rewards = submodel.rewards(reward, takes_move=False)
+        total = total_reward(submodel, payoff, rewards, "z" if is_named else steps)
+        total = replace(total, discount=factor)
+        return self._sequences(submodel, total, within) if is_named else self._one(submodel, total)
 
     def duration(self) -> Distribution | dict[State, Distribution]:
         """The distribution of the number of steps."""
@@ -223,12 +216,12 @@ class Chain(Walking):
         from exactprob.questions.equations import equations
 
         submodel = self._explore(None if goal is None else self._test(goal, "goal"))
-        return equations(submodel.model, None if goal is None else submodel.goals, submodel.symbols)
+        return equations(submodel.model, None if goal is None else submodel.goals)
 
     def dot(self) -> str:
         """The chain as Graphviz source."""
         submodel = self._explore()
-        return drawing.dot(submodel.model, [] if self._is_each else submodel.starts.tolist())
+        return drawing.dot(submodel.model, [] if self._is_each else submodel.model.initial.tolist())
 
     def plot(
         self,
@@ -245,48 +238,43 @@ class Chain(Walking):
             raise InputError("a plot is of one start; call plot() without each()")
         count = None if steps is None else read_whole(steps, "steps")
         depth = None if count is None else count + 1
-        reaches = {"finished": self._explore(depth=depth)}
+        whole = self._explore(depth=depth).model
+        ends = {"finished": (whole, whole.is_final)}
         if goal is not None:
-            reaches["goal reached"] = self._explore(self._test(goal, "goal"), depth)
-        ways = {}
-        for name, submodel in reaches.items():
-            if submodel.symbols:
-                raise InputError("this chain has a symbol; plot one of its formulas instead")
-            ends = submodel.model.is_final if name == "finished" else submodel.goals
-            ways[name] = Dtmc(submodel.model, submodel.starts, Exactly(), INTEGERS), ends
-        return charts.draw(curves.chart(ways, count), file, overwrite, ax)
+            submodel = self._explore(self._test(goal, "goal"), depth)
+            ends["goal reached"] = submodel.model, submodel.goals
+        if any(model.symbols for model, _ in ends.values()):
+            raise InputError("this chain has a symbol; plot one of its formulas instead")
+        return charts.draw(curves.chart(ends, count), file, overwrite, ax)
 
     def _for_each_start(
         self, make: Callable[[Chain], Distribution]
     ) -> Distribution | dict[State, Distribution]:
         if not self._is_each:
             return make(self)
-        submodel = self._explore()
-        starts = submodel.source.states(submodel.model.origins[submodel.starts])
-        return {s: make(self._view(_start=s, _is_each=False, _starts=None)) for s in starts}
+        submodel, found = self._explore(), {}
+        for start in submodel.states(submodel.model.initial):
+            view = self._view()
+            view._start, view._is_each, view._starts = start, False, None
+            found[start] = make(view)
+        return found
 
-    def _sequences(self, submodel: Submodel, amounts: Amounts, index: object) -> Sequences:
-        name = self._variable(submodel, None, amounts)
-
-        def question(dtmc: Dtmc, values: Amounts) -> dict[int, Found]:
-            return dict(enumerate(generating_functions.within(dtmc, values, name)))
-
-        functions = self._series(submodel, question, name, True, amounts).values()
-        found = [sequence.Sequence(function, name, index) for function in functions]
-        starts = submodel.source.states(submodel.model.origins[submodel.starts])
+    def _sequences(
+        self, submodel: Submodel, objective: Reachability | TotalReward, index: object
+    ) -> Sequences:
+        name = free_variable([*submodel.model.symbols, *objective.symbols])
+        functions = self._solve(submodel.model, replace(objective, horizon=name))
+        found = [sequence.Sequence(as_series(f, name), name, index) for f in functions]
+        starts = submodel.states(submodel.model.initial)
         return dict(zip(starts, found, strict=True)) if self._is_each else found[0]
 
     def _after_any(self, index: object) -> dict[State, sequence.Sequence]:
         if self._is_each:
             raise InputError("after() with a name for the steps is of one start; leave out each()")
         submodel = self._explore_for_series()
-        name, functions = self._variable(submodel, None), dict[State, Piecewise]()
-        found = self._series(
-            submodel, lambda dtmc, _: generating_functions.after(dtmc, name), name, True
-        )
-        for (_, i), function in found.items():
-            state = submodel.model.state(i)
-            functions[state] = (
-                calculus.add(functions[state], function) if state in functions else function
-            )
-        return {state: sequence.Sequence(f, name, index) for state, f in functions.items()}
+        name = free_variable(submodel.model.symbols)
+        found = self._solve(submodel.model, Transient(name, submodel.aliases))
+        return {
+            submodel.model.state(i): sequence.Sequence(as_series(function, name), name, index)
+            for (_, i), function in found.items()
+        }

@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
 from exactprob.errors import InputError, brief
-from exactprob.explore.source import Function, Test, symbols_in
+from exactprob.explore.source import Function, Test
 from exactprob.files import decoding
 from exactprob.formats import tables
+from exactprob.formulas.reading import Quantity
 from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
-from exactprob.questions.board import Objective, lay_out
 from exactprob.questions.game import (
     Game,
     Goal,
     from_listing,
     read_discount,
     require_functions_if_given,
-    within_memory,
+    total_reward,
 )
-from exactprob.questions.pieces import PiecewiseStrategy
+from exactprob.questions.pieces import as_strategy
 from exactprob.questions.strategy import Strategy, defined, given_by
-from exactprob.solvers.mdp import optimal
+from exactprob.questions.views import within_memory
+from exactprob.solvers.objective import OptimalPolicy, Reachability, TotalReward
+
+
+class _Aim(NamedTuple):
+    """The arguments of `maximize` or `minimize`, once they are read."""
+
+    direction: Literal[1, -1]
+    goal: Test | None
+    payoff: Function | None
+    reward: Function | None
+    within: int | None
+    discount: Quantity | None
 
 
 class Decision(Game):
@@ -29,8 +44,6 @@ class Decision(Game):
     Where `opponent(state)` is true, the move is chosen by someone who wants the opposite.
     `normalise` and `vectorised` are as for a Chain; a move whose weights are all 0 is not there.
     """
-
-    _opponent: Test | None = None
 
     def __init__(
         self,
@@ -86,17 +99,7 @@ class Decision(Game):
         `within` ends the game wherever it is. Endless play gets its rewards, and no payoff.
         Move k, from 0, counts discount**k, and a payoff after n moves discount**n.
         """
-        play = self._play(self._start, self._objective(1, goal, payoff, reward, within, discount))
-        return given_by(
-            play,
-            self,
-            "maximize",
-            goal,
-            payoff=payoff,
-            reward=reward,
-            within=within,
-            discount=discount,
-        )
+        return self._best(1, goal, payoff, reward, within, discount)
 
     def minimize(
         self,
@@ -108,47 +111,43 @@ class Decision(Game):
         discount: object = None,
     ) -> Strategy:
         """As `maximize`, but rewards are costs: play that may never end counts as infinite."""
-        play = self._play(self._start, self._objective(-1, goal, payoff, reward, within, discount))
-        return given_by(
-            play,
-            self,
-            "minimize",
-            goal,
-            payoff=payoff,
-            reward=reward,
-            within=within,
-            discount=discount,
-        )
+        return self._best(-1, goal, payoff, reward, within, discount)
 
-    def _objective(
+    def _best(
         self,
-        side: int,
+        direction: Literal[1, -1],
         goal: Goal | None,
         payoff: Function | None,
         reward: Function | None,
         within: object,
         discount: object,
-    ) -> Objective:
+    ) -> Strategy:
         require_functions_if_given(payoff=payoff, reward=reward)
         if (goal is None) == (payoff is None and reward is None):
             raise InputError("give either goal=, or one or both of payoff= and reward=")
         test = None if goal is None else self._test(goal, "goal")
         steps = None if within is None else read_whole(within, "within")
-        return Objective(side, test, payoff, reward, steps, read_discount(discount), self._opponent)
+        aim = _Aim(direction, test, payoff, reward, steps, read_discount(discount))
+        method = "maximize" if direction > 0 else "minimize"
+        given = {"payoff": payoff, "reward": reward, "within": within, "discount": discount}
+        return given_by(self._play(self._start, aim, ()), self, method, goal, **given)
 
     @within_memory()
-    def _play(self, start: State, objective: Objective, symbols: tuple[str, ...] = ()) -> Strategy:
-        """A restart keeps the game's symbols, so that it answers with formulas too."""
-        tests = [] if objective.goal is None else [objective.goal]
-        submodel = self._reach([start], tests, objective.within)
-        submodel = submodel._replace(symbols=symbols_in((), [*submodel.symbols, *symbols]))
-        board = lay_out(submodel, objective)
-        self._require_numbers(board.symbols)
+    def _play(self, start: State, aim: _Aim, symbols: tuple[str, ...]) -> Strategy:
+        submodel = self._submodel([start], [] if aim.goal is None else [aim.goal], aim.within)
+        model = submodel.model.starting_at(submodel.model.initial, symbols)
+        objective: Reachability | TotalReward = Reachability(submodel.goals, horizon=aim.within)
+        if aim.goal is None:
+            rewards = submodel.rewards(aim.reward, takes_move=True)
+            objective = total_reward(submodel, aim.payoff, rewards, aim.within)
+            objective = replace(objective, costly=aim.direction < 0 and aim.reward is not None)
+        objective = replace(objective, discount=aim.discount, direction=aim.direction)
+        if self._opponent is not None:
+            objective = replace(objective, opponent=submodel.test(self._opponent, ~model.is_final))
+        policy = self._solve(model, OptimalPolicy(objective))
 
         def restart(state: State, rounds_left: int) -> Strategy:
-            return self._play(state, objective._replace(within=rounds_left), board.symbols)
+            """It keeps the game's symbols, so that it answers with formulas too."""
+            return self._play(state, aim._replace(within=rounds_left), policy.model.symbols)
 
-        if board.symbols:
-            return PiecewiseStrategy(board, restart)
-        play = optimal.solve(board.problem, self._mode, board.problem.sample())
-        return defined(Strategy(board, play, restart, self._mode))
+        return defined(as_strategy(submodel, policy, restart, self._mode))

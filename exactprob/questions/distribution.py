@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -22,19 +22,27 @@ from exactprob.formulas.reading import read_quantity
 from exactprob.numbers.reading import exact, read_chance, read_whole
 from exactprob.output import charts, summaries
 from exactprob.questions import sequence
+from exactprob.questions.asking import BaseChain, as_series, free_variable
 from exactprob.questions.formula import Formula, publish
-from exactprob.questions.game import AnyAnswer, as_answer
-from exactprob.questions.walking import Walking
-from exactprob.solvers.dtmc import generating_functions, moments, totals
-from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.modes import Exactly, Found, constant
+from exactprob.questions.views import AnyAnswer, as_answer
+from exactprob.solvers.modes import Exactly, constant
+from exactprob.solvers.objective import (
+    GeneratingFunction,
+    Moment,
+    Objective,
+    TotalReward,
+    Values,
+    Variance,
+)
+from exactprob.solvers.total_distribution import Amount
 from exactprob.sparse.values import Amounts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Amount = int | Fraction
+# A table with no last value covers this share of the finite values.
+MOST = Fraction(99, 100)
 # Merely showing a distribution solves no game with more states than this.
 _MOST_STATES_SHOWN = 1_000
 
@@ -52,11 +60,11 @@ class Distribution(abc.ABC):
 
     _name: str
 
-    def __init__(self, chain: Walking) -> None:
+    def __init__(self, chain: BaseChain) -> None:
         self._chain = chain
 
     @abc.abstractmethod
-    def _amounts(self, submodel: Submodel) -> Amounts:
+    def _rewards(self, submodel: Submodel) -> Amounts:
         """What each state adds to the value."""
 
     @abc.abstractmethod
@@ -141,27 +149,20 @@ class Distribution(abc.ABC):
 
     @functools.cached_property
     def mean(self) -> AnyAnswer:
-        submodel = self._chain._explore()
-        return cast(
-            AnyAnswer, self._chain._one(submodel, totals.expected, amounts=self._amounts(submodel))
-        )
+        return self._of_rewards(TotalReward)
 
     @functools.cached_property
     def variance(self) -> AnyAnswer:
-        submodel = self._chain._explore()
-        return cast(
-            AnyAnswer, self._chain._one(submodel, moments.variance, amounts=self._amounts(submodel))
-        )
+        return self._of_rewards(Variance)
 
     def moment(self, order: object) -> AnyAnswer:
         """The mean of the value's power."""
-        count, submodel = read_whole(order, "the order"), self._chain._explore()
-        if count == 0:
-            return self._constant(1)
-        question = functools.partial(moments.moment, order=count)
-        return cast(
-            AnyAnswer, self._chain._one(submodel, question, amounts=self._amounts(submodel))
-        )
+        count = read_whole(order, "the order")
+        return self._of_rewards(lambda x: Moment(x, count)) if count else self._constant(1)
+
+    def _of_rewards(self, objective: Callable[[Amounts], Objective[Values]]) -> AnyAnswer:
+        submodel = self._chain._explore()
+        return as_answer(self._chain._solve(submodel.model, objective(self._rewards(submodel)))[0])
 
     def pgf(self, variable: object = "z") -> Formula:
         """The mean of variable^value over the games in which the value is finite."""
@@ -169,25 +170,21 @@ class Distribution(abc.ABC):
         if not is_symbol_name(name):
             raise InputError(f"the variable must be a name such as z, not {brief(variable)}")
         self._require_whole(is_signed=True)
-        function = self._generating(name)
+        function, _ = self._generating(name)
         own = read_quantity(variable, "the variable")
         symbols = merge_symbols([*function.symbols, *getattr(own, "symbols", ())])
         return Formula(_without_poles(function)._replace(symbols=symbols))
 
-    def _generating(self, name: str | None) -> Piecewise:
+    def _generating(self, wanted: str | None) -> tuple[Piecewise, str]:
+        """The generating function, and its variable."""
         submodel = self._chain._explore_for_series()
-        name = self._chain._variable(submodel, name)
-        amounts = self._amounts(submodel)
-
-        def question(dtmc: Dtmc, amounts: Amounts) -> dict[int, Found]:
-            return dict(enumerate(generating_functions.of_total(dtmc, amounts, name)))
-
-        return self._chain._series(submodel, question, name, None, amounts)[0]
+        name = free_variable(submodel.model.symbols, wanted)
+        objective = GeneratingFunction(self._rewards(submodel), name)
+        return as_series(self._chain._solve(submodel.model, objective)[0], name), name
 
     def _sequence(self, index: object, is_cumulative: bool) -> sequence.Sequence:
         self._require_whole(is_signed=False)
-        name = self._chain._variable(self._chain._explore_for_series(), None)
-        function = self._generating(name)
+        function, name = self._generating(None)
         if is_cumulative:
             cases = (Case(g, cast(Scalar, x) / (1 - variable(name))) for g, x in function.cases)
             function = function._replace(cases=tuple(cases))
@@ -235,5 +232,5 @@ def _without_poles(function: Piecewise) -> Piecewise:
 
 
 def require_numbers(submodel: Submodel, what: str) -> None:
-    if submodel.symbols:
-        raise InputError(f"{what} needs numbers; give {', '.join(submodel.symbols)} a value")
+    if submodel.model.symbols:
+        raise InputError(f"{what} needs numbers; give {', '.join(submodel.model.symbols)} a value")

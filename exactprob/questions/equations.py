@@ -13,8 +13,9 @@ from exactprob.errors import LimitError
 from exactprob.formulas import bridge
 from exactprob.formulas.chances import total_of
 from exactprob.formulas.reading import Quantity, as_function
-from exactprob.kernels.arrays import NONE, Flags, where
+from exactprob.kernels.arrays import Flags, where
 from exactprob.model.model import Model
+from exactprob.model.reachability import can_reach
 from exactprob.output.subscripts import natural_order, subscripts
 from exactprob.output.systems import Row, System
 
@@ -88,7 +89,7 @@ class Equations(Sequence["Eq"]):
         return equations
 
 
-def equations(model: Model, goals: Flags | None, symbols: Sequence[str]) -> Equations:
+def equations(model: Model, goals: Flags | None) -> Equations:
     """The system for the chance of the goals, which are final; without them, for the mean duration.
 
     A state whose own equation would leave its value open is given that value instead.
@@ -100,9 +101,9 @@ def equations(model: Model, goals: Flags | None, symbols: Sequence[str]) -> Equa
     known = _known_durations(model) if goals is None else _known_chances(model, goals)
     step = 1 if goals is None else 0
     rows = [Row(known[i]) if i in known else Row(step, _terms(model, i, places)) for i in order]
-    letter = _letter(_DURATION_LETTERS if goals is None else _CHANCE_LETTERS, symbols)
+    letter = _letter(_DURATION_LETTERS if goals is None else _CHANCE_LETTERS, model.symbols)
     states = [met[i] for i in order]
-    return Equations(states, System(letter, subscripts(states), rows, symbols))
+    return Equations(states, System(letter, subscripts(states), rows, model.symbols))
 
 
 def require_short(states: int, terms: int = 0) -> None:
@@ -114,19 +115,14 @@ def require_short(states: int, terms: int = 0) -> None:
 
 
 def _known_chances(model: Model, goals: Flags) -> dict[int, int | float]:
-    hopeless = where(~_can_reach(model, goals))
+    hopeless = where(~can_reach(model, goals))
     return dict.fromkeys(hopeless.tolist(), 0) | dict.fromkeys(where(goals).tolist(), 1)
 
 
 def _known_durations(model: Model) -> dict[int, int | float]:
-    endless = where(_can_reach(model, ~_can_reach(model, model.is_final)))
+    endless = where(can_reach(model, ~can_reach(model, model.is_final)))
     finals = where(model.is_final)
     return dict.fromkeys(endless.tolist(), math.inf) | dict.fromkeys(finals.tolist(), 0)
-
-
-def _can_reach(model: Model, aims: Flags) -> Flags:
-    backwards, _ = model.matrix.graph.reversed
-    return cast(Flags, backwards.search(where(aims)).levels != NONE)
 
 
 def _terms(model: Model, i: int, places: dict[int, int]) -> list[tuple[Quantity, int]]:

@@ -1,55 +1,39 @@
-"""What chains and games with choices share: rules, a start, and the way that answers are given."""
+"""What chains and games with choices share: rules, a start, and goals."""
 
 from __future__ import annotations
 
-import contextlib
-import copy
 import difflib
 import functools
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from exactprob import limits
-from exactprob.errors import InputError, LimitError, UndefinedError, brief, note
+from exactprob.errors import InputError, brief, note
 from exactprob.explore.rules import Rules
 from exactprob.explore.source import Explorer, Function, Source, Submodel, Test
 from exactprob.files.escaping import label
 from exactprob.formats.tables import Listing
 from exactprob.formulas.reading import Quantity, read_chance_or_formula
+from exactprob.kernels.arrays import flagged, where
+from exactprob.model.reachability import at_horizon
 from exactprob.model.states import State, require_hashable
-from exactprob.numbers.enclosure import Enclosure
-from exactprob.numbers.exact import Exact
-from exactprob.numbers.reading import read_whole
-from exactprob.numbers.rounding import read_modulus
-from exactprob.questions.formula import Answer, publish
-from exactprob.solvers.modes import Enclosed, Exactly, Found, Mode, Modulo, Undefined
+from exactprob.questions.views import Viewable, within_memory
+from exactprob.solvers.modes import Exactly, Mode
+from exactprob.solvers.objective import TotalReward
+from exactprob.sparse.values import Amounts
 
 G = TypeVar("G", bound="Game")
 
 Goal: TypeAlias = Function | set[State] | frozenset[State]
-# A residue is an int.
-AnyAnswer: TypeAlias = Answer | int | Enclosure
-
 _STATES_COMPARED = 20_000
 
 
-@contextlib.contextmanager
-def within_memory() -> Iterator[None]:
-    """One large array may pass a cap between two looks at the memory."""
-    try:
-        yield
-    except MemoryError:
-        raise LimitError("this job ran out of memory; if ulimit -v caps it, raise that") from None
-
-
-class Game:
-    """Views are copies that differ in one field and share the explorer."""
-
+class Game(Viewable):
     _start: State
     _explorer: Explorer
-    _mode: Mode = Exactly()
+    # Only a Decision has one.
+    _opponent: Test | None = None
     # For a table, which lists its states: the one that a user's spelling means.
     _find: Callable[[State, str], State] | None = None
     _listed: Collection[State] = ()
@@ -72,26 +56,12 @@ class Game:
             make()  # It checks the start.
         self._start, self._explorer = start, Explorer(make)
 
-    def modulo(self: G, modulus: object) -> G:
-        """The game whose answers are the exact ones' residues, found without long fractions."""
-        return self._view(_mode=modulo_mode(modulus))
-
-    def enclosed(self: G, digits: object = 12) -> G:
-        """The game whose answers are proved bounds, 10^-digits of their size apart at most."""
-        return self._view(_mode=enclosed_mode(digits))
-
     def __setstate__(self, state: dict[str, object]) -> None:
         """A game that the first release stored holds its rules, and a graph that is of no use."""
         vars(self).update(state)
         for name in ("step", "moves"):
             if callable(rules := vars(self).pop(f"_{name}", None)):
                 self._use_rules(self._start, name, rules)
-
-    def _view(self: G, **changes: object) -> G:
-        view = copy.copy(self)
-        vars(view).update(changes)
-        vars(view).pop("endless", None)
-        return view
 
     def _test(self, goal: object, name: str) -> Test:
         if isinstance(goal, (set, frozenset)):
@@ -107,7 +77,9 @@ class Game:
         return state if self._find is None else self._find(state, name)
 
     @within_memory()
-    def _reach(self, starts: Sequence[State], tests: Sequence[Test], depth: int | None) -> Submodel:
+    def _submodel(
+        self, starts: Sequence[State], tests: Sequence[Test], depth: int | None
+    ) -> Submodel:
         submodel = self._explorer.explore(starts, tests, depth)
         for test in tests:
             self._warn_of_near_miss(test, submodel, is_whole=depth is None)
@@ -118,30 +90,34 @@ class Game:
         if self._find is not None or not isinstance(test.given, frozenset):
             return
         missing = {label(s).casefold(): s for s in test.given if submodel.source.find(s) is None}
-        finals = submodel.model.origins[submodel.model.is_final][:_STATES_COMPARED]
-        for numbers in (finals, submodel.model.origins[:_STATES_COMPARED]) if missing else ():
-            for state in submodel.source.states(numbers):
-                if state not in test.given and (key := label(state).casefold()) in missing:
-                    note(f"the goal {brief(missing[key])} is never reached, but {brief(state)} is")
-                    return
+        if not missing:
+            return
+        origins, is_final = submodel.model.origins, submodel.model.is_final
+        numbers = np.append(origins[is_final][:_STATES_COMPARED], origins[:_STATES_COMPARED])
+        met = [state for state in submodel.source.states(numbers) if state not in test.given]
+        for state in met:
+            if (key := label(state).casefold()) in missing:
+                note(f"the goal {brief(missing[key])} is never reached, but {brief(state)} is")
+                return
         names = sorted(state for state in missing.values() if isinstance(state, str))
         if names and is_whole:
-            met = submodel.source.states(
-                np.append(finals, submodel.model.origins[:_STATES_COMPARED])
-            )
-            texts = [s for s in met if isinstance(s, str) and s not in test.given]
-            close = difflib.get_close_matches(names[0], texts, 1)
+            close = difflib.get_close_matches(names[0], [s for s in met if isinstance(s, str)], 1)
             if close or len(missing) == len(test.given):
                 hint = f", but {brief(close[0])} is" if close else ""
                 note(f"the goal {brief(names[0])} is never reached{hint}")
 
-    def _require_numbers(self, symbols: Iterable[str]) -> None:
-        require_numbers(self._mode, symbols)
 
-
-def require_numbers(mode: Mode, symbols: Iterable[str]) -> None:
-    if not isinstance(mode, Exactly) and (names := ", ".join(symbols)):
-        raise InputError(f"a residue or an enclosure needs numbers; give {names} a value")
+def total_reward(
+    submodel: Submodel, payoff: Function | None, rewards: Amounts, horizon: int | str | None = None
+) -> TotalReward:
+    """The payoff is asked only about states where play may end."""
+    model, finals = submodel.model, where(submodel.model.is_final)
+    is_paid = ~flagged(model.size) if isinstance(horizon, str) else model.is_final
+    if isinstance(horizon, int) and payoff is not None:
+        is_paid = is_paid | at_horizon(model, horizon)
+    payoffs = submodel.amounts(payoff, "payoff", is_paid)
+    rewards = rewards.replaced(model.moves[finals], payoffs.take(finals))
+    return TotalReward(rewards, None if horizon is None else payoffs, horizon)
 
 
 def read_discount(discount: object) -> Quantity | None:
@@ -150,25 +126,9 @@ def read_discount(discount: object) -> Quantity | None:
     return None if factor == 1 else factor
 
 
-def modulo_mode(modulus: object) -> Mode:
-    number = read_modulus(modulus)
-    if number > 2**63:
-        raise InputError(
-            f"the modulus must be at most 2^63, not {brief(modulus)}; for a larger one, "
-            "take the residue of the exact answer"
-        )
-    return Modulo(number)
-
-
-def enclosed_mode(digits: object) -> Mode:
-    count = read_whole(digits, "digits", least=1)
-    limits.require("digits", limits.size(count), f"digits = {limits.count_text(count)}")
-    return Enclosed(count)
-
-
 def from_source(kind: type[G], make: Callable[[], Source], start: State, mode: Mode) -> G:
     game = kind.__new__(kind)
-    vars(game).update(_start=start, _explorer=Explorer(make), _mode=mode)
+    game._start, game._explorer, game._mode = start, Explorer(make), mode
     return game
 
 
@@ -177,9 +137,9 @@ def from_listing(kind: type[G], listing: Listing, start: State, *, warns: bool =
     rules = listing.table.__getitem__ if listing.has_moves else listing.step
     make = functools.partial(Rules, rules, listing.has_moves, symbols=listing.symbols)
     game = from_source(kind, make, listing.find(start, "the start"), Exactly())
-    vars(game).update(_find=listing.find, _listed=listing.table if warns else ())
+    game._find, game._listed = listing.find, listing.table if warns else ()
     if listing.opponents:
-        vars(game).update(_opponent=Test("opponent", frozenset(listing.opponents)))
+        game._opponent = Test("opponent", frozenset(listing.opponents))
     return game
 
 
@@ -192,11 +152,3 @@ def require_functions_if_given(**functions: object) -> None:
     for name, function in functions.items():
         if function is not None:
             require_function(name, function)
-
-
-def as_answer(result: Found) -> AnyAnswer:
-    if isinstance(result, Undefined):
-        raise UndefinedError(result.reason)
-    if isinstance(result, (Exact, int, Enclosure)):
-        return result
-    return publish(result)

@@ -9,7 +9,7 @@ from exactprob.errors import InputError, brief
 from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
 from exactprob.output.policies import Place, as_place
-from exactprob.questions.board import Board
+from exactprob.solvers.policies import Policy
 
 Placer = Callable[[State], object]
 
@@ -24,46 +24,46 @@ class Layout(NamedTuple):
     note: str = ""
 
 
-def lay_out(board: Board, states: Placer | None, rounds_left: object) -> Layout:
+def lay_out(best: Policy, states: Placer | None, rounds_left: object) -> Layout:
     if states is not None and not callable(states):
         raise InputError(f"states cannot be {brief(states)}; {_ADVICE}")
     left = None if rounds_left is None else read_whole(rounds_left, "rounds_left")
-    places = _places(board, _nodes(board, left), states)
+    places = _places(best, _nodes(best, left), states)
     is_line = len(next(iter(places.values()))) == 1
-    first = board.model.state(next(iter(places)))
+    first = best.model.state(next(iter(places)))
     names = getattr(first if states is None else states(first), "_fields", ())
     labels: tuple[str, ...] = ("state",) if is_line else ("first number", "second number")
     if len(names) == len(labels):
         labels = tuple(names)
-    if board.timed is None:
+    if best.unrolled is None:
         return Layout(places, labels)
     if left is not None:
         return Layout(places, labels, f"rounds left: {left}")
     if is_line:
-        timed = {k: (*place, float(board.rounds_left(k) or 0)) for k, place in places.items()}
+        timed = {k: (*place, float(best.rounds_left(k) or 0)) for k, place in places.items()}
         return Layout(timed, ("state", "rounds left"))
     # Nodes come in the order of play, so a place's first one has the most rounds left.
     firsts = {place: node for node, place in reversed(places.items())}
     return Layout({node: place for place, node in firsts.items()}, labels, "when first reached")
 
 
-def _nodes(board: Board, left: int | None) -> Sequence[int]:
+def _nodes(best: Policy, left: int | None) -> Sequence[int]:
     if left is None:
-        return range(board.model.size)
-    if board.timed is None:
+        return range(best.model.size)
+    if best.unrolled is None:
         raise InputError("rounds_left needs a deadline; give within= to maximize or minimize")
-    nodes = [node for node in range(board.model.size) if board.rounds_left(node) == left]
+    nodes = [node for node in range(best.model.size) if best.rounds_left(node) == left]
     if not nodes:
         raise InputError(f"play from the start never has rounds_left = {brief(left)}")
     return nodes
 
 
-def _places(board: Board, nodes: Sequence[int], states: Placer | None) -> dict[int, Place]:
+def _places(best: Policy, nodes: Sequence[int], states: Placer | None) -> dict[int, Place]:
     places: dict[int, Place] = {}
     owners: dict[Place, State] = {}
     for node in nodes:
-        state = board.model.state(node)
-        place = _place(state, states, bool(board.model.is_final[node]))
+        state = best.model.state(node)
+        place = _place(state, states, bool(best.model.is_final[node]))
         if place is None:
             continue
         if (owner := owners.setdefault(place, state)) != state:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from exactprob.errors import InputError, brief
 from exactprob.explore.induced import InducedChain
+from exactprob.explore.source import Submodel
 from exactprob.files import escaping
 from exactprob.kernels.arrays import Ints, ints, where
 from exactprob.model.states import State, require_hashable
@@ -24,12 +25,11 @@ from exactprob.output.charts import File
 from exactprob.output.showing import Style
 from exactprob.output.writing import write_file
 from exactprob.questions import placing
-from exactprob.questions.board import Board
 from exactprob.questions.chain import Chain
-from exactprob.questions.game import AnyAnswer, as_answer, from_source, within_memory
-from exactprob.solvers.mdp.problem import Solution
+from exactprob.questions.game import from_source
+from exactprob.questions.views import AnyAnswer, as_answer, within_memory
 from exactprob.solvers.modes import Exactly, Mode, Modulo
-from exactprob.sparse.matrix import Matrix
+from exactprob.solvers.policies import Policy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,8 +59,8 @@ class Strategy:
     # The call that gave this play, and what it was made on.
     _origin: tuple[operator.methodcaller, object]
 
-    def __init__(self, board: Board, play: Solution, restart: Restart, mode: Mode) -> None:
-        self._board, self._play, self._mode = board, play, mode
+    def __init__(self, submodel: Submodel, best: Policy, restart: Restart, mode: Mode) -> None:
+        self._submodel, self._best, self._mode = submodel, best, mode
         self._style = Style()
         if not isinstance(mode, Exactly):
             self._style = Style(kind="residue" if isinstance(mode, Modulo) else "enclosure")
@@ -72,13 +72,13 @@ class Strategy:
         return call, (owner,)
 
     def _require_defined(self, node: int) -> None:
-        if objection := self._play.objection(node):
+        if objection := self._best.solution.objection(node):
             as_answer(objection)
 
     @functools.cached_property
     def value(self) -> AnyAnswer:
         """The best value from the start."""
-        return self._values(ints([self._board.problem.start]))[0]
+        return self._values(self._best.model.initial[:1])[0]
 
     def value_at(self, state: State, rounds_left: object = None) -> AnyAnswer:
         strategy, node = self._find(state, rounds_left)
@@ -96,22 +96,22 @@ class Strategy:
 
     @within_memory()
     def _values(self, nodes: Ints) -> Sequence[AnyAnswer]:
-        return [as_answer(result) for result in self._play.values(nodes)]
+        return [as_answer(result) for result in self._best.values(nodes)]
 
     def _moves(self, node: int) -> tuple[Hashable, ...]:
         self._require_defined(node)
-        model, (_, ties) = self._board.model, self._play.moves(ints([node]))
+        model, (_, ties) = self._best.model, self._best.solution.moves(ints([node]))
         choices = range(0) if model.is_final[node] else range(*model.moves[node : node + 2])
         return tuple(model.move(choice) for choice in choices if ties[choice])
 
     def _policy(self, node: int) -> Hashable:
         self._require_defined(node)
-        model, (policy, _) = self._board.model, self._play.moves(ints([node]))
+        model, (policy, _) = self._best.model, self._best.solution.moves(ints([node]))
         return None if model.is_final[node] else model.move(policy[node])
 
     def _find(self, state: State, rounds_left: object) -> tuple[Strategy, int]:
         require_hashable(state, "the state")
-        position, timed = self._board.position(state), self._board.timed
+        position, timed = self._submodel.position(state), self._best.unrolled
         if position is None:
             raise InputError(f"the state {brief(state)} is not reached from the start")
         if timed is None:
@@ -125,30 +125,24 @@ class Strategy:
         # Play from the start may never have these rounds left here.
         return (self._restart(state, left), 0) if node is None else (self, node)
 
-    def _followed(self) -> tuple[Matrix, tuple[str, ...]]:
-        """A row for each node under the policy, and the symbols that stay."""
-        model = self._board.model
-        policy, _ = self._play.moves(ints([self._board.problem.start]))
-        return model.matrix.take(policy[: model.size]), ()
-
     def chain(self) -> Chain:
         """The game under `policy`. It ends at a goal, and at the deadline."""
-        model, source = self._board.model, self._board.submodel.source
-        make = functools.partial(InducedChain, source, model.origins, *self._followed())
-        return from_source(Chain, make, model.state(self._board.problem.start), self._mode)
+        model, source = self._best.model, self._submodel.source
+        make = functools.partial(InducedChain, source, model.origins, *self._best.induced())
+        return from_source(Chain, make, model.state(model.initial[0]), self._mode)
 
     def table(self) -> list[Choice]:
         """A row for each state in which there is a move to make."""
         return list(self._choices(None))
 
     def _choices(self, most: int | None) -> Iterator[Choice]:
-        board, model = self._board, self._board.model
-        nodes = [k for k in where(~model.is_final).tolist() if not self._play.objection(k)]
+        best, model = self._best, self._best.model
+        nodes = [k for k in where(~model.is_final).tolist() if not self._best.solution.objection(k)]
         with contextlib.suppress(TypeError):  # States with no order stay as they were found.
-            nodes = sorted(nodes, key=lambda k: (-(board.rounds_left(k) or 0), model.state(k)))
+            nodes = sorted(nodes, key=lambda k: (-(best.rounds_left(k) or 0), model.state(k)))
         for k, value in zip(nodes, self._values(ints(nodes[:most])), strict=False):
             yield Choice(
-                model.state(k), board.rounds_left(k), self._policy(k), self._moves(k), value
+                model.state(k), best.rounds_left(k), self._policy(k), self._moves(k), value
             )
 
     def _records(self, most: int | None = None) -> Iterator[dict[str, object]]:
@@ -184,8 +178,8 @@ class Strategy:
         """
         charts.require_drawable(file, overwrite)
         note = self._plot_note()
-        layout = placing.lay_out(self._board, states, rounds_left)
-        nodes = ints([node for node in layout.places if not self._play.objection(node)])
+        layout = placing.lay_out(self._best, states, rounds_left)
+        nodes = ints([node for node in layout.places if not self._best.solution.objection(node)])
         if not len(nodes):
             self._require_defined(next(iter(layout.places)))
         places = (layout.places[node] for node in nodes.tolist())
@@ -204,7 +198,7 @@ class Strategy:
 
     def _best_moves(self, nodes: Ints) -> Iterator[tuple[Hashable, ...]]:
         """For each node the policy's move, and then those that tie with it."""
-        model, (policy, ties) = self._board.model, self._play.moves(nodes)
+        model, (policy, ties) = self._best.model, self._best.solution.moves(nodes)
         for node in nodes.tolist():
             if model.is_final[node]:
                 yield ()
@@ -236,7 +230,7 @@ def given_by(strategy: S, owner: object, method: str, /, *values: object, **name
 
 def defined(strategy: Strategy) -> Strategy:
     """The strategy, unless its value from the start has no meaning."""
-    strategy._require_defined(strategy._board.problem.start)
+    strategy._require_defined(strategy._best.model.initial[0])
     return strategy
 
 
@@ -247,10 +241,6 @@ def height(value: object) -> float:
     if isinstance(value, float):
         return value
     return charts.to_float(value) if isinstance(value, (Exact, int)) else math.nan
-
-
-def values_at(strategy: Strategy, nodes: Ints) -> Sequence[AnyAnswer]:
-    return strategy._values(nodes)
 
 
 def records(strategy: Strategy) -> list[dict[str, object]]:

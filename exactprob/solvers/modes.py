@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeAlias
+from fractions import Fraction
+from typing import NamedTuple, Protocol, TypeAlias, cast
 
 from flint import fmpq
 
 from exactprob import limits
 from exactprob.algebra.ratios import Ratio, fractions
 from exactprob.algebra.rings import INTEGERS, Ring, Scalar
-from exactprob.errors import LimitError
-from exactprob.formulas.piecewise import Piecewise
+from exactprob.errors import InputError, LimitError
+from exactprob.formulas import calculus
+from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.intervals import Intervals
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.arithmetics.residues import NotInvertible, Residues
 from exactprob.linear.verified.floats import DOUBLES, FloatFormat, Imprecise
-from exactprob.numbers.enclosure import Enclosure
+from exactprob.numbers.enclosure import Enclosure, ends
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.rounding import residue
 
@@ -36,6 +38,7 @@ Found: TypeAlias = Finite | float | Piecewise | Undefined
 
 _DOUBLE_DIGITS, _DOUBLED_DIGITS, _SPARE_DIGITS = 14, 28, 20
 _DOUBLINGS = 6
+_DIGITS_FOR_A_COMPLEMENT = 12
 
 
 class Question(Protocol):
@@ -121,3 +124,44 @@ def constant(mode: Mode, value: int | fmpq) -> Finite:
         return [arithmetic.number(fmpq(value))]
 
     return mode.values(question, INTEGERS)[0]
+
+
+def require_numbers(mode: Mode, symbols: Iterable[str]) -> None:
+    if not isinstance(mode, Exactly) and (names := ", ".join(symbols)):
+        raise InputError(f"a residue or an enclosure needs numbers; give {names} a value")
+
+
+def converted(exact: Found, mode: Mode) -> Found:
+    """An exact result, as the mode gives it."""
+    if isinstance(exact, Piecewise):
+        require_numbers(mode, exact.symbols)
+    if isinstance(mode, Exactly) or not isinstance(exact, (int, Fraction)):
+        return exact
+    return constant(mode, fmpq(exact.numerator, exact.denominator))
+
+
+def add(mode: Mode, first: Found, second: Found) -> Found:
+    """Of two finite results."""
+    if isinstance(first, Piecewise) and isinstance(second, Piecewise):
+        return calculus.add(first, second)
+    total = cast(int, first) + cast(int, second)
+    return total % mode.modulus if isinstance(mode, Modulo) else total
+
+
+def complements(chances: Callable[[Mode], Sequence[Found]], mode: Mode) -> list[Found]:
+    """One minus each chance."""
+    if isinstance(mode, Modulo):
+        return [(1 - cast(int, residue)) % mode.modulus for residue in chances(mode)]
+    if isinstance(mode, Enclosed):
+        # The subtraction loses digits near 1. Where it loses too many, the exact answer is taken.
+        close = chances(Enclosed(mode.digits + _DIGITS_FOR_A_COMPLEMENT))
+        bounds = [ends(1 - cast(Enclosure, chance)) for chance in close]
+        if all((high - low) * 10 ** (mode.digits + 1) <= low for low, high in bounds):
+            return [Enclosure(low, high, mode.digits) for low, high in bounds]
+    return [converted(_one_minus(chance), mode) for chance in chances(Exactly())]
+
+
+def _one_minus(exact: Found) -> Found:
+    if isinstance(exact, Piecewise):
+        return calculus.subtract(plain(fmpq(1)), exact)
+    return cast(Exact, 1 - cast(Exact, exact))

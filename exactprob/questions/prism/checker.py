@@ -5,10 +5,12 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import TypeAlias, cast
 
 import numpy as np
+from flint import fmpq
 
 from exactprob.errors import InputError, note
 from exactprob.explore.prism.source import Holds, PrismSource, initial_states
@@ -27,14 +29,27 @@ from exactprob.formats.prism.properties import (
     RewardUntil,
     Until,
 )
-from exactprob.kernels.arrays import Flags, Ints, counting, flagged, where
+from exactprob.formulas.piecewise import Piecewise
+from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints, where
+from exactprob.model.model import Model
+from exactprob.model.states import State
 from exactprob.numbers.exact import from_flint
 from exactprob.questions.formula import Formula
-from exactprob.questions.game import AnyAnswer
-from exactprob.questions.prism import answers, plays, qualitative, tasks, walks
+from exactprob.questions.pieces import as_strategy
+from exactprob.questions.prism.objectives import Truth, depth_of, objective_of
 from exactprob.questions.prism.parts import is_init, is_plain, leaves_of, operands_of
 from exactprob.questions.strategy import Strategy
-from exactprob.solvers.modes import Exactly, Mode
+from exactprob.questions.views import AnyAnswer, as_answer
+from exactprob.solvers.modes import Exactly, Found, Mode, converted
+from exactprob.solvers.objective import (
+    Direction,
+    LongRunShare,
+    OptimalPolicy,
+    Qualitative,
+    Reachability,
+    TotalReward,
+)
+from exactprob.solvers.solve import solve
 
 # Some states of the whole model; or None for the initial ones, for which less may be explored.
 Members: TypeAlias = Ints | None
@@ -58,17 +73,15 @@ class Checker:
     def answer(self, expression: Expression, mode: Mode) -> AnyAnswer:
         if expression.type == "bool":
             return bool(self._flags(expression, None).all())
-        if isinstance(expression, Filter):
-            return self._extreme(expression, mode)
-        if len(self._starts) == 1:
-            return self._values(expression, None, mode)[0]
-        first, *others = self._values(expression, None, Exactly())
-        if any(other != first for other in others):
+        if len(self._starts) == 1 or isinstance(expression, Filter):
+            return as_answer(self._values(expression, None, mode)[0])
+        values = self._values(expression, None, Exactly())
+        if not _are_equal(values):
             raise InputError(
                 f"{expression.place}: the value differs between the initial states; "
                 'choose one with filter(min, ..., "init") or filter(max, ..., "init")'
             )
-        return answers.in_mode(first, mode)
+        return as_answer(converted(values[0], mode))
 
     def strategy(self, query: Expression, mode: Mode) -> Strategy:
         if not self._program.has_choices:
@@ -77,7 +90,7 @@ class Checker:
             raise InputError(
                 f"{query.place}: a policy needs a query such as Pmax=? [ ... ] or Rmin=? [ ... ]"
             )
-        side, path = self._side(query), query.path
+        direction, path = self._direction(query), query.path
         if isinstance(path, (Always, Next)) or (isinstance(path, Until) and path.first):
             raise InputError(
                 f"{query.place}: no policy is given for G, X or a lower step bound; "
@@ -86,7 +99,18 @@ class Checker:
         if len(self._starts) > 1:
             raise InputError("a policy is of one start, but the model has several initial states")
         # A policy may be asked about more rounds than the deadline has.
-        return plays.strategy(tasks.lay_out(*self._ground(path, None, None)), side, mode)
+        submodel, truth = self._ground(path, None, None)
+        model, objective = objective_of(submodel, path, truth, direction)
+        assert not isinstance(objective, LongRunShare)
+
+        def play(model: Model, aim: Reachability | TotalReward) -> Strategy:
+            def restart(state: State, rounds_left: int) -> Strategy:
+                start = ints([submodel.position(state) or 0])
+                return play(model.starting_at(start), replace(aim, horizon=rounds_left))
+
+            return as_strategy(submodel, solve(model, OptimalPolicy(aim), mode), restart, mode)
+
+        return play(model, objective)
 
     @functools.cached_property
     def _whole(self) -> Submodel:
@@ -99,16 +123,14 @@ class Checker:
         """With the members as its starts, and explored to this depth at least."""
         if members is None:
             return self._explorer.explore(self._starts, [], depth)
-        return self._whole._replace(starts=members)
+        return self._whole.starting_at(members)
 
-    def _ground(
-        self, path: Path, members: Members, depth: int | None
-    ) -> tuple[Submodel, Path, tasks.Truth]:
+    def _ground(self, path: Path, members: Members, depth: int | None) -> tuple[Submodel, Truth]:
         if members is None and all(map(is_plain, operands_of(path))):
             submodel = self._explorer.explore(self._starts, _stops(path), depth)
-            return submodel, path, functools.partial(_holds, submodel, submodel.model.origins)
-        submodel = self._whole if members is None else self._whole._replace(starts=members)
-        return submodel, path, lambda operand: self._flags(operand, counting(submodel.model.size))
+            return submodel, functools.partial(_holds, submodel, submodel.model.origins)
+        submodel = self._whole if members is None else self._whole.starting_at(members)
+        return submodel, lambda operand: self._flags(operand, counting(submodel.model.size))
 
     def _flags(self, expression: Expression, members: Members) -> Flags:
         count = self._count(members)
@@ -123,7 +145,7 @@ class Checker:
             return self._labelled(expression, members)
         if is_plain(expression):
             submodel = self._at(members, 0)
-            return _holds(submodel, submodel.model.origins[submodel.starts], expression)
+            return _holds(submodel, submodel.model.origins[submodel.model.initial], expression)
         assert isinstance(expression, Operation)
         if expression.operator == "!":
             return ~self._flags(expression.operands[0], members)
@@ -135,11 +157,11 @@ class Checker:
         if label.name == "deadlock":
             submodel = self._at(members, 1)
             return cast(PrismSource, submodel.source).deadlocks(
-                submodel.model.origins[submodel.starts]
+                submodel.model.origins[submodel.model.initial]
             )
         if members is None:
             return ~flagged(len(self._starts))
-        return flagged(self._whole.model.size, self._whole.starts)[members]
+        return flagged(self._whole.model.size, self._whole.model.initial)[members]
 
     def _connected(self, operation: Operation, members: Ints) -> Flags:
         """An operand is asked only where the earlier ones leave the answer open."""
@@ -152,20 +174,22 @@ class Checker:
         remains = flagged(len(members), undecided)
         return ~remains if deciding else remains
 
-    def _values(self, expression: Expression, members: Members, mode: Mode) -> Sequence[AnyAnswer]:
+    def _values(self, expression: Expression, members: Members, mode: Mode) -> Sequence[Found]:
         if isinstance(expression, Query):
-            return self._measures(expression, members, mode)
+            return solve(*self._objective(expression, members), mode)
         if isinstance(expression, Filter):
             return [self._extreme(expression, mode)] * self._count(members)
-        exact = map(answers.published, self._evaluated(expression, members))
-        return [answers.in_mode(value, mode) for value in exact]
+        exact = self._evaluated(expression, members)
+        return [
+            converted(x if isinstance(x, Piecewise) else from_flint(fmpq(x)), mode) for x in exact
+        ]
 
     def _evaluated(self, expression: Expression, members: Members) -> list[Value]:
         """State by state, once the leaves are known."""
         columns = {leaf: self._column(leaf, members) for leaf in leaves_of(expression)}
         states = self._starts
         if members is not None:
-            states = self._whole.source.states(self._whole.model.origins[members])
+            states = self._whole.states(members)
         names = {i: self._program.variables[i].name for i in expression.variables}
         return [
             evaluate(
@@ -185,7 +209,8 @@ class Checker:
                 f"{leaf.place}: this reward is infinite, so it cannot be part of an expression; "
                 "to compare it, write a bound such as R<=5 [ ... ]"
             )
-        exact = [answers.unpublished(value) for value in values]
+        finite = cast(Sequence[Fraction | Piecewise], values)
+        exact = [x if isinstance(x, Piecewise) else fmpq(*x.as_integer_ratio()) for x in finite]
         return [int(str(value)) for value in exact] if leaf.type == "int" else exact
 
     def _among(self, filter_: Filter) -> Members:
@@ -196,62 +221,48 @@ class Checker:
             raise InputError(f"{filter_.place}: no reachable state satisfies the filter")
         return members
 
-    def _extreme(self, filter_: Filter, mode: Mode) -> AnyAnswer:
+    def _extreme(self, filter_: Filter, mode: Mode) -> Found:
         members = self._among(filter_)
         if self._count(members) == 1:
             return self._values(filter_.asked, members, mode)[0]
         values = self._values(filter_.asked, members, Exactly())
-        if isinstance(values[0], Formula) and all(value == values[0] for value in values):
-            return answers.in_mode(values[0], mode)
+        if _are_equal(values):
+            return converted(values[0], mode)
         choose = min if filter_.operator == "min" else max
-        return answers.in_mode(cast(AnyAnswer, choose(_ordered(values, filter_))), mode)
+        return converted(cast(Found, choose(_ordered(values, filter_))), mode)
 
-    def _side(self, query: Query) -> int:
-        """1 for the greatest value and -1 for the least. A bound must hold for every policy."""
-        if self._program.has_choices and isinstance(query.path, LongRun):
+    def _direction(self, query: Query) -> Direction:
+        """A bound must hold for every policy."""
+        if not self._program.has_choices:
+            return None
+        if isinstance(query.path, LongRun):
             raise InputError(f"{query.place}: S is supported for a dtmc, but not for an mdp")
         if query.side is not None:
             return 1 if query.side == "max" else -1
         if query.bound is not None:
             return 1 if query.bound[0] in ("<", "<=") else -1
-        if self._program.has_choices:
-            raise InputError(
-                f"{query.place}: in an mdp the value depends on the choices; "
-                "ask for min or max, as in Pmax=? or Rmin=?"
-            )
-        return 1
+        raise InputError(
+            f"{query.place}: in an mdp the value depends on the choices; "
+            "ask for min or max, as in Pmax=? or Rmin=?"
+        )
 
-    def _measures(self, query: Query, members: Members, mode: Mode) -> Sequence[AnyAnswer]:
-        side = self._side(query)
-        submodel, path, truth = self._ground(query.path, members, tasks.depth_of(query.path))
-        if isinstance(path, LongRun):
-            return walks.long_run(submodel, truth(path.holds), mode)
-        task = tasks.lay_out(submodel, path, truth)
-        if isinstance(path, Always):
-            return answers.complements(functools.partial(self._solve, task, -side), mode)
-        return self._solve(task, side, mode)
-
-    def _solve(self, task: tasks.Task, side: int, mode: Mode) -> Sequence[AnyAnswer]:
-        if self._program.has_choices:
-            return plays.values(task, side, mode)
-        return walks.values(task, mode)
+    def _objective(
+        self, query: Query, members: Members
+    ) -> tuple[Model, Reachability | TotalReward | LongRunShare]:
+        direction = self._direction(query)
+        submodel, truth = self._ground(query.path, members, depth_of(query.path))
+        return objective_of(submodel, query.path, truth, direction)
 
     def _meets_bound(self, query: Query, members: Members) -> Flags:
         assert query.bound is not None
         holds, bound = _RELATIONS[query.bound[0]], from_flint(query.bound[1])
-        if not isinstance(query.path, (Until, Always, Next)) or bound not in (0, 1):
-            values = _ordered(self._measures(query, members, Exactly()), query)
+        model, objective = self._objective(query, members)
+        if not isinstance(objective, Reachability) or bound not in (0, 1):
+            values = _ordered(solve(model, objective, Exactly()), query)
             return np.array([holds(value, bound) for value in values], np.bool_)
-        side = self._side(query)
-        task = tasks.lay_out(*self._ground(query.path, members, tasks.depth_of(query.path)))
-        if symbols := ", ".join(task.submodel.symbols):
+        if symbols := ", ".join(model.symbols):
             note(f"a bound of 0 or 1 is decided for values of {symbols} that make no chance 0")
-        extreme = int(bound)
-        if isinstance(query.path, Always):
-            side, extreme = -side, 1 - extreme
-        is_equal = (
-            qualitative.is_certain(task, side) if extreme else ~qualitative.is_possible(task, side)
-        )
+        is_equal = solve(model, Qualitative(objective, int(bound)), Exactly())
         return np.where(is_equal, holds(bound, bound), holds(Fraction(1, 2), bound))
 
 
@@ -278,8 +289,13 @@ def _holds(submodel: Submodel, numbers: Ints, expression: Expression) -> Flags:
     return submodel.source.test(Test("property", Holds(expression)), numbers)
 
 
-def _ordered(values: Sequence[AnyAnswer], asker: Expression) -> Sequence[Ordered]:
-    for value in values:
+def _are_equal(values: Sequence[Found]) -> bool:
+    first = as_answer(values[0])
+    return all(as_answer(other) == first for other in values[1:])
+
+
+def _ordered(values: Sequence[Found], asker: Expression) -> Sequence[Ordered]:
+    for value in map(as_answer, values):
         if isinstance(value, Formula):
             raise InputError(
                 f"{asker.place}: the value is a formula, so it cannot be compared; "

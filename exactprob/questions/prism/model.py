@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import os
 from collections.abc import Mapping
@@ -13,17 +12,11 @@ from exactprob.formats.prism.expressions import Expression
 from exactprob.formats.prism.reading import Reader, read_model
 from exactprob.questions.chain import Chain
 from exactprob.questions.decision import Decision
-from exactprob.questions.game import (
-    AnyAnswer,
-    enclosed_mode,
-    from_source,
-    modulo_mode,
-    within_memory,
-)
+from exactprob.questions.game import from_source
 from exactprob.questions.prism.checker import Checker
 from exactprob.questions.prism.parts import variables_of
 from exactprob.questions.strategy import Strategy, given_by
-from exactprob.solvers.modes import Exactly, Mode
+from exactprob.questions.views import AnyAnswer, Viewable, within_memory
 
 
 def read_prism(
@@ -36,12 +29,11 @@ def read_prism(
     return PrismModel(read_model(path, constants))
 
 
-class PrismModel:
+class PrismModel(Viewable):
     """What `read_prism` gives. Its properties have the meanings that PRISM gives them."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._mode: Mode = Exactly()
 
     def __repr__(self) -> str:
         program = self._reader.program
@@ -69,14 +61,6 @@ class PrismModel:
         best = Checker(self._reader.program, None).strategy(query, self._mode)
         return given_by(best, self, "strategy", text)
 
-    def modulo(self, modulus: object) -> PrismModel:
-        """The model whose numbers are the exact ones' residues. Bounds are decided exactly."""
-        return self._in(modulo_mode(modulus))
-
-    def enclosed(self, digits: object = 12) -> PrismModel:
-        """The model whose numbers are proved bounds, 10^-digits of their size apart at most."""
-        return self._in(enclosed_mode(digits))
-
     @functools.cached_property
     def game(self) -> Chain | Decision:
         """The Chain or Decision, whose states have the variables as attributes."""
@@ -92,12 +76,6 @@ class PrismModel:
         if program.has_choices:
             return from_source(Decision, make, start, self._mode)
         return from_source(Chain, make, start, self._mode)
-
-    def _in(self, mode: Mode) -> PrismModel:
-        view = copy.copy(self)
-        view._mode = mode
-        vars(view).pop("game", None)
-        return view
 
     def _read(self, text: object) -> Expression:
         if not isinstance(text, str):

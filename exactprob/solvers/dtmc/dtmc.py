@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from exactprob.algebra.rings import Ring
-from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, where
+from exactprob.kernels.arrays import Flags, Ints, flagged
+from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.system import LinearSystem
 from exactprob.model.model import Model
+from exactprob.model.reachability import can_reach
 from exactprob.solvers.modes import Finite, Mode, Question
+from exactprob.solvers.objective import Chances
 from exactprob.sparse.graph import Graph
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts
@@ -26,9 +29,12 @@ class Dtmc:
     """The ring holds the chances, and any amounts that it is asked about."""
 
     model: Model
-    starts: Ints
     mode: Mode
     ring: Ring
+
+    @property
+    def starts(self) -> Ints:
+        return self.model.initial
 
     @property
     def graph(self) -> Graph:
@@ -51,10 +57,26 @@ class Dtmc:
         """For each start, whether it may reach an aim."""
         if len(self.starts) == 1:
             return flagged(1, [0] if aims.any() and aims[self.reached_from(0)].any() else [])
-        return self.graph.reversed[0].search(where(aims)).levels[self.starts] > NONE
+        return can_reach(self.model, aims)[self.starts]
 
     def reached_from(self, position: int) -> Ints:
         return self.graph.search(self.starts[position : position + 1]).order
 
     def ask(self, question: Question) -> Sequence[Finite]:
         return self.mode.values(question, self.ring)
+
+    def ask_by_state(
+        self, keys: Sequence[tuple[int, int]], question: Question, aliases: Ints | None
+    ) -> Chances:
+        """The question gives a chance for each (position of a start, state)."""
+        if aliases is None:
+            return dict(zip(keys, self.ask(question), strict=True))
+        keys = [(position, int(aliases[state])) for position, state in keys]
+
+        def summed(arithmetic: Arithmetic[N]) -> list[N]:
+            sums: dict[tuple[int, int], N] = {}
+            for key, chance in zip(keys, question(arithmetic), strict=True):
+                sums[key] = sums[key] + chance if key in sums else chance
+            return list(sums.values())
+
+        return dict(zip(dict.fromkeys(keys), self.ask(summed), strict=True))

@@ -18,8 +18,8 @@ from exactprob.kernels.arrays import Ints, flagged, ints, owners, where, zeros
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.dtmc.steady_state import Chances
 from exactprob.solvers.modes import Found
+from exactprob.solvers.objective import Chances
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
 
@@ -69,27 +69,26 @@ def of_total(dtmc: Dtmc, amounts: Amounts, name: str) -> Sequence[Found]:
     )
 
 
-def within(dtmc: Dtmc, amounts: Amounts, name: str) -> Sequence[Found]:
-    """Of `horizons.total` by the deadline: s(n + 1) = before + P s(n), and s(0) = last."""
+def within(dtmc: Dtmc, before: Amounts, last: Amounts, name: str) -> Sequence[Found]:
+    """Of `transient.total` by the deadline: s(n + 1) = before + P s(n), and s(0) = last."""
     z, size = variable(name), dtmc.model.size
-    before, last = (Amounts(half, amounts.table) for half in np.split(amounts.numbers, 2))
     # Times 1 - z the constants are polynomials, which keeps the denominators short.
     constants = _combined(before, last, lambda visit, end: z * visit + (1 - z) * end)
     found = _solve(dtmc, name, _scaled(dtmc.model.matrix, _all(z, size)), constants, dtmc.starts)
     return [value / (1 - z) for value in found]
 
 
-def after(dtmc: Dtmc, name: str) -> Chances:
+def after(dtmc: Dtmc, name: str, aliases: Ints | None) -> Chances:
     """Of the chance of each state, where a finished game stays put."""
     z, size = variable(name), dtmc.model.size
-    matrix, found = _scaled(dtmc.model.matrix, _all(z, size)).transposed(), Chances()
+    matrix = _scaled(dtmc.model.matrix, _all(z, size)).transposed()
+    found: dict[tuple[int, int], Scalar] = {}
     for position in range(len(dtmc.starts)):
-        source, states = (
-            Amounts.indicator(dtmc.starts[[position]], size),
-            dtmc.reached_from(position),
-        )
-        for i, value in zip(
-            states.tolist(), _solve(dtmc, name, matrix, source, states), strict=True
-        ):
-            found[position, i] = value / (1 - z) if dtmc.model.is_final[i] else value
-    return found
+        source = Amounts.indicator(dtmc.starts[[position]], size)
+        states = dtmc.reached_from(position)
+        values = _solve(dtmc, name, matrix, source, states)
+        for i, value in zip(states.tolist(), values, strict=True):
+            key = position, i if aliases is None else int(aliases[i])
+            staying = value / (1 - z) if dtmc.model.is_final[i] else value
+            found[key] = found.get(key, fmpq(0)) + staying
+    return dict(found)

@@ -106,10 +106,10 @@ def _with_infinities(
     """A start that may reach a closed class that earns has an infinite total, or none."""
     earning = dtmc.is_closed & (amounts.signs() != 0)
     is_infinite = dtmc.may_reach(earning)
-    starts = dtmc.starts[~is_infinite]
+    starts, doomed = dtmc.starts[~is_infinite], dtmc.starts[is_infinite]
     finite = iter(dtmc.ask(question(starts)) if len(starts) else ())
     means = iter(
-        totals.expected(replace(dtmc, starts=dtmc.starts[is_infinite]), amounts)
+        totals.expected(replace(dtmc, model=dtmc.model.starting_at(doomed)), amounts)
         if is_infinite.any()
         else ()
     )

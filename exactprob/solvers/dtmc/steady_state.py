@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from flint import fmpq
 
 from exactprob.costs import engine as costs
-from exactprob.kernels.arrays import Ints, counting, flagged, ints, joined, offsets, where
+from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints, joined, offsets, where
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Found
+from exactprob.solvers.objective import Chances
 from exactprob.sparse.values import Amounts
-
-# A chance for each (position of a start, state), unless that is 0.
-Chances: TypeAlias = dict[tuple[int, int], Found]
 
 _FEW_ENDS = 4
 
 
-def outcomes(dtmc: Dtmc) -> Chances:
+def outcomes(dtmc: Dtmc, aliases: Ints | None) -> Chances:
     reached = _reached(dtmc, where(dtmc.model.is_final))
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         return _arrivals(dtmc, arithmetic, reached, [])
 
-    return dict(zip(reached, dtmc.ask(question), strict=True))
+    return dtmc.ask_by_state(reached, question, aliases)
 
 
-def long_run(dtmc: Dtmc) -> Chances:
+def long_run(dtmc: Dtmc, aliases: Ints | None) -> Chances:
     sccs = dtmc.graph.sccs
     classes = [sccs.members(scc) for scc in where(sccs.closed).tolist()]
     members = {int(states[0]): states.tolist() for states in classes}
@@ -45,7 +42,32 @@ def long_run(dtmc: Dtmc) -> Chances:
         return shares
 
     keys = [(position, i) for position, end in reached for i in members.get(end, [end])]
-    return dict(zip(keys, dtmc.ask(question), strict=True))
+    return dtmc.ask_by_state(keys, question, aliases)
+
+
+def share(dtmc: Dtmc, states: Flags) -> Sequence[Found]:
+    """The long-run share of time in some states: each closed class's, weighted by its chance."""
+    sccs = dtmc.graph.sccs
+    meets, misses = (flagged(len(sccs.closed), sccs.labels[x]) for x in (states, ~states))
+    mixed = [sccs.members(scc) for scc in where(sccs.closed & meets & misses).tolist()]
+    always = Amounts.one_where((sccs.closed & ~misses)[sccs.labels])
+
+    def question(arithmetic: Arithmetic[N]) -> list[N]:
+        zero, one = arithmetic.number(fmpq(0)), arithmetic.number(fmpq(1))
+        shares = arithmetic.solve(dtmc.system(always), dtmc.starts)
+        classes = zip(mixed, visits_between_returns(dtmc, arithmetic, mixed), strict=True)
+        for members, visits in classes:
+            inside, outside = (
+                sum((visits[i] for i in where(flags).tolist()), zero)
+                for flags in (states[members], ~states[members])
+            )
+            own = arithmetic.share(one, [inside, outside])[0]
+            arrival = dtmc.system(Amounts.indicator(members, dtmc.model.size))
+            chances = arithmetic.solve(arrival, dtmc.starts)
+            shares = [x + own * chance for x, chance in zip(shares, chances, strict=True)]
+        return shares
+
+    return dtmc.ask(question)
 
 
 def _reached(dtmc: Dtmc, ends: Ints) -> list[tuple[int, int]]:

@@ -33,14 +33,9 @@ def collected(dtmc: Dtmc, amounts: Amounts, starts: Ints | None = None) -> Seque
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         return arithmetic.solve(dtmc.system(amounts), wanted)
 
-    return dtmc.ask(question) if len(wanted) else []
-
-
-def chance(dtmc: Dtmc, ends: Flags) -> Sequence[Found]:
-    """Of coming to one of some states, each of which is final or closed."""
-    if not ends.any():
-        return [constant(dtmc.mode, 0)] * len(dtmc.starts)
-    return collected(dtmc, Amounts.one_where(ends))
+    if len(wanted) and amounts.signs().any():
+        return dtmc.ask(question)
+    return [constant(dtmc.mode, 0)] * len(wanted)
 
 
 def _filled(flags: Flags, values: Sequence[Found], other: Found) -> list[Found]:
@@ -48,13 +43,10 @@ def _filled(flags: Flags, values: Sequence[Found], other: Found) -> list[Found]:
     return [next(rest) if flag else other for flag in flags.tolist()]
 
 
-def _steps(dtmc: Dtmc) -> Amounts:
-    return Amounts.one_where(~dtmc.model.is_final)
-
-
-def mean_duration(dtmc: Dtmc) -> list[Found]:
+def cost(dtmc: Dtmc, amounts: Amounts) -> list[Found]:
+    """The mean total, which is infinite if play may never end."""
     ends = ~dtmc.may_reach(dtmc.is_closed)
-    return _filled(ends, collected(dtmc, _steps(dtmc), dtmc.starts[ends]), math.inf)
+    return _filled(ends, collected(dtmc, amounts, dtmc.starts[ends]), math.inf)
 
 
 def _twice(dtmc: Dtmc, amounts: Amounts) -> LinearSystem:

@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from flint import fmpq
 
-from exactprob.kernels.arrays import Flags, Ints, flagged, ints, joined, where, zeros
+from exactprob.kernels.arrays import Floats, Ints, flagged, ints, joined, where, zeros
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.stepping import Flow
 from exactprob.model.model import Model
-from exactprob.model.reachability import support
+from exactprob.model.reachability import at_horizon, support
 from exactprob.solvers.dtmc import steady_state, totals
 from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Finite, Found, constant
+from exactprob.solvers.objective import Chances
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
-
-
-def at_deadline(model: Model, starts: Ints, steps: int) -> Flags:
-    """The states in which the deadline may find a game that is not over."""
-    there = support(model.matrix.graph, np.unique(starts), steps)
-    return flagged(model.size, there) & ~model.is_final
 
 
 def _ones(count: int) -> Amounts:
@@ -39,14 +34,11 @@ def _with_bank(dtmc: Dtmc, amounts: Amounts, keeps: bool) -> Matrix:
     return dtmc.model.matrix.padded(1).with_edges(rows, zeros(len(rows)) + bank, sent, bank + 1)
 
 
-def total(dtmc: Dtmc, amounts: Amounts, steps: int) -> Sequence[Found]:
-    """The mean of what is collected within the steps.
-
-    The amounts are each state's for a visit before the deadline, and then each one's at it.
-    """
+def total(dtmc: Dtmc, before: Amounts, last: Amounts, steps: int) -> Sequence[Found]:
+    """The mean of the amounts of the visits `before` the horizon, and of the `last` state's."""
     size = dtmc.model.size
-    before, last = (Amounts(half, amounts.table) for half in np.split(amounts.numbers, 2))
-    if not at_deadline(dtmc.model, dtmc.starts, steps).any():
+    is_free = not (before.signs().any() or last.signs().any())
+    if is_free or not at_horizon(dtmc.model, steps).any():
         return totals.collected(dtmc, before)
     matrix, worth = _with_bank(dtmc, before, True), last.followed_by(_ones(1))
 
@@ -67,14 +59,9 @@ def total(dtmc: Dtmc, amounts: Amounts, steps: int) -> Sequence[Found]:
     return dtmc.ask(forwards if len(dtmc.starts) == 1 else backwards)
 
 
-def chance(dtmc: Dtmc, goals: Flags, steps: int) -> Sequence[Found]:
-    paid = Amounts.one_where(goals)
-    return total(dtmc, paid.followed_by(paid), steps) if goals.any() else totals.chance(dtmc, goals)
-
-
-def after(dtmc: Dtmc, steps: int) -> steady_state.Chances:
-    if not at_deadline(dtmc.model, dtmc.starts, steps).any():
-        return steady_state.outcomes(dtmc)
+def after(dtmc: Dtmc, steps: int, aliases: Ints | None) -> Chances:
+    if not at_horizon(dtmc.model, steps).any():
+        return steady_state.outcomes(dtmc, aliases)
     size, finals = dtmc.model.size, where(dtmc.model.is_final)
     matrix = dtmc.model.matrix.with_edges(finals, finals, _ones(len(finals)), size)
     starts = [ints([start]) for start in dtmc.starts]
@@ -87,12 +74,13 @@ def after(dtmc: Dtmc, steps: int) -> steady_state.Chances:
         return [value for flow in flows for value in arithmetic.flow(flow)]
 
     keys = [(position, i) for position, flow in enumerate(flows) for i in flow.wanted.tolist()]
-    return dict(zip(keys, dtmc.ask(question), strict=True))
+    return dtmc.ask_by_state(keys, question, aliases)
 
 
-def _arrivals(dtmc: Dtmc, ends: Flags, steps: int, is_cumulative: bool, trail: bool) -> Flow:
+def _arrivals(dtmc: Dtmc, steps: int, is_cumulative: bool, trail: bool) -> Flow:
     """From the first start. What ends at a step is in the bank one step later."""
-    size, matrix = dtmc.model.size, _with_bank(dtmc, Amounts.one_where(ends), is_cumulative)
+    size, ends = dtmc.model.size, Amounts.one_where(dtmc.model.is_final)
+    matrix = _with_bank(dtmc, ends, is_cumulative)
     if dtmc.graph.is_acyclic and not trail:
         steps = min(steps, size)
     return Flow(
@@ -102,7 +90,7 @@ def _arrivals(dtmc: Dtmc, ends: Flags, steps: int, is_cumulative: bool, trail: b
 
 def ended(dtmc: Dtmc, steps: int, is_cumulative: bool) -> Sequence[Found]:
     """The chance to end at exactly this step, or by it."""
-    flow = _arrivals(dtmc, dtmc.model.is_final, steps, is_cumulative, False)
+    flow = _arrivals(dtmc, steps, is_cumulative, False)
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         return arithmetic.flow(flow)
@@ -115,7 +103,24 @@ def endings(dtmc: Dtmc, steps: int) -> Sequence[Finite]:
     """The chance to end at each step, and then the chance to end by each."""
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        chances = arithmetic.flow(_arrivals(dtmc, dtmc.model.is_final, steps, False, True))[1:]
+        chances = arithmetic.flow(_arrivals(dtmc, steps, False, True))[1:]
         return [*chances, *itertools.accumulate(chances)]
 
     return dtmc.ask(question)
+
+
+def in_doubles(model: Model) -> Iterator[Floats]:
+    """The chance of each state at each step. What comes to a final state is there for one step.
+
+    These are sums of products of chances, so nothing cancels, and their relative error is at most a
+    rounding for each operation: far less than a pixel.
+    """
+    from scipy.sparse import csr_matrix
+
+    matrix = model.matrix
+    arrays = matrix.table.doubles[matrix.chances], matrix.graph.indices, matrix.graph.indptr
+    step = csr_matrix(arrays, shape=(model.size, model.size), copy=True).T.tocsr()
+    at = flagged(model.size, model.initial[:1]).astype(np.float64)
+    while True:
+        yield at
+        at = step @ at

@@ -5,19 +5,18 @@ It needs no guess, and keeps a value only while an earlier state still needs it.
 
 from __future__ import annotations
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.ratios import Ratio
-from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, zeros
+from exactprob.kernels.arrays import NONE, Ints, flagged, zeros
 from exactprob.linear.exact.substitution import last_uses, mean, watch
 from exactprob.linear.weights import Quotient, WeighedRows, splitter
 from exactprob.progress import Task
 from exactprob.solvers.mdp.game import StochasticGame
-from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.mdp.problem import Optimal
+from exactprob.solvers.mdp.signs import Sample, witnesses_in
 
 
-def induct(
-    game: StochasticGame, sample: Sample, wanted: Ints
-) -> tuple[Ints, Flags, dict[int, Ratio]]:
-    """A policy, the choices that tie with it, and the wanted values."""
+def induct(game: StochasticGame, sample: Sample, wanted: Ints) -> Optimal:
     ring, graph, moves = sample.ring, game.topology.states, game.topology.moves.data
     rows, reward = WeighedRows(game.matrix, ring), splitter(game.rewards.table, ring)
     rewards, opposed, last_use = (
@@ -27,6 +26,7 @@ def induct(
     )
     policy, ties = zeros(game.size), flagged(game.matrix.size)
     values: dict[int, Quotient] = {}
+    witnesses: list[Element] = []
     with Task("finding the best moves", game.size) as task:
         for done, state in enumerate(graph.sccs.order.tolist()):
             worths, read = [], []
@@ -38,6 +38,8 @@ def induct(
                 worths.append(Ratio(ring, *worth))
                 read += targets
             best = _best(worths, -1 if opposed[state] else 1, sample)
+            if ring.symbols:  # Only the comparisons with the best one need to last.
+                witnesses += witnesses_in(sample.weigh(x - worths[best[0]]) for x in worths)
             policy[state] = moves[state] + best[0]
             for at in best:
                 ties[moves[state] + at] = True
@@ -49,17 +51,14 @@ def induct(
             for j in read:
                 if last_use[j] == done:
                     values.pop(j, None)
-    return policy, ties, {state: Ratio(ring, *values[state]) for state in wanted.tolist()}
+    known = {state: Ratio(ring, *values[state]) for state in wanted.tolist()}
+    return Optimal(policy, ties, known, witnesses)
 
 
 def _best(worths: list[Ratio], side: int, sample: Sample) -> list[int]:
-    kept, best = len(sample.witnesses), [0]
+    best = [0]
     for at in range(1, len(worths)):
-        sign = side * sample.weigh(worths[at] - worths[best[0]])[0]
+        sign = side * sample.weigh(worths[at] - worths[best[0]]).sign
         if sign >= 0:
             best = [at] if sign else [*best, at]
-    if sample.ring.symbols and best[0]:  # Only the comparisons with the best one need to last.
-        del sample.witnesses[kept:]
-        for worth in worths:
-            sample.weigh(worth - worths[best[0]])
     return best

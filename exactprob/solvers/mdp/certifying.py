@@ -6,6 +6,7 @@ import contextlib
 
 import numpy as np
 
+from exactprob.algebra.elements import Element
 from exactprob.algebra.ratios import Ratio
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Flags, Floats, Ints, Signs, counting, flagged, joined, where
@@ -16,17 +17,18 @@ from exactprob.linear.verified.floats import DOUBLES, Imprecise
 from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.guessing import Rounded, signs_beyond
 from exactprob.solvers.mdp.policy_iteration import OPPONENT, PLAYER, Verdict
-from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.mdp.signs import Sample, witnesses_in
 from exactprob.sparse.graph import Graph
 
 
 class Proof:
-    """The evidence on a proper policy. `known` keeps the exact values found along the way."""
+    """The evidence on a proper policy. It keeps the exact values found, and their witnesses."""
 
     def __init__(self, game: StochasticGame, policy: Ints, sample: Sample) -> None:
         self._game, self._sample = game, sample
         self.system = game.follow(policy)
         self.known: dict[int, Ratio] = {}
+        self.witnesses: list[Element] = []
         count = game.matrix.size
         self._signs: Signs = np.zeros(count, np.int8)
         self._merits: Floats = np.zeros(count, np.float64)
@@ -54,7 +56,6 @@ class Proof:
 
     def verdict(self, wanted: Ints) -> Verdict:
         """Each doubtful choice becomes one more unknown, so that equal ones merge with the rest."""
-        self._sample.witnesses = []
         doubtful = where(self.doubtful)
         if len(doubtful) and not self._can_improve_already():
             game, size, count = self._game, self._game.size, len(doubtful)
@@ -78,16 +79,20 @@ class Proof:
         distinct, numbers = np.unique(keys, return_inverse=True)
         pairs = (divmod(key, len(values)) for key in distinct.tolist())
         weighed = [self._sample.weigh(values[worth] - values[owner]) for worth, owner in pairs]
-        self._signs[choices[differ]] = np.array([sign for sign, _ in weighed], np.int8)[numbers]
-        self._merits[choices[differ]] = np.array([size for _, size in weighed], np.float64)[numbers]
+        self._signs[choices[differ]] = np.array([x.sign for x in weighed], np.int8)[numbers]
+        self._merits[choices[differ]] = np.array([x.size for x in weighed], np.float64)[numbers]
+        self.witnesses += witnesses_in(weighed)
 
     def _value_signs(self, states: Ints) -> Signs:
-        return value_signs(self.system, states, self._sample)
+        signs, witnesses = value_signs(self.system, states, self._sample)
+        self.witnesses += witnesses
+        return signs
 
 
-def value_signs(system: LinearSystem, states: Ints, sample: Sample) -> Signs:
+def value_signs(system: LinearSystem, states: Ints, sample: Sample) -> tuple[Signs, list[Element]]:
     numbers, values = exact.solve(system, states, sample.ring)
-    return np.array([sample.weigh(value)[0] for value in values], np.int8)[numbers]
+    weights = list(map(sample.weigh, values))
+    return np.array([x.sign for x in weights], np.int8)[numbers], witnesses_in(weights)
 
 
 def uses_floats(game: StochasticGame, sample: Sample) -> bool:

@@ -30,8 +30,8 @@ from exactprob.linear.verified.floats import DOUBLES, FloatFormat, Imprecise
 from exactprob.model.topology import Topology
 from exactprob.solvers.mdp.game import StochasticGame, carried
 from exactprob.solvers.mdp.guessing import Rounded, guess
-from exactprob.solvers.mdp.optimum import Optimum
-from exactprob.solvers.modes import Enclosed, Finite
+from exactprob.solvers.mdp.problem import Solution
+from exactprob.solvers.modes import Enclosed, Found
 
 _BONUS, _LEAST_BONUS = 8, 50
 _MOST_ROUNDS, _SWEEPS_IN_A_ROUND = 20, 30
@@ -39,9 +39,8 @@ _MOST_ROUNDS, _SWEEPS_IN_A_ROUND = 20, 30
 
 def upper_bounds(game: StochasticGame, policy: Ints, precision: FloatFormat) -> Bounds:
     """For a game with no opponent. Where no reward can be reached, the bound is exactly 0."""
-    alive = (
-        game.topology.states.reversed[0].search(game.topology.owners[~game.is_free]).levels != NONE
-    )
+    earning = game.topology.owners[~game.is_free]
+    alive = game.topology.states.reversed[0].search(earning).levels != NONE
     smaller, leaders = _without_idle_loops(game)
     if smaller is not game:
         policy = guess(smaller, precision)
@@ -111,20 +110,20 @@ class _Sandwich(NamedTuple):
     precision: FloatFormat
 
 
-class Bounded:
+class Bounded(Solution):
     """The precision rises when a state is asked about whose enclosure is too wide.
 
     The policy may then change, to one that attains the narrower enclosures.
     """
 
     def __init__(
-        self, game: StochasticGame, mode: Enclosed, side: int, exactly: Callable[[], Optimum]
+        self, game: StochasticGame, mode: Enclosed, side: int, exactly: Callable[[], Solution]
     ) -> None:
         self._game, self._mode, self._side, self._exactly = game, mode, side, exactly
         self._precisions = mode.precisions()
         self._latest: _Sandwich | None = None
         self._policy: Ints | None = None
-        self._exact: Optimum | None = None
+        self._exact: Solution | None = None
         self._ties: Flags | None = None
         self._lock = threading.RLock()
 
@@ -178,7 +177,7 @@ class Bounded:
             self._precisions = iter(())  # No precision narrows an enclosure of exactly 0 enough.
         return None
 
-    def values(self, states: Ints) -> Sequence[Finite]:
+    def values(self, states: Ints) -> Sequence[Found]:
         with self._lock:
             while self._exact is None:
                 with contextlib.suppress(Imprecise):

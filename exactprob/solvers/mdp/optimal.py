@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from exactprob.algebra.elements import Element
 from exactprob.errors import LimitError
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, where
 from exactprob.limits import advice
@@ -14,9 +15,9 @@ from exactprob.solvers.mdp import infinite_values, two_player
 from exactprob.solvers.mdp.certifying import uses_floats, value_signs
 from exactprob.solvers.mdp.enclosing import Bounded
 from exactprob.solvers.mdp.game import StochasticGame, carried
-from exactprob.solvers.mdp.optimum import Optimum, Proved, optimise
+from exactprob.solvers.mdp.optimum import Proved, optimise
 from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
-from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.mdp.signs import Sample, Validity
 from exactprob.solvers.modes import Enclosed, Found, Mode, Undefined
 
 
@@ -26,7 +27,7 @@ def solve(
     game = problem.game()
     loops = infinite_values.loops_that_matter(game)
     if loops is None:
-        return _FiniteSolution(_solve_finite(problem, game, mode, sample, hint))
+        return _solve_finite(problem, game, mode, sample, hint)
     if game.has_opponent:
         return two_player.solve(problem, mode, sample, hint, solve)
     found = infinite_values.analyse(game, loops, sample)
@@ -44,8 +45,8 @@ def _solve_finite(
     sample: Sample,
     hint: Ints | None,
     needs_proof: bool = False,
-) -> Optimum:
-    def exactly() -> Optimum:
+) -> Solution:
+    def exactly() -> Solution:
         try:
             found = optimise(game, sample, ints([problem.start]), hint, problem.is_timed)
         except LimitError as error:
@@ -59,42 +60,32 @@ def _solve_finite(
     return exactly()
 
 
-class _FiniteSolution:
-    def __init__(self, solution: Optimum) -> None:
-        self.values, self.moves = solution.values, solution.moves
-
-    def objection(self, state: int) -> None:
-        return None
-
-
-class _InfiniteSolution:
+class _InfiniteSolution(Solution):
     def __init__(
         self,
         problem: TotalRewardProblem,
         game: StochasticGame,
         found: infinite_values.InfiniteValues,
-        solution: Optimum,
+        solution: Solution,
         sample: Sample,
     ) -> None:
-        self._problem, self._topology, self._found, self._solution = (
-            problem,
-            game.topology,
-            found,
-            solution,
-        )
+        self._problem, self._topology = problem, game.topology
+        self._found, self._solution = found, solution
         self._latest: tuple[Ints, tuple[Ints, Flags]] | None = None
         marks, owners = found.marks, game.topology.owners
         up, down = (game.matrix.graph.leads_to(marks == sign) for sign in (1, -1))
         open_ = (marks <= 0)[owners]
         self._mixed = up & down & open_
         self._ties = ((marks > 0)[owners] & up & ~down) | (marks < 0)[owners]
-        self._causes = game.topology.having(self._mixed) | self._harmful_swings(game, sample)
+        harmful, witnesses = self._harmful_swings(game, sample)
+        self._causes = game.topology.having(self._mixed) | harmful
+        self.validity = Validity(solution.validity.witnesses, found.witnesses + witnesses)
         # A state that may lead to an undefined one is undefined, unless it can surely gain.
         self._undefined = self._causes
         if self._causes.any():
             self._undefined = game.topology.attract(self._causes, open_).reached
 
-    def _harmful_swings(self, game: StochasticGame, sample: Sample) -> Flags:
+    def _harmful_swings(self, game: StochasticGame, sample: Sample) -> tuple[Flags, list[Element]]:
         """Circling for ever collects value(start) - value(now), which never settles.
 
         That can beat the best exit if some value on the loop is negative.
@@ -103,13 +94,12 @@ class _InfiniteSolution:
         swinging = (self._found.swinging != NONE) & (not game.must_end)
         harmful: Flags = swinging & (marks < 0)
         states = where(swinging & (marks == 0))
-        if len(states):
-            witnesses, sample.witnesses = sample.witnesses, []
-            system = finite.follow(self._solution.moves(states)[0])
-            harmful[states[value_signs(system, states, sample) < 0]] = True
-            sample.may_jump()
-            sample.witnesses = witnesses
-        return harmful
+        if not len(states):
+            return harmful, []
+        system = finite.follow(self._solution.moves(states)[0])
+        signs, witnesses = value_signs(system, states, sample)
+        harmful[states[signs < 0]] = True
+        return harmful, witnesses
 
     def values(self, states: Ints) -> Sequence[Found]:
         marks = self._found.marks[states] * self._problem.side

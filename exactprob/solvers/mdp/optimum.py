@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Protocol
 
 from flint import fmpq
 
@@ -19,20 +18,14 @@ from exactprob.solvers.mdp.certifying import Proof, uses_floats
 from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.guessing import guess
 from exactprob.solvers.mdp.policy_iteration import improve
-from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.mdp.problem import Optimal, Solution
+from exactprob.solvers.mdp.signs import Sample, Validity
 from exactprob.solvers.modes import Exactly, Finite, Mode, finished
 
 # A game with no cycles that needs this many rounds is quicker to solve from its end.
 _ROUNDS_BEFORE_INDUCTION = 6
 # After this many requests for values that are not at hand, all of them are found in one solve.
 _REQUESTS_BEFORE_ALL = 3
-
-
-class Optimum(Protocol):
-    def values(self, states: Ints) -> Sequence[Finite]: ...
-
-    def moves(self, states: Ints) -> tuple[Ints, Flags]:
-        """A policy and the choices that tie with it, good for these states at least."""
 
 
 @without_collections()
@@ -42,8 +35,7 @@ def optimise(
     wanted: Ints,
     hint: Ints | None = None,
     is_timed: bool = False,
-) -> tuple[Ints, Flags, dict[int, Ratio]]:
-    """A best policy, the choices that tie with it, and any wanted values found on the way."""
+) -> Optimal:
     is_acyclic = game.topology.states.is_acyclic
     if is_acyclic and not uses_floats(game, sample):
         return induct(game, sample, wanted)
@@ -61,7 +53,7 @@ def optimise(
         verdict = proof.verdict(wanted)
         if not improve(game, policy, verdict):
             break
-    return policy, verdict.signs == 0, proof.known
+    return Optimal(policy, verdict.signs == 0, proof.known, proof.witnesses)
 
 
 def _is_heavy(proof: Proof) -> bool:
@@ -72,19 +64,15 @@ def _is_heavy(proof: Proof) -> bool:
     return lumped is None or 10 * lumped.system.matrix.size > proof.system.matrix.size
 
 
-class Proved:
+class Proved(Solution):
     """Once the policy is proved, a value is a question about its chain, in any mode."""
 
     def __init__(
-        self,
-        game: StochasticGame,
-        sample: Sample,
-        mode: Mode,
-        side: int,
-        found: tuple[Ints, Flags, dict[int, Ratio]],
+        self, game: StochasticGame, sample: Sample, mode: Mode, side: int, found: Optimal
     ) -> None:
         self._game, self._ring, self._mode, self._side = game, sample.ring, mode, side
-        self._policy, self._ties, known = found
+        self._policy, self._ties, known, witnesses = found
+        self.validity = Validity(witnesses)
         self._values: dict[int, Finite] = {}
         self._requests = 0
         if isinstance(mode, Exactly):

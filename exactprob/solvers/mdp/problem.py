@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import abc
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+import numpy as np
 from flint import fmpq
 
+from exactprob.algebra.elements import Element
+from exactprob.algebra.ratios import Ratio
 from exactprob.algebra.rings import ring_in
+from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import Flags, Ints
 from exactprob.model.model import Model
 from exactprob.solvers.mdp.game import StochasticGame
-from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.mdp.signs import Sample, Validity
 from exactprob.solvers.modes import Found, Undefined
 from exactprob.sparse.values import Amounts
 
@@ -28,8 +33,18 @@ class TotalRewardProblem(NamedTuple):
     opposed: Flags
     side: int
     costly: bool
-    start: int
     is_timed: bool = False
+
+    @property
+    def start(self) -> int:
+        return int(self.model.initial[0])
+
+    def discounted(self, discount: Quantity) -> TotalRewardProblem:
+        return self._replace(
+            model=self.model.discounted(discount),
+            rewards=self.rewards.followed_by(Amounts.zero(1)),
+            opposed=np.append(self.opposed, False),
+        )
 
     def sample(self, point: fmpq | None = None) -> Sample:
         symbols = {*self.model.matrix.table.ring.symbols, *self.rewards.table.ring.symbols}
@@ -44,10 +59,25 @@ class TotalRewardProblem(NamedTuple):
         )
 
 
-class Solution(Protocol):
+class Optimal(NamedTuple):
+    """A best policy, the choices that tie with it, and any wanted values found on the way."""
+
+    policy: Ints
+    ties: Flags
+    known: dict[int, Ratio]
+    witnesses: list[Element]
+
+
+class Solution(abc.ABC):
+    validity = Validity()
+
+    @abc.abstractmethod
     def values(self, states: Ints) -> Sequence[Found]: ...
 
+    @abc.abstractmethod
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
         """A policy and the best choices, good for these states at least."""
 
-    def objection(self, state: int) -> Undefined | None: ...
+    def objection(self, state: int) -> Undefined | None:
+        """Why the state has no value, if it has none."""
+        return None

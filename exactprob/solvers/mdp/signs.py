@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -11,46 +13,60 @@ from exactprob.algebra.ratios import Ratio
 from exactprob.algebra.rings import RationalFunction, Ring, Scalar
 
 
-class Sample:
-    """With a symbol, every sign is taken at one point, and its polynomial is kept as a witness.
+class Validity(NamedTuple):
+    """A solution in a symbol holds for as long as none of these polynomials changes its sign.
 
-    The solution holds for as long as no witness changes its sign. Where one of the `jumps` does,
-    the value may not even be continuous.
+    Where one of the `jumps` does, the value may not even be continuous.
     """
 
-    def __init__(self, ring: Ring, point: fmpq | None = None) -> None:
-        self.ring, self.point = ring, point
-        self.witnesses: list[Element] = []
-        self.jumps: list[Element] = []
+    witnesses: Sequence[Element] = ()
+    jumps: Sequence[Element] = ()
+
+
+class Weight(NamedTuple):
+    """A sign, about the logarithm of the size, and the polynomial that has the sign, if any."""
+
+    sign: int
+    size: float
+    witnesses: Sequence[Element] = ()
+
+
+class Sample(NamedTuple):
+    """With a symbol, every sign is taken at one point."""
+
+    ring: Ring
+    point: fmpq | None = None
 
     def _at_point(self, value: Scalar) -> fmpq:
         if not isinstance(value, RationalFunction):
             return value
         assert self.point is not None
-        self.witnesses.append(value.num)
         return value.ring.at(value.num, self.point) / value.ring.at(value.den, self.point)
 
     def sign(self, value: Scalar) -> int:
         there = self._at_point(value)
         return int(there > 0) - int(there < 0)
 
-    def weigh(self, ratio: Ratio) -> tuple[int, float]:
-        """The sign, and about the logarithm of the size."""
+    def weigh(self, ratio: Ratio) -> Weight:
         if not ratio.num:
-            return 0, 0
+            return Weight(0, 0)
+        witnesses: list[Element] = []
         if self.ring.symbols:
-            there = self._at_point(ratio.reduced())
-            num, den = there.p, there.q
+            there = self._at_point(value := ratio.reduced())
+            num, den, witnesses = there.p, there.q, witnesses_of([value])
         else:
             num, den = integer(ratio.num), integer(ratio.den)
         if not num:
-            return 0, 0
-        return 1 if (num > 0) == (den > 0) else -1, _log(num) - _log(den)
+            return Weight(0, 0, witnesses)
+        return Weight(1 if (num > 0) == (den > 0) else -1, _log(num) - _log(den), witnesses)
 
-    def may_jump(self) -> None:
-        """The witnesses so far decided whether a total is finite."""
-        self.jumps += self.witnesses
-        self.witnesses = []
+
+def witnesses_of(values: Iterable[object]) -> list[Element]:
+    return [value.num for value in values if isinstance(value, RationalFunction)]
+
+
+def witnesses_in(weights: Iterable[Weight]) -> list[Element]:
+    return [witness for weight in weights for witness in weight.witnesses]
 
 
 def _log(number: Element) -> float:

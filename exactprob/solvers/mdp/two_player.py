@@ -25,7 +25,7 @@ from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.guessing import guess
 from exactprob.solvers.mdp.optimum import optimise
 from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
-from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.mdp.signs import Sample, Validity, witnesses_of
 from exactprob.solvers.modes import Exactly, Found, Mode, Undefined
 from exactprob.sparse.values import Amounts, ValueTable
 
@@ -44,12 +44,18 @@ class _Reply(NamedTuple):
     values: Sequence[Found]
 
 
-class TwoPlayerSolution:
+class TwoPlayerSolution(Solution):
     def __init__(self, policy: Ints, replies: Sequence[_Reply], valued: Solution) -> None:
         self._policy, self._replies, self._valued = policy, replies, valued
         tied = [reply.choices[reply.play.moves(counting(len(policy)))[1]] for reply in replies]
         count = 1 + max(int(reply.choices.max()) for reply in replies)
         self._ties = flagged(count, np.concatenate(tied))
+        # Formulas that meet only at the sample mark it as a breakpoint.
+        gaps = witnesses_of(map(_gap, replies[0].values, replies[1].values))
+        first, second = (reply.play.validity for reply in replies)
+        self.validity = Validity(
+            [*first.witnesses, *second.witnesses, *gaps], [*first.jumps, *second.jumps]
+        )
 
     def objection(self, state: int) -> Undefined | None:
         values = (reply.values[state] for reply in self._replies)
@@ -73,12 +79,8 @@ def solve(
         replies = [_reply(problem, policy, fixed, sample, alone) for fixed in (True, False)]
         pairs = list(zip(replies[0].values, replies[1].values, strict=True))
         defined = [pair for pair in pairs if not any(isinstance(x, Undefined) for x in pair)]
-        gaps = [pair for pair in defined if pair[0] != pair[1]]
-        if hint is not None:  # Formulas that meet only at the sample mark it as a breakpoint.
-            sample.witnesses += [
-                x.num for a, b in gaps if isinstance(x := _gap(a, b), RationalFunction)
-            ]
-        elif gaps or (len(defined) < len(pairs) and not is_last):
+        is_met = all(first == second for first, second in defined)
+        if hint is None and not (is_met and (is_last or len(defined) == len(pairs))):
             continue
         valued = replies[0].play
         if not isinstance(mode, Exactly):
@@ -137,12 +139,8 @@ def _discounted(problem: TotalRewardProblem, bits: int) -> StochasticGame:
         moving, hair = where(~model.matrix.graph.is_empty), fmpq(1, 2 ** (bits // 2))
         raised = ValueTable(rewards.table[number] + hair for number in range(len(rewards.table)))
         rewards = rewards.replaced(moving, Amounts(rewards.numbers[moving], raised))
-    return problem._replace(
-        model=model.discounted(1 - fmpq(1, 2**bits)),
-        rewards=rewards.followed_by(Amounts.zero(1)),
-        opposed=np.append(problem.opposed, False),
-        costly=False,
-    ).game()
+    endless_is_free = problem._replace(rewards=rewards, costly=False)
+    return endless_is_free.discounted(1 - fmpq(1, 2**bits)).game()
 
 
 def _reply(
@@ -161,8 +159,5 @@ def _reply(
         opposed=flagged(model.size),
         side=problem.side if is_opponent_fixed else -problem.side,
     )
-    own = Sample(sample.ring, sample.point)
-    play = alone(alone_problem, Exactly(), own)
-    sample.witnesses += own.witnesses
-    sample.jumps += own.jumps
+    play = alone(alone_problem, Exactly(), sample)
     return _Reply(alone_problem, where(kept), play, play.values(counting(model.size)))

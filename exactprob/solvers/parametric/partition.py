@@ -24,7 +24,7 @@ from exactprob.progress import Task
 from exactprob.solvers.mdp import optimal
 from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
 from exactprob.solvers.modes import Exactly
-from exactprob.solvers.parametric.regions import Valuation, at_point, chosen, formulas_in
+from exactprob.solvers.parametric.regions import Valuation, at_point, chosen, formulas_in, near
 
 _UNIT = fmpq(0), fmpq(1)
 _TRIES_WHERE_UNDEFINED = 3
@@ -104,13 +104,12 @@ class Partition:
 
     def values_near(self, point: fmpq) -> tuple[Valuation, Valuation] | None:
         """The formulas' values around a point, and at it; None if the game is not valid there."""
-        values = {formula: formula.value_near(point) for formula in self._formulas}
-        near = {f: x for f, x in values.items() if x is not None and not isinstance(x, float)}
-        there = at_point(near, {self.symbol: point})
-        if len(there) < len(values):
+        around = near(self._formulas, point)
+        there = at_point(around, {self.symbol: point})
+        if len(there) < len(self._formulas):
             return None
         is_negative = any(isinstance(x := there[f], fmpq) and x < 0 for f in self._chances)
-        return None if is_negative else (near, there)
+        return None if is_negative else (around, there)
 
     def _stretch(self, low: Real, high: Real) -> Stretch | None:
         undefined, start = 0, self.problem.start
@@ -122,11 +121,11 @@ class Partition:
                 if (undefined := undefined + 1) < _TRIES_WHERE_UNDEFINED:
                     continue
                 raise UndefinedError(f"at {self.symbol} = {describe(point)}, {objection.reason}")
-            near = with_values(self.problem, values[0])
-            sample, hint = near.sample(point), suggested.moves(counting(near.model.size))[0].copy()
-            play = optimal.solve(near, Exactly(), sample, hint)
-            jumps = set(self._zeros(sample.jumps))
-            ends = {low, high} | jumps | set(self._zeros(sample.witnesses))
+            around = with_values(self.problem, values[0])
+            hint = suggested.moves(counting(around.model.size))[0].copy()
+            play = optimal.solve(around, Exactly(), around.sample(point), hint)
+            jumps = set(self._zeros(play.validity.jumps))
+            ends = {low, high} | jumps | set(self._zeros(play.validity.witnesses))
             if point not in ends:
                 self.jumps |= jumps
                 line = roots.ascending([*ends, point])

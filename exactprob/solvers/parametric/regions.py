@@ -6,14 +6,16 @@ the graph changes, and the answer may jump: with one symbol those points are sol
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, cast
 
 from flint import fmpq
 
 from exactprob.algebra.elements import univariate
 from exactprob.algebra.rings import (
+    INTEGERS,
     RationalFunction,
     Scalar,
     ring_of,
@@ -25,13 +27,12 @@ from exactprob.errors import InputError, brief
 from exactprob.formulas.chances import describe_quantity
 from exactprob.formulas.conditions import Guard, both, restrict, where
 from exactprob.formulas.piecewise import Case, Piecewise, Value, assemble, combinations, plain
-from exactprob.kernels.arrays import Ints
 from exactprob.model.model import Model
 from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.modes import Exactly, Found, Undefined
-from exactprob.sparse.values import Amounts, ValueTable
+from exactprob.solvers.modes import Exactly, Found, Mode, Undefined
+from exactprob.solvers.objective import Chances, Objective, R, Values
+from exactprob.sparse.values import ValueTable
 
-Key = TypeVar("Key", bound=Hashable)
 # The value that each formula of a game has in some region.
 Valuation = Mapping[Piecewise, Scalar]
 
@@ -58,48 +59,49 @@ def as_value(result: Found) -> Value | Piecewise:
     return result
 
 
-def ask(
+def evaluate(
     model: Model,
-    starts: Ints,
-    amounts: Amounts,
-    symbols: Sequence[str],
-    question: Callable[[Dtmc, Amounts], Mapping[Key, Found]],
-    continuous: bool,
-) -> dict[Key, Found]:
-    """A key that a region's results lack is 0 there.
-
-    A `continuous` answer is a polynomial in the chances, and holds where they are zero too.
-    """
-    results = []
-    for guard, valuation, _ in _regions(model, amounts.table, continuous):
+    objective: Objective[R],
+    mode: Mode,
+    solver: Callable[[Dtmc, Objective[R]], Values | Chances],
+) -> Values | Chances:
+    """Solve in each region of the symbols, if there are any. A state that one lacks is 0 there."""
+    if not model.symbols:
+        return solver(Dtmc(model, mode, INTEGERS), objective)
+    tables = [amounts.table for amounts in objective.amounts.values()]
+    is_continuous = objective.is_continuous(model.matrix.graph.is_acyclic)
+    guards, results = [], []
+    for guard, valuation, _ in _regions(model, tables, is_continuous):
         there = model.with_chances(chosen(model.matrix.table, valuation))
-        dtmc = Dtmc(there, starts, Exactly(), ring_of(valuation.values()))
+        own = objective.with_tables(functools.partial(chosen, valuation=valuation))
         try:
-            results.append(
-                (guard, question(dtmc, amounts._replace(table=chosen(amounts.table, valuation))))
-            )
+            results.append(solver(Dtmc(there, Exactly(), ring_of(valuation.values())), own))
         except ZeroDivisionError:
             raise _impossible(model) from None
-    keys = dict.fromkeys(key for _, found in results for key in found)
-    return {
-        key: _joined(symbols, [(g, found.get(key, fmpq(0))) for g, found in results])
-        for key in keys
-    }
+        guards.append(guard)
+    if isinstance(results[0], dict):
+        spreads = cast(list[Chances], results)
+        keys = dict.fromkeys(key for found in spreads for key in found)
+        return {
+            k: _joined(model.symbols, guards, [x.get(k, fmpq(0)) for x in spreads]) for k in keys
+        }
+    columns = zip(*cast(list[Values], results), strict=True)
+    return [_joined(model.symbols, guards, column) for column in columns]
 
 
-def _joined(symbols: Sequence[str], results: Sequence[tuple[Guard, Found]]) -> Found:
+def _joined(symbols: Sequence[str], guards: Sequence[Guard], results: Sequence[Found]) -> Found:
     cases: list[tuple[Guard | None, Value]] = []
-    for guard, result in results:
+    for guard, result in zip(guards, results, strict=True):
         if not isinstance(result, Undefined):
             value = as_value(result)
             function = value if isinstance(value, Piecewise) else plain(value)
             cases += [(both(guard, inner), part) for inner, part in function.cases]
-    return assemble(symbols, cases) if cases else results[0][1]
+    return assemble(symbols, cases) if cases else results[0]
 
 
-def _regions(model: Model, amounts: ValueTable, continuous: bool) -> list[Region]:
+def _regions(model: Model, amounts: list[ValueTable], continuous: bool) -> list[Region]:
     regions: list[Region] = []
-    formulas, varying = formulas_in(model.matrix.table, amounts), formulas_in(model.matrix.table)
+    formulas, varying = formulas_in(model.matrix.table, *amounts), formulas_in(model.matrix.table)
     for guard, values in combinations(formulas):
         valuation = {
             f: x for f, x in zip(formulas, values, strict=True) if not isinstance(x, float)
@@ -120,6 +122,12 @@ def _regions(model: Model, amounts: ValueTable, continuous: bool) -> list[Region
 
 def _is_possible(guard: Guard) -> bool:
     return Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
+
+
+def near(formulas: Sequence[Piecewise], point: fmpq) -> Valuation:
+    """The finite values that formulas in one symbol have around a point."""
+    values = {formula: formula.value_near(point) for formula in formulas}
+    return {f: x for f, x in values.items() if x is not None and not isinstance(x, float)}
 
 
 def at_point(valuation: Valuation, point: Mapping[str, Scalar]) -> Valuation:

@@ -1,0 +1,101 @@
+"""How a question about a chain is put to the solver, and its results are named."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from flint import fmpq
+
+from exactprob.algebra.rings import RationalFunction
+from exactprob.errors import InputError, LimitError, brief, note
+from exactprob.explore.source import Submodel, Test
+from exactprob.formulas.names import merge_symbols
+from exactprob.formulas.piecewise import Piecewise, plain
+from exactprob.kernels.arrays import counting, ints
+from exactprob.model.states import State
+from exactprob.questions.game import Game
+from exactprob.questions.views import AnyAnswer, as_answer
+from exactprob.solvers.modes import Exactly, Found, Undefined
+from exactprob.solvers.objective import Chances, Objective, Values
+
+# After `each`, an answer is a dictionary by start.
+One: TypeAlias = AnyAnswer | dict[State, AnyAnswer]
+ByState: TypeAlias = dict[State, AnyAnswer] | dict[State, dict[State, AnyAnswer]]
+
+
+class BaseChain(Game):
+    _until: tuple[Test, ...] = ()
+    _is_each = False
+    # The starts of `each`, unless they are the states that the game reaches.
+    _starts: tuple[State, ...] | None = None
+
+    def _explore(self, goal: Test | None = None, depth: int | None = None) -> Submodel:
+        starts: Sequence[State] = self._starts or [self._start]
+        tests = self._until if goal is None else (*self._until, goal)
+        if not self._is_each or self._starts:
+            return self._submodel(starts, tests, depth)
+        whole = self._submodel(starts, self._until, None)
+        self._warn_of_unreached(whole)
+        if goal is None and depth is None:
+            return whole.starting_at(counting(whole.model.size))
+        return self._submodel(whole.source.states(whole.model.origins), tests, depth)
+
+    def _warn_of_unreached(self, whole: Submodel) -> None:
+        if whole.model.size >= len(self._listed):
+            return
+        reached = set(whole.source.states(whole.model.origins))
+        missed = [state for state in self._listed if state not in reached]
+        note(
+            f"the start cannot reach {brief(missed)}, which each() leaves out; to get them, "
+            "name all the states, as in each(states)"
+        )
+
+    def _one(self, submodel: Submodel, objective: Objective[Values]) -> One:
+        found = self._solve(submodel.model, objective)
+        if not self._is_each:
+            return as_answer(found[0])
+        answers: dict[State, AnyAnswer] = {}
+        for start, result in zip(submodel.states(submodel.model.initial), found, strict=True):
+            if start not in answers and (self._starts or not isinstance(result, Undefined)):
+                answers[start] = as_answer(result)
+        return answers or as_answer(found[0])
+
+    def _by_state(self, submodel: Submodel, objective: Objective[Chances]) -> ByState:
+        found, initial = self._solve(submodel.model, objective), submodel.model.initial
+        spreads: list[dict[State, AnyAnswer]] = [{} for _ in initial]
+        keys = sorted(found)
+        for key, state in zip(keys, submodel.states(ints([i for _, i in keys])), strict=True):
+            spreads[key[0]][state] = as_answer(found[key])
+        if not self._is_each:
+            return spreads[0]
+        by_start: dict[State, dict[State, AnyAnswer]] = {}
+        for start, spread in zip(submodel.states(initial), spreads, strict=True):
+            by_start.setdefault(start, spread)
+        return by_start
+
+    def _explore_for_series(self, goal: Test | None = None) -> Submodel:
+        if not isinstance(self._mode, Exactly):
+            raise InputError("a formula is exact, so it does not go with modulo() or enclosed()")
+        try:
+            return self._explore(goal)
+        except LimitError as error:
+            raise LimitError(
+                "a game with infinitely many states has no such closed form, and this one may "
+                f"have: {error}"
+            ) from None
+
+
+def free_variable(taken: Sequence[str], wanted: str | None = None) -> str:
+    """The name of a generating function's variable, which is none of the game's symbols."""
+    if wanted in taken:
+        raise InputError(f"{wanted} is a symbol of the game; give the variable another name")
+    return wanted or "z" + "_" * max(map(len, taken), default=0)
+
+
+def as_series(result: Found, variable: str) -> Piecewise:
+    """A generating function. It is one in its variable even if it is constant."""
+    if not isinstance(result, Piecewise):
+        assert isinstance(result, (fmpq, RationalFunction))
+        result = plain(result)
+    return result._replace(symbols=merge_symbols([*result.symbols, variable]))

@@ -1,0 +1,185 @@
+"""What may be asked of a model. An objective is a value, over the model's numbers for its states.
+
+Each names the type of its result. Rewards stand beside the model, one for each choice, and that of
+a final state's empty choice is its payoff. Where a horizon is a name in place of a number, the
+result is the generating function, in that variable, of the results for all horizons.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypeVar
+
+from exactprob.formulas.reading import Quantity
+from exactprob.kernels.arrays import Flags, Floats, Ints
+from exactprob.model.model import symbols_in
+from exactprob.solvers.modes import Found
+from exactprob.sparse.values import Amounts, ValueTable
+
+if TYPE_CHECKING:
+    from exactprob.solvers.policies import Policy  # noqa: F401
+    from exactprob.solvers.total_distribution import Totals  # noqa: F401
+
+R = TypeVar("R")
+Same = TypeVar("Same", bound="_WithAmounts")
+# A value for each initial state.
+Values: TypeAlias = Sequence[Found]
+# A chance for each (position of an initial state, state), unless that is 0.
+Chances: TypeAlias = dict[tuple[int, int], Found]
+# To maximise is 1, and to minimise -1. A DTMC has no direction.
+Direction: TypeAlias = Literal[1, -1] | None
+
+
+@dataclass(frozen=True, eq=False)
+class _WithAmounts:
+    @property
+    def amounts(self) -> dict[str, Amounts]:
+        return {name: x for name, x in vars(self).items() if isinstance(x, Amounts)}
+
+    def with_tables(self: Same, change: Callable[[ValueTable], ValueTable]) -> Same:
+        changed = {name: x._replace(table=change(x.table)) for name, x in self.amounts.items()}
+        return replace(self, **changed)
+
+
+class Objective(_WithAmounts, Generic[R]):
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        listed = (value for amounts in self.amounts.values() for value in amounts.table.listed)
+        return symbols_in([*listed, getattr(self, "discount", None)])
+
+    def is_continuous(self, is_acyclic: bool) -> bool:
+        """Whether the result is a polynomial in the chances, and so holds where one is 0 too."""
+        return is_acyclic or getattr(self, "horizon", None) is not None
+
+
+@dataclass(frozen=True, eq=False)
+class TotalReward(Objective[Values]):
+    """The mean sum of the rewards. At the horizon a state pays its `terminal` amount.
+
+    Play that never ends gets its rewards. But if it is `costly`, it counts as plus infinity unless
+    its rewards are negative on average. The `opponent` chooses in these states, and wants the
+    opposite.
+    """
+
+    rewards: Amounts
+    terminal: Amounts | None = None
+    horizon: int | str | None = None
+    discount: Quantity | None = None
+    direction: Direction = None
+    opponent: Flags | None = None
+    costly: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Reachability(Objective[Values]):
+    """The chance to be at a goal at some step from `earliest` up to the horizon, having met no
+    state to avoid before it. If it `is_negated`, the chance that this does not happen.
+    """
+
+    goal: Flags
+    avoid: Flags | None = None
+    earliest: int = 0
+    horizon: int | str | None = None
+    discount: Quantity | None = None
+    direction: Direction = None
+    opponent: Flags | None = None
+    is_negated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Qualitative(Objective[Flags]):
+    """For each initial state, whether a chance is exactly 0, or 1. The graph alone says so."""
+
+    chance: Reachability
+    equals: int
+
+
+@dataclass(frozen=True, eq=False)
+class OptimalPolicy(Objective["Policy"]):
+    """The policy that attains an objective, and the values of all states."""
+
+    aim: Reachability | TotalReward
+
+
+class NonTermination(Objective[Values]):
+    """The chance never to come to a final state."""
+
+
+@dataclass(frozen=True, eq=False)
+class ConditionalDuration(Objective[Values]):
+    """The mean number of steps, given that play ends in one of these states."""
+
+    finals: Flags
+
+    def is_continuous(self, is_acyclic: bool) -> bool:
+        return False
+
+
+@dataclass(frozen=True, eq=False)
+class Moment(Objective[Values]):
+    """Of the total reward."""
+
+    rewards: Amounts
+    order: int
+
+
+@dataclass(frozen=True, eq=False)
+class Variance(Objective[Values]):
+    """Of the total reward."""
+
+    rewards: Amounts
+
+
+@dataclass(frozen=True, eq=False)
+class GeneratingFunction(Objective[Values]):
+    """The mean of variable^total, for whole rewards. An infinite total counts for nothing."""
+
+    rewards: Amounts
+    variable: str
+
+
+@dataclass(frozen=True, eq=False)
+class TotalDistribution(Objective["Totals"]):
+    """The chances of the values of the total reward, from the first initial state."""
+
+    rewards: Amounts
+
+
+@dataclass(frozen=True, eq=False)
+class Termination(Objective[Values]):
+    """From the first initial state, the chance to end "at" the horizon, or "by" it. A "table" has
+    the chance to end at each step, and then the chance to end by each.
+    """
+
+    horizon: int
+    kind: Literal["at", "by", "table"]
+
+
+@dataclass(frozen=True, eq=False)
+class Transient(Objective[Chances]):
+    """The chance of each state at the horizon; with none, of each final state in the end.
+
+    A state is counted as its `alias`, if there are aliases.
+    """
+
+    horizon: int | str | None
+    aliases: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SteadyState(Objective[Chances]):
+    """The long-run share of time in each state, or its alias."""
+
+    aliases: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class LongRunShare(Objective[Values]):
+    """The long-run share of time in some states together."""
+
+    states: Flags
+
+
+class Sketch(Objective[Iterator[Floats]]):
+    """For plots only: the chance of each state at each step, in doubles."""
