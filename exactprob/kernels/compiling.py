@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 import threading
 import types
 from collections.abc import Callable, Iterator
@@ -145,7 +146,7 @@ class Kernel(Generic[P, R]):
 
         function = _with_compiled_helpers(self._source, modular)
         signature = tuple(_numba_type(k, modular, function.__globals__) for k in self._kinds)
-        fields = [getattr(kind, "fields", None) for kind in signature]
+        fields = list(map(_field_names, signature))
         setting = _KERNEL_OPTIONS, _HELPER_OPTIONS, numba.config.BOUNDSCHECK, np.__version__
         key = caching.digest(
             [function.__module__, signature, fields, setting, *_fingerprint(self._source, modular)]
@@ -241,6 +242,12 @@ def _numba_type(kind: str, modular: bool, scope: dict[str, object]) -> object:
     }
     if kind in known:
         return known[kind]
-    record = cast(type, scope[kind])  # A named tuple of arrays.
+    record = cast(type, scope[kind])  # A named tuple of the kinds above, or of named tuples.
+    home = vars(sys.modules[record.__module__])
     fields = [getattr(field, "__forward_arg__", field) for field in record.__annotations__.values()]
-    return numba.BaseTuple.from_types([known[str(field)] for field in fields], record)
+    return numba.BaseTuple.from_types([_numba_type(str(f), modular, home) for f in fields], record)
+
+
+def _field_names(kind: object) -> list[object]:
+    """A numba type prints without them, but a kernel is compiled for their order."""
+    return [*getattr(kind, "fields", ()), *map(_field_names, getattr(kind, "types", ()))]

@@ -95,7 +95,8 @@ def _plan(graph: Graph, budget: float) -> Plan | None:
             begin, members = int(sccs.starts[scc]), sccs.members(scc)
             nodes, entries = _room(len(members), 2 * int(sccs.inner[scc]))
             cursor = np.zeros(5, np.int64)
-            _link(graph.indptr, graph.indices, members, place, begin, nodes, entries, cursor)
+            used = _link(graph.indptr, graph.indices, members, place, begin, nodes, entries)
+            cursor[_USED], cursor[_STAMP] = used, len(members)
             chosen, status = zeros(len(members)), _PAUSED
             while status != _DONE and work + cursor[_WORK] <= budget:
                 if status == _FULL:
@@ -169,9 +170,8 @@ def _link(
     begin: int,
     nodes: _Nodes,
     entries: _Entries,
-    cursor: Longs,
-) -> None:
-    """A row that is long for its SCC is left for last, as following it would cost the most."""
+) -> int:
+    """Counts the entries. A long row is left for last, as following it would cost the most."""
     size, used = len(members), 0
     longest = 64 + 10 * math.sqrt(size)
     for i in range(size):
@@ -187,7 +187,7 @@ def _link(
     for i in range(size):
         if nodes.bucket[i] != NONE:
             _enqueue(nodes, i)
-    cursor[_USED], cursor[_STAMP] = used, size
+    return used
 
 
 @helper

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable
-from typing import Protocol, TypeVar, cast
+from typing import NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpz_mat, fmpz_mod_poly_ctx, nmod_mat
@@ -17,11 +17,9 @@ from exactprob.kernels.arrays import SLICE, Longs, Modulus, Numbers, owners
 from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import multiply_add
 from exactprob.linear.stepping import Flow
-from exactprob.linear.value_iteration import Choices
-from exactprob.linear.verified.floats import as_choices
 from exactprob.numbers.balls import ball_precision
 from exactprob.progress import track
-from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.matrix import Csr, Matrix
 
 
 class _Addable(Protocol):
@@ -34,6 +32,15 @@ _Rows = list[list[Element]]
 
 # A bound nearer to 0 than this power of two is rounded outwards, to keep its fraction short.
 _LEAST_EXPONENT = -(2**22)
+
+
+class _Horner(NamedTuple):
+    """For Horner's rule: `vector` is the result so far, and `moved` is room for the next."""
+
+    start: Numbers
+    view: Numbers
+    vector: Numbers
+    moved: Numbers
 
 
 def power(
@@ -150,25 +157,20 @@ def _horner(
 ) -> tuple[Longs, list[int]]:
     """start * f(matrix), and the view of each partial result."""
     vector, moved = np.zeros(matrix.size, np.int64), np.zeros(matrix.size, np.int64)
-    seen, rows = np.array(coefficients, np.int64), as_choices(matrix)
+    seen, rows = np.array(coefficients, np.int64), matrix.csr
+    vectors = _Horner(start, view, vector, moved)
     stride = SLICE // (len(matrix.chances) + matrix.size) + 1
     for begin in track(range(0, len(seen), stride), "finding a recurrence", len(seen) / stride):
-        _horner_steps(table, start, view, vector, moved, seen[begin : begin + stride], rows, prime)
+        _horner_steps(table, vectors, seen[begin : begin + stride], rows, prime)
     return vector, seen.tolist()
 
 
 @Kernel
 def _horner_steps(
-    table: Numbers,
-    start: Numbers,
-    view: Numbers,
-    vector: Numbers,
-    moved: Numbers,
-    coefficients: Numbers,
-    rows: Choices,
-    modulus: Modulus,
+    table: Numbers, vectors: _Horner, coefficients: Numbers, rows: Csr, modulus: Modulus
 ) -> None:
     """Each coefficient is replaced by the view of the vector after it."""
+    start, view, vector, moved = vectors
     for k in range(len(coefficients)):
         for i in range(len(vector)):
             moved[i] = multiply_add(0, start[i], coefficients[k], modulus)

@@ -30,10 +30,12 @@ class _Pattern(NamedTuple):
 class _Factor(NamedTuple):
     """The current row, whose columns wait in a heap; and the finished rows of its SCC."""
 
+    row: Numbers
     marks: Ints
     heap: Ints
     indptr: Ints
     columns: Ints
+    upper: Numbers
 
 
 def solve(
@@ -45,17 +47,17 @@ def solve(
     widest = 1 if single else int((starts[1:] - starts[:-1]).max())
     place = order if single else positions(order, graph.size)
     pattern = _Pattern(graph.indptr, graph.indices, matrix.chances, order, starts, place)
-    factor = _Factor(zeros(widest), zeros(widest), zeros(widest + 1), zeros(4 * widest))
-    values, row = constants, np.zeros(widest, constants.dtype)
-    upper, cursor = np.zeros(4 * widest, constants.dtype), np.zeros(2, np.int64)
+    row, upper = np.zeros(widest, constants.dtype), np.zeros(4 * widest, constants.dtype)
+    factor = _Factor(row, zeros(widest), zeros(widest), zeros(widest + 1), zeros(len(upper)), upper)
+    values, cursor = constants, np.zeros(2, np.int64)
     with Task("eliminating unknowns", graph.size) as task:
         while True:
-            status = _eliminate(table, values, row, upper, pattern, factor, cursor, modulus)
+            status = _eliminate(table, values, pattern, factor, cursor, modulus)
             if status in (_DONE, _FAILED):
                 return values if status == _DONE else None
             if status == _FULL:
-                factor = factor._replace(columns=joined(factor.columns, factor.columns))
-                upper = np.concatenate([upper, upper])
+                columns, upper = joined(factor.columns, factor.columns), np.tile(upper, 2)
+                factor = factor._replace(columns=columns, upper=upper)
             task.update(int(cursor[1]))
 
 
@@ -76,11 +78,11 @@ def _solve_alone(
 
 
 @helper
-def _touch(row: Numbers, factor: _Factor, waiting: int, column: int, stamp: int) -> int:
+def _touch(factor: _Factor, waiting: int, column: int, stamp: int) -> int:
     """Make sure that the column is in the row. Gives the number of columns that wait."""
     if factor.marks[column] == stamp:
         return waiting
-    factor.marks[column], row[column] = stamp, 0
+    factor.marks[column], factor.row[column] = stamp, 0
     push(factor.heap, waiting, column)
     return waiting + 1
 
@@ -89,8 +91,6 @@ def _touch(row: Numbers, factor: _Factor, waiting: int, column: int, stamp: int)
 def _reduce_row(
     table: Numbers,
     values: Numbers,
-    row: Numbers,
-    upper: Numbers,
     pattern: _Pattern,
     factor: _Factor,
     begin: int,
@@ -99,6 +99,7 @@ def _reduce_row(
 ) -> int:
     """Write an unknown in terms of the later ones of its SCC. Gives the work, or 0 on failure."""
     i, own, stamp = pattern.order[position], position - begin, position + 1
+    row, upper = factor.row, factor.upper
     total, waiting, work = values[i], 0, 1
     for edge in range(pattern.indptr[i], pattern.indptr[i + 1]):
         j, chance = pattern.indices[edge], table[pattern.chances[edge]]
@@ -106,7 +107,7 @@ def _reduce_row(
         if column < 0:
             total = multiply_add(total, chance, values[j], modulus)
         else:
-            waiting = _touch(row, factor, waiting, column, stamp)
+            waiting = _touch(factor, waiting, column, stamp)
             row[column] = multiply_add(row[column], chance, 1, modulus)
     while waiting and factor.heap[0] < own:
         k = pop(factor.heap, waiting)
@@ -114,7 +115,7 @@ def _reduce_row(
         total = multiply_add(total, weight, values[pattern.order[begin + k]], modulus)
         for entry in range(factor.indptr[k], factor.indptr[k + 1]):
             column = factor.columns[entry]
-            waiting = _touch(row, factor, waiting, column, stamp)
+            waiting = _touch(factor, waiting, column, stamp)
             row[column] = multiply_add(row[column], weight, upper[entry], modulus)
         work += 1 + factor.indptr[k + 1] - factor.indptr[k]
     loops = factor.marks[own] == stamp and row[own] != 0
@@ -132,8 +133,6 @@ def _reduce_row(
 def _eliminate(
     table: Numbers,
     values: Numbers,
-    row: Numbers,
-    upper: Numbers,
     pattern: _Pattern,
     factor: _Factor,
     cursor: Longs,
@@ -141,7 +140,7 @@ def _eliminate(
 ) -> int:
     """Turn the constants in `values` into the unknowns, SCC by SCC and row by row."""
     scc, position, work, status = cursor[0], cursor[1], 0, _PAUSED
-    order, starts = pattern.order, pattern.starts
+    order, starts, upper = pattern.order, pattern.starts, factor.upper
     while work < SLICE // 4 and status == _PAUSED:
         if scc == len(starts) - 1:
             return _DONE
@@ -160,9 +159,7 @@ def _eliminate(
         elif factor.indptr[position - begin] + end - position > len(upper):
             status = _FULL
         else:
-            spent = _reduce_row(
-                table, values, row, upper, pattern, factor, begin, position, modulus
-            )
+            spent = _reduce_row(table, values, pattern, factor, begin, position, modulus)
             if not spent:
                 return _FAILED
             position, work = position + 1, work + spent

@@ -16,11 +16,9 @@ from exactprob.costs.arithmetic import add_seconds
 from exactprob.kernels.arrays import SLICE, Ints, Longs, Modulus, Numbers, where, zeros
 from exactprob.kernels.compiling import Kernel
 from exactprob.kernels.words import multiply_add
-from exactprob.linear.value_iteration import Choices
-from exactprob.linear.verified.floats import as_choices
 from exactprob.linear.weights import WeighedRows
 from exactprob.progress import Task
-from exactprob.sparse.matrix import Matrix
+from exactprob.sparse.matrix import Csr, Matrix
 from exactprob.sparse.values import Amounts
 
 T = TypeVar("T", np.float64, np.int64)
@@ -44,6 +42,17 @@ class Flow(NamedTuple):
     @property
     def job(self) -> str:
         return f"taking {limits.count_text(self.steps)} steps"
+
+
+class _Vectors(NamedTuple):
+    """`mass` is 0 outside `active`. A step sums `terms` products into `moved` where `arriving`."""
+
+    mass: Numbers
+    active: Ints
+    moved: Numbers
+    arriving: Ints
+    terms: Ints
+    trail: Numbers
 
 
 def exact_vectors(flow: Flow, ring: Ring) -> Iterator[tuple[dict[int, Element], Element]]:
@@ -84,13 +93,10 @@ def fixed(
     watched = int(flow.wanted[0]) if flow.trail else 0
     trail[:1] = mass[watched]
     cursor = np.array([0, len(sources), 1], np.int64)
-    rows, arriving, terms = as_choices(flow.matrix), zeros(size), zeros(size)
+    vectors = _Vectors(mass, active, moved, zeros(size), zeros(size), trail)
     with Task("taking steps", flow.steps) as task:
         while cursor[_STEP] < flow.steps:
-            _step(
-                table, mass, moved, trail, rows, active, arriving, terms,
-                cursor, flow.steps, watched, modulus,
-            )  # fmt: skip
+            _step(table, vectors, flow.matrix.csr, cursor, flow.steps, watched, modulus)
             task.update(int(cursor[_STEP]))
     return trail if flow.trail else mass[flow.wanted], int(cursor[_ROUNDINGS])
 
@@ -98,18 +104,14 @@ def fixed(
 @Kernel
 def _step(
     table: Numbers,
-    mass: Numbers,
-    moved: Numbers,
-    trail: Numbers,
-    rows: Choices,
-    active: Ints,
-    arriving: Ints,
-    terms: Ints,
+    vectors: _Vectors,
+    rows: Csr,
     cursor: Longs,
     steps: int,
     watched: int,
     modulus: Modulus,
 ) -> None:
+    mass, active, moved, arriving, terms, trail = vectors
     work = 0
     while cursor[_STEP] < steps and work < SLICE:
         count, most = 0, 0

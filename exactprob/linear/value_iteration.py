@@ -21,26 +21,23 @@ class Choices(NamedTuple):
     chances: Ints
 
 
+class Bellman(NamedTuple):
+    """A state's value is the most that a choice is worth, or the least where it is `opposed`."""
+
+    choices: Choices
+    table: Floats
+    rewards: Floats
+    opposed: Flags
+
+
 def sweep(
-    choices: Choices,
-    sccs: Sccs,
-    table: Floats,
-    rewards: Floats,
-    opposed: Flags,
-    values: Floats,
-    policy: Ints,
-    most: int,
-    tolerance: float,
+    equations: Bellman, sccs: Sccs, values: Floats, policy: Ints, most: int, tolerance: float
 ) -> bool:
     """Improve the values and the policy in place. True if every SCC settled in `most` sweeps."""
     cursor = np.zeros(3, np.int64)
-    order, starts, inner = sccs.order, sccs.starts, sccs.inner
-    with Task("guessing in floats", len(inner)) as task:
-        while cursor[0] < len(inner):
-            _sweep(
-                table, rewards, values, policy, choices, opposed,
-                order, starts, inner, cursor, most, tolerance,
-            )  # fmt: skip
+    with Task("guessing in floats", len(sccs.inner)) as task:
+        while cursor[0] < len(sccs.inner):
+            _sweep(values, policy, equations, sccs, cursor, most, tolerance)
             task.update(int(cursor[0]))
     return not cursor[2]
 
@@ -55,15 +52,10 @@ def worth(table: Floats, rewards: Floats, values: Floats, choices: Choices, choi
 
 @Kernel
 def _sweep(
-    table: Floats,
-    rewards: Floats,
     values: Floats,
     policy: Ints,
-    choices: Choices,
-    opposed: Flags,
-    order: Ints,
-    starts: Ints,
-    inner: Ints,
+    equations: Bellman,
+    sccs: Sccs,
     cursor: Longs,
     most: int,
     tolerance: float,
@@ -72,6 +64,8 @@ def _sweep(
 
     A state changes its choice only for a clearly better one, so a tie never starts a loop.
     """
+    choices, table, rewards, opposed = equations
+    order, starts, inner = sccs.order, sccs.starts, sccs.inner
     scc, done, work = cursor[0], cursor[1], 0
     while scc < len(inner) and work < SLICE:
         begin, end, moved = starts[scc], starts[scc + 1], False

@@ -41,6 +41,14 @@ class Bfs(NamedTuple):
     levels: Ints
 
 
+class _Stacks(NamedTuple):
+    """The nodes that have no SCC yet; and for each depth, a position there and the next edge."""
+
+    stack: Ints
+    path: Ints
+    cursors: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Row i leads to targets[first[i]:first[i + 1]], among `width` nodes. Edges may repeat."""
@@ -67,8 +75,8 @@ class Graph:
     @cached_property
     def sccs(self) -> Sccs:
         labels, order, starts = zeros(self.size), zeros(self.size), zeros(self.size + 1)
-        stack, path, cursors = zeros(self.size), zeros(self.size), zeros(self.size)
-        count = _tarjan(self.indptr, self.indices, labels, stack, path, cursors, order, starts)
+        stacks = _Stacks(zeros(self.size), zeros(self.size), zeros(self.size))
+        count = _tarjan(self.indptr, self.indices, labels, stacks, order, starts)
         inner, leaves = zeros(count), flagged(count)
         _survey(self.indptr, self.indices, labels, inner, leaves)
         return Sccs(order, starts[: count + 1], labels, inner, (inner > 0) & ~leaves)
@@ -118,14 +126,7 @@ def _fill_spans(indptr: Ints, rows: Ints, picks: Ints) -> None:
 
 @Kernel
 def _tarjan(
-    indptr: Ints,
-    indices: Ints,
-    low: Ints,
-    stack: Ints,
-    path: Ints,
-    cursors: Ints,
-    order: Ints,
-    starts: Ints,
+    indptr: Ints, indices: Ints, low: Ints, stacks: _Stacks, order: Ints, starts: Ints
 ) -> int:
     """Tarjan's algorithm without recursion. It leaves each node's SCC in `low`.
 
@@ -133,6 +134,7 @@ def _tarjan(
     node is known to reach. A finished node is past every position. Later nodes are tried first, as
     a game mostly moves on to later states; the SCCs then come in the order of memory.
     """
+    stack, path, cursors = stacks
     size, sccs, placed = len(low), 0, 0
     for root in range(size - 1, -1, -1):
         if low[root]:

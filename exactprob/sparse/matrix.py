@@ -12,6 +12,14 @@ from exactprob.sparse.graph import Graph, spans
 from exactprob.sparse.values import Amounts, ValueTable
 
 
+class Csr(NamedTuple):
+    """A matrix as kernels take it. Each chance is a number in the matrix's table."""
+
+    indptr: Ints
+    indices: Ints
+    chances: Ints
+
+
 class Matrix(NamedTuple):
     """A graph with a value on each edge. Values on repeated edges add up."""
 
@@ -26,6 +34,10 @@ class Matrix(NamedTuple):
     @property
     def values(self) -> Amounts:
         return Amounts(self.chances, self.table)
+
+    @property
+    def csr(self) -> Csr:
+        return Csr(self.graph.indptr, self.graph.indices, self.chances)
 
     def take(self, rows: Ints) -> Matrix:
         indptr, picks = spans(self.graph.indptr, rows)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -31,6 +31,16 @@ _CHOICES, _EDGES, _STATE = range(3)
 # Besides these calls, a batch is sampled for mixed states if it is full.
 _FIRST_CALLS, _SAMPLE_EVERY = 16, 16
 _MOST_PAIRS_AT_ONCE = 400_000
+
+
+class _Gathered(NamedTuple):
+    """As a `Batch`, before its packed states and its (weight, total) pairs have numbers."""
+
+    choice_ends: Ints
+    moves: Ints
+    edge_ends: Ints
+    keys: Longs
+    fractions: Longs
 
 
 class ArrayRules(PackedSource):
@@ -197,10 +207,8 @@ class ArrayRules(PackedSource):
         fractions, cursor = np.empty(2 * pairs * count, np.int64), np.zeros(3, np.int64)
         while True:
             keys = np.zeros(pairs * count * self.table.width, np.int64)
-            status = _gather(
-                grid, step.ends, stopped, self.packing, self.table.width,
-                choice_ends, moves, edge_ends, keys, fractions, cursor,
-            )  # fmt: skip
+            rows = _Gathered(choice_ends, moves, edge_ends, keys, fractions)
+            status = _gather(grid, step.ends, stopped, self.packing, self.table.width, rows, cursor)
             if status == _GATHERED:
                 break
             if status == _BAD_WEIGHT:
@@ -237,14 +245,11 @@ def _gather(
     stopped: Flags,
     layout: Packing,
     width: int,
-    choice_ends: Ints,
-    moves: Ints,
-    edge_ends: Ints,
-    keys: Longs,
-    fractions: Longs,
+    gathered: _Gathered,
     cursor: Longs,
 ) -> int:
     """List each state's transitions: the packed next state, the weight and the total."""
+    choice_ends, moves, edge_ends, keys, fractions = gathered
     rows, choices, edges, column = len(layout.lows) + 1, 0, 0, 0
     for state in range(len(stopped)):
         cursor[_STATE], before, begin = state, choices, 0

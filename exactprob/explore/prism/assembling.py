@@ -1,4 +1,4 @@
-"""Translate expressions for the machine, run it, and answer what it asks."""
+"""Translate expressions for the VM, run it, and answer what it asks."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from exactprob.explore.packed.source import BATCH
 from exactprob.explore.prism import vm
 from exactprob.explore.prism.ranges import ASKED_RANGE, Ranges
 from exactprob.explore.prism.valuations import Valuation, valuation_type
-from exactprob.explore.prism.vm import ASKED, Machine, Memo
+from exactprob.explore.prism.vm import ASKED, Memo, Vm
 from exactprob.formats.prism.evaluating import evaluate
 from exactprob.formats.prism.expressions import Constant, Expression, Operation, Read
 from exactprob.formats.prism.program import Variable
@@ -51,7 +51,7 @@ class Assembler:
         self._answerers: list[Answerer] = []
         self._questions, self._answers = KeyTable(self.width + 1), Growing(np.int64)
         self._witnesses = np.empty(BATCH, np.int64)
-        self._machine: Machine | None = None
+        self._vm: Vm | None = None
 
     def states(self, keys: LongGrid) -> list[Valuation]:
         columns = zip(self.columns, packing.unpack(self.packing, keys), strict=True)
@@ -85,13 +85,13 @@ class Assembler:
     def topic(self, variables: Iterable[int], answerer: Answerer) -> int:
         self._masks.append(self.mask_of(variables))
         self._answerers.append(answerer)
-        self._machine = None
+        self._vm = None
         return len(self._answerers) - 1
 
     def assemble(self, *conditions: Expression) -> int:
         """Where the code starts of one expression, or of the conjunction of several."""
         if conditions not in self._starts:
-            self._starts[conditions], self._machine = len(self._code), None
+            self._starts[conditions], self._vm = len(self._code), None
             self._emit_chain(vm.AND, conditions)
             self._code += vm.END, 0
         return self._starts[conditions]
@@ -162,11 +162,11 @@ class Assembler:
             self._topics[expression] = self.topic(expression.variables, answer)
         return self._topics[expression]
 
-    def answering(self, keys: LongGrid, most: int, kernel: Callable[[Machine, Memo], T]) -> T:
+    def answering(self, keys: LongGrid, most: int, kernel: Callable[[Vm, Memo], T]) -> T:
         """Run a kernel until it asks nothing new. In one run it asks `most` things at most."""
-        if self._machine is None:
+        if self._vm is None:
             scratch = self.width, len(self.columns), len(self._code) // 2 + 1
-            self._machine = Machine(
+            self._vm = Vm(
                 np.array(self._code, np.int64),
                 np.array(self._masks, np.int64).reshape(-1),
                 *(np.zeros(length, np.int64) for length in scratch),
@@ -177,7 +177,7 @@ class Assembler:
             counts = np.array([known, known, 0], np.int64)
             table = self._questions.room(most)
             memo = Memo(question, *table, self._answers.room(1), self._witnesses, counts)
-            result = kernel(self._machine, memo)
+            result = kernel(self._vm, memo)
             if counts[ASKED] == known:
                 return result
             self._questions.grown(int(counts[ASKED]))
@@ -204,7 +204,7 @@ class Assembler:
         return found
 
     def _fill(self, start: int, keys: LongGrid, found: Longs) -> None:
-        def kernel(loaded: Machine, memo: Memo) -> None:
+        def kernel(loaded: Vm, memo: Memo) -> None:
             vm.run_on_each(loaded, self.packing, memo, start, keys.reshape(-1), found)
 
         self.answering(keys, len(keys), kernel)

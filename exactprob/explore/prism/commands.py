@@ -16,9 +16,17 @@ from exactprob.explore.packed.keys import KeyTable
 from exactprob.explore.packed.source import BATCH
 from exactprob.explore.prism import guards, stepping
 from exactprob.explore.prism.assembling import Assembler
-from exactprob.explore.prism.stepping import FAULT, STATES, Ahead, Commands, Rows, Scratch
+from exactprob.explore.prism.stepping import (
+    FAULT,
+    STATES,
+    Ahead,
+    Commands,
+    Generator,
+    Rows,
+    Scratch,
+)
 from exactprob.explore.prism.values import Values
-from exactprob.explore.prism.vm import Machine, Memo
+from exactprob.explore.prism.vm import Memo, Vm
 from exactprob.formats.prism.evaluating import distribution, evaluate, multiply
 from exactprob.formats.prism.expressions import Constant, Expression
 from exactprob.formats.prism.program import Command, Program
@@ -73,8 +81,10 @@ class Stepper:
         bit_places = np.zeros(stepping.BIT_MODULUS, np.int64)
         for place in range(guards.BITS):
             bit_places[2**place % stepping.BIT_MODULUS] = place
-        law_topics = [
-            assembler.topic(_chance_variables(command), functools.partial(self._law, number))
+        distribution_topics = [
+            assembler.topic(
+                _chance_variables(command), functools.partial(self._distribution, number)
+            )
             for number, command in enumerate(self.commands)
         ]
         return Commands(
@@ -82,7 +92,7 @@ class Stepper:
             action_firsts=_longs(action_firsts),
             parts=_longs(parts),
             part_counts=_longs(part_counts),
-            law_topics=_longs(law_topics),
+            distribution_topics=_longs(distribution_topics),
             distributions=_longs([NONE] * len(self.commands)),
             branch_firsts=_longs(
                 [0, *itertools.accumulate(len(c.branches) for c in self.commands)]
@@ -99,15 +109,15 @@ class Stepper:
         return self.chances.number(multiply(first, second))
 
     def _share(self, _: dict[int, int], pair: int) -> int:
-        chance, topology = divmod(pair, _HALF)
-        return self.chances.number(multiply(self.chances.listed[chance], fmpq(1, topology)))
+        chance, choices = divmod(pair, _HALF)
+        return self.chances.number(multiply(self.chances.listed[chance], fmpq(1, choices)))
 
     def _join(self, _: dict[int, int], pair: int) -> int:
         label, command = divmod(pair, _HALF)
         self.labels.append((*self.labels[label], command))
         return len(self.labels) - 1
 
-    def _law(self, number: int, values: dict[int, int], _: int) -> int:
+    def _distribution(self, number: int, values: dict[int, int], _: int) -> int:
         command, place = self.commands[number], self._distributions.count
         possible = [
             (branch, self.chances.number(chance))
@@ -129,15 +139,15 @@ class Stepper:
             counts=np.zeros(4, np.int64),
         )
 
+    def _generator(self, vm: Vm, memo: Memo) -> Generator:
+        tables = self._guards, self._table, self._scratch, self._rows, self._distributions.room(1)
+        return Generator(vm, self._assembler.packing, memo, *tables, self._has_choices)
+
     def step(self, keys: LongGrid, stopped: Flags) -> Rows:
         """The rows of the first few states, at least one. They are good until the next call."""
 
-        def kernel(machine: Machine, memo: Memo) -> None:
-            stepping.step_each(
-                machine, self._assembler.packing, memo, self._guards, self._table, self._scratch,
-                self._rows, self._distributions.room(1), self._has_choices, keys.reshape(-1),
-                stopped,
-            )  # fmt: skip
+        def kernel(vm: Vm, memo: Memo) -> None:
+            stepping.step_each(self._generator(vm, memo), keys.reshape(-1), stopped)
 
         if len(self._rows.choice_ends) < len(keys):
             self._rows = self._room(2 * len(keys), _USUAL_EDGES)
@@ -158,11 +168,8 @@ class Stepper:
         counts = _longs([first, len(table), len(table) + BATCH])
         ahead = Ahead(stored, slots, _longs([self._assembler.assemble(s) for s in stops]), counts)
 
-        def kernel(machine: Machine, memo: Memo) -> None:
-            stepping.scout(
-                machine, self._assembler.packing, memo, self._guards, self._table, self._scratch,
-                self._rows, self._distributions.room(1), self._has_choices, ahead,
-            )  # fmt: skip
+        def kernel(vm: Vm, memo: Memo) -> None:
+            stepping.scout(self._generator(vm, memo), ahead)
 
         keys = stored[: counts[stepping.MOST] * table.width].reshape(-1, table.width)
         self._assembler.answering(keys, 1, kernel)

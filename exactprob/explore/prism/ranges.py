@@ -12,7 +12,7 @@ from exactprob.formats.prism.program import Variable
 
 Range: TypeAlias = tuple[int, int]
 
-# A whole number that the machine has asked for is refused outside this.
+# A whole number that the VM has asked for is refused outside this.
 ASKED_RANGE = (-LARGEST // 2, LARGEST // 2)
 
 
@@ -22,7 +22,7 @@ class Ranges:
         self._known: dict[Expression, Range | None] = {}
 
     def of(self, expression: Expression) -> Range | None:
-        """None unless the machine can do its last operation: exactly, and without failing."""
+        """None unless the VM can do its last operation: exactly, and without failing."""
         if expression not in self._known:
             self._known[expression] = _fitting(self._work_out(expression))
         return self._known[expression]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from exactprob.explore.packed.keys import slot_of, tag_of
 from exactprob.explore.packed.packing import Packing
 from exactprob.explore.prism.guards import BITS, Guards
-from exactprob.explore.prism.vm import UNANSWERED, Machine, Memo, ask, ask_of_pair, load, run
+from exactprob.explore.prism.vm import UNANSWERED, Memo, Vm, ask, ask_of_pair, load, run
 from exactprob.kernels.arrays import NONE, Flags, Ints, Longs
 from exactprob.kernels.compiling import Kernel, helper
 
@@ -37,7 +37,7 @@ class Commands(NamedTuple):
     action_firsts: Longs
     parts: Longs
     part_counts: Longs
-    law_topics: Longs
+    distribution_topics: Longs
     distributions: Longs
     branch_firsts: Longs
     cleared: Longs
@@ -73,18 +73,31 @@ class Ahead(NamedTuple):
     counts: Longs
 
 
+class Generator(NamedTuple):
+    """All that it takes to find a state's successors, which go into `rows`."""
+
+    vm: Vm
+    packing: Packing
+    memo: Memo
+    guards: Guards
+    commands: Commands
+    scratch: Scratch
+    rows: Rows
+    distributions: Ints
+    has_choices: bool
+
+
 @helper
 def _enable(
-    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
-    scratch: Scratch,
-) -> int:  # fmt: skip
+    vm: Vm, packing: Packing, memo: Memo, guards: Guards, commands: Commands, scratch: Scratch
+) -> int:
     """List the commands whose guards hold, and count them."""
     words, count = len(guards.every), 0
     for word in range(words):
         scratch.allowed[word] = guards.every[word]
     for i in range(len(guards.columns)):
         column = guards.columns[i]
-        row = machine.values[column] - packing.lows[column] >> guards.shifts[i]
+        row = vm.values[column] - packing.lows[column] >> guards.shifts[i]
         for word in range(words):
             scratch.allowed[word] &= guards.rows[guards.firsts[i] + row * words + word]
     for word in range(words):
@@ -95,7 +108,7 @@ def _enable(
             command = word * BITS + commands.bit_places[lowest % BIT_MODULUS]
             holds = 1
             if guards.rests[command] != NONE:
-                holds = run(machine, memo, guards.rests[command])
+                holds = run(vm, memo, guards.rests[command])
             if holds == UNANSWERED:
                 return _ASKED
             scratch.enabled[count] = command
@@ -105,17 +118,22 @@ def _enable(
 
 @helper
 def _find_change(
-    machine: Machine, packing: Packing, memo: Memo, commands: Commands, scratch: Scratch,
-    rows: Rows, branch: int,
-) -> int:  # fmt: skip
+    vm: Vm,
+    packing: Packing,
+    memo: Memo,
+    commands: Commands,
+    scratch: Scratch,
+    rows: Rows,
+    branch: int,
+) -> int:
     """The bits of the key that a branch flips. Commands that synchronise flip different ones."""
-    width = len(machine.key)
+    width = len(vm.key)
     for word in range(width):
         place = branch * width + word
-        scratch.change[word] = machine.key[word] & commands.cleared[place] ^ commands.set[place]
+        scratch.change[word] = vm.key[word] & commands.cleared[place] ^ commands.set[place]
     for update in range(commands.update_firsts[branch], commands.update_firsts[branch + 1]):
         column = commands.update_columns[update]
-        value = run(machine, memo, commands.update_code[update])
+        value = run(vm, memo, commands.update_code[update])
         if value == UNANSWERED:
             return _ASKED
         if value < packing.lows[column] or value > packing.highs[column]:
@@ -127,14 +145,12 @@ def _find_change(
 
 
 @helper
-def _branch_out(
-    machine: Machine, packing: Packing, memo: Memo, commands: Commands, scratch: Scratch,
-    rows: Rows, distributions: Ints, command: int, first: int, count: int,
-) -> int:  # fmt: skip
+def _branch_out(generator: Generator, command: int, first: int, count: int) -> int:
     """Follow each of `count` edges by each branch of a command, and count the edges anew."""
-    width, distribution = len(machine.key), commands.distributions[command]
+    vm, packing, memo, _, commands, scratch, rows, distributions, _ = generator
+    width, distribution = len(vm.key), commands.distributions[command]
     if distribution == NONE:
-        distribution = ask(machine, memo, commands.law_topics[command])
+        distribution = ask(vm, memo, commands.distribution_topics[command])
         if distribution == UNANSWERED:
             return _ASKED
     # A distribution is its number of possible branches, and then a branch and a chance for each.
@@ -143,14 +159,11 @@ def _branch_out(
         return _FULL
     for j in range(branches - 1, -1, -1):  # The first branch overwrites the old edges.
         branch = commands.branch_firsts[command] + distributions[distribution + 1 + 2 * j]
-        status = _find_change(machine, packing, memo, commands, scratch, rows, branch)
+        status = _find_change(vm, packing, memo, commands, scratch, rows, branch)
         if status < 0:
             return status
-        own, before, product = (
-            int(distributions[distribution + 2 + 2 * j]),
-            CERTAIN,
-            int(distributions[distribution + 2 + 2 * j]),
-        )
+        own = int(distributions[distribution + 2 + 2 * j])
+        before, product = CERTAIN, own
         for old in range(first, first + count):
             if rows.chances[old] != before:
                 before = int(rows.chances[old])
@@ -167,14 +180,14 @@ def _branch_out(
 
 
 @helper
-def _stay(machine: Machine, rows: Rows, edge: int) -> None:
+def _stay(vm: Vm, rows: Rows, edge: int) -> None:
     rows.chances[edge] = CERTAIN
-    for word in range(len(machine.key)):
-        rows.keys[edge * len(machine.key) + word] = machine.key[word]
+    for word in range(len(vm.key)):
+        rows.keys[edge * len(vm.key) + word] = vm.key[word]
 
 
 @helper
-def _end_option(rows: Rows, label: int) -> None:
+def _end_choice(rows: Rows, label: int) -> None:
     rows.labels[rows.counts[CHOICES]] = label
     rows.edge_ends[rows.counts[CHOICES]] = rows.counts[EDGES]
     rows.counts[CHOICES] += 1
@@ -196,15 +209,13 @@ def _next_picks(scratch: Scratch, parts: int) -> bool:
 
 
 @helper
-def _step(
-    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
-    scratch: Scratch, rows: Rows, distributions: Ints, has_choices: bool,
-) -> int:  # fmt: skip
+def _step(generator: Generator) -> int:
     """An mdp's label lists the commands of a choice, and a dtmc's has one for each choice."""
-    count = _enable(machine, packing, memo, guards, commands, scratch)
+    vm, packing, memo, guards, commands, scratch, rows, _, has_choices = generator
+    count = _enable(vm, packing, memo, guards, commands, scratch)
     if count < 0:
         return count
-    enabled, first_edge, topology, label, i = scratch.enabled, rows.counts[EDGES], 0, NONE, 0
+    enabled, first_edge, choices, label, i = scratch.enabled, rows.counts[EDGES], 0, NONE, 0
     while i < count:
         action, parts, last_part = commands.action_firsts[enabled[i]], 0, NONE
         while i < count and commands.action_firsts[enabled[i]] == action:
@@ -219,21 +230,10 @@ def _step(
             first, edges = rows.counts[EDGES], 1
             if first == len(rows.chances):
                 return _FULL
-            _stay(machine, rows, first)
+            _stay(vm, rows, first)
             for part in range(parts):
                 command = enabled[scratch.picks[part]]
-                edges = _branch_out(
-                    machine,
-                    packing,
-                    memo,
-                    commands,
-                    scratch,
-                    rows,
-                    distributions,
-                    command,
-                    first,
-                    edges,
-                )
+                edges = _branch_out(generator, command, first, edges)
                 if edges < 0:
                     return edges
                 if has_choices or not part:
@@ -241,48 +241,43 @@ def _step(
                     if label == UNANSWERED:
                         return _ASKED
             rows.counts[EDGES] += edges
-            topology += 1
+            choices += 1
             if has_choices:
-                _end_option(rows, label)
+                _end_choice(rows, label)
                 label = NONE
             is_due = _next_picks(scratch, parts)
-    if not topology:
-        _stay(machine, rows, first_edge)
+    if not choices:
+        _stay(vm, rows, first_edge)
         rows.counts[EDGES] += 1
-        _end_option(rows, len(commands.parts))
+        _end_choice(rows, len(commands.parts))
     elif not has_choices:
-        for edge in range(first_edge, rows.counts[EDGES] if topology > 1 else 0):
-            share = ask_of_pair(memo, SHARE, int(rows.chances[edge]), topology)
+        for edge in range(first_edge, rows.counts[EDGES] if choices > 1 else 0):
+            share = ask_of_pair(memo, SHARE, int(rows.chances[edge]), choices)
             if share == UNANSWERED:
                 return _ASKED
             rows.chances[edge] = share
-        _end_option(rows, label)
+        _end_choice(rows, label)
     return 0
 
 
 @Kernel
-def step_each(
-    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
-    scratch: Scratch, rows: Rows, distributions: Ints, has_choices: bool, keys: Longs,
-    stopped: Flags,
-) -> None:  # fmt: skip
+def step_each(generator: Generator, keys: Longs, stopped: Flags) -> None:
     """Fill the rows of as many states as fit. They mean nothing if anything new was asked.
 
     There must be room for a choice for each edge and each state.
     """
+    vm, memo, rows = generator.vm, generator.memo, generator.rows
     rows.counts[STATES] = rows.counts[CHOICES] = rows.counts[EDGES] = 0
     rows.counts[FAULT] = NONE
     for i in range(len(stopped)):
         choices, edges, status = rows.counts[CHOICES], rows.counts[EDGES], 0
         if stopped[i]:
-            _end_option(rows, NONE)
+            _end_choice(rows, NONE)
         elif edges == len(rows.chances):
             return
         else:
-            load(machine, packing, memo, keys, i)
-            status = _step(
-                machine, packing, memo, guards, commands, scratch, rows, distributions, has_choices
-            )
+            load(vm, generator.packing, memo, keys, i)
+            status = _step(generator)
         if status < 0:
             rows.counts[CHOICES], rows.counts[EDGES] = choices, edges
             if status != _ASKED:
@@ -292,21 +287,17 @@ def step_each(
 
 
 @Kernel
-def scout(
-    machine: Machine, packing: Packing, memo: Memo, guards: Guards, commands: Commands,
-    scratch: Scratch, rows: Rows, distributions: Ints, has_choices: bool, ahead: Ahead,
-) -> None:  # fmt: skip
+def scout(generator: Generator, ahead: Ahead) -> None:
     """Number states in the order of a search, and keep no rows. Any trouble ends it."""
-    width, counts = len(machine.key), ahead.counts
+    vm, memo, rows = generator.vm, generator.memo, generator.rows
+    width, counts = len(vm.key), ahead.counts
     while counts[NEXT] < counts[KNOWN]:
-        load(machine, packing, memo, ahead.stored, counts[NEXT])
+        load(vm, generator.packing, memo, ahead.stored, counts[NEXT])
         rows.counts[CHOICES] = rows.counts[EDGES] = verdict = 0
         for stop in ahead.stops:
-            verdict = verdict or run(machine, memo, stop)
+            verdict = verdict or run(vm, memo, stop)
         if verdict == 0:
-            verdict = _step(
-                machine, packing, memo, guards, commands, scratch, rows, distributions, has_choices
-            )
+            verdict = _step(generator)
         if verdict < 0 or counts[KNOWN] + rows.counts[EDGES] > counts[MOST]:
             return
         for begin in range(0, rows.counts[EDGES] * width, width):

@@ -1,4 +1,4 @@
-"""A small stack machine that evaluates whole-number expressions on packed states.
+"""A small stack machine (VM) that evaluates whole-number expressions on packed states.
 
 What it cannot do exactly in a machine word, it asks. A question is a key of a hash table, and is
 answered once, in Python, after which the kernel that asked is run again.
@@ -26,7 +26,7 @@ ASKED, ANSWERED, WITNESS = range(3)
 _LOW_HALF = 2**32 - 1
 
 
-class Machine(NamedTuple):
+class Vm(NamedTuple):
     """Topic t depends on the bits masks[t * width + word] of a key. The last three are scratch."""
 
     code: Longs
@@ -48,14 +48,14 @@ class Memo(NamedTuple):
 
 
 @helper
-def load(machine: Machine, packing: Packing, memo: Memo, keys: Longs, i: int) -> None:
-    width = len(machine.key)
+def load(vm: Vm, packing: Packing, memo: Memo, keys: Longs, i: int) -> None:
+    width = len(vm.key)
     memo.counts[WITNESS] = i
     for word in range(width):
-        machine.key[word] = keys[i * width + word]
+        vm.key[word] = keys[i * width + word]
     for v in range(len(packing.lows)):
-        field = machine.key[packing.words[v]] >> packing.shifts[v] & packing.masks[v]
-        machine.values[v] = packing.lows[v] + field
+        field = vm.key[packing.words[v]] >> packing.shifts[v] & packing.masks[v]
+        vm.values[v] = packing.lows[v] + field
 
 
 @helper
@@ -76,11 +76,11 @@ def _answer(memo: Memo) -> int:
 
 
 @helper
-def ask(machine: Machine, memo: Memo, topic: int) -> int:
-    width = len(machine.key)
+def ask(vm: Vm, memo: Memo, topic: int) -> int:
+    width = len(vm.key)
     memo.question[0] = topic
     for word in range(width):
-        memo.question[word + 1] = machine.key[word] & machine.masks[topic * width + word]
+        memo.question[word + 1] = vm.key[word] & vm.masks[topic * width + word]
     return _answer(memo)
 
 
@@ -121,9 +121,9 @@ def _apply(operator: int, a: int, b: int) -> int:
 
 
 @helper
-def run(machine: Machine, memo: Memo, at: int) -> int:
+def run(vm: Vm, memo: Memo, at: int) -> int:
     """The value, in the loaded state, of the code that starts there."""
-    code, stack, depth, top = machine.code, machine.stack, 0, 0
+    code, stack, depth, top = vm.code, vm.stack, 0, 0
     while code[at] != END:
         operator, argument = code[at], code[at + 1]
         at += 2
@@ -133,9 +133,9 @@ def run(machine: Machine, memo: Memo, at: int) -> int:
             if operator == PUSH:
                 top = argument
             elif operator == READ:
-                top = machine.values[argument]
+                top = vm.values[argument]
             else:
-                top = ask(machine, memo, argument)
+                top = ask(vm, memo, argument)
                 if top == UNANSWERED:
                     break
         elif operator >= ADD:
@@ -156,9 +156,7 @@ def run(machine: Machine, memo: Memo, at: int) -> int:
 
 
 @Kernel
-def run_on_each(
-    machine: Machine, packing: Packing, memo: Memo, at: int, keys: Longs, found: Longs
-) -> None:
+def run_on_each(vm: Vm, packing: Packing, memo: Memo, at: int, keys: Longs, found: Longs) -> None:
     for i in range(len(found)):
-        load(machine, packing, memo, keys, i)
-        found[i] = run(machine, memo, at)
+        load(vm, packing, memo, keys, i)
+        found[i] = run(vm, memo, at)

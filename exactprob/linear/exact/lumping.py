@@ -20,6 +20,7 @@ from exactprob.kernels.words import mix
 from exactprob.linear import ordering, sparse_lu
 from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified.floats import DOUBLES, Imprecise, approximate
+from exactprob.sparse.matrix import Csr
 from exactprob.sparse.values import NO_RESIDUE
 
 PRIME = 2**50 - 27
@@ -50,10 +51,8 @@ def lump(system: LinearSystem) -> Lumped | None:
     if not costs.is_worth_lumping(size, count):
         return None
     reads, distinct = np.zeros(len(matrix.chances), np.int64), zeros(size)
-    kinds = _distinct_rows(
-        matrix.graph.indptr, matrix.graph.indices, matrix.chances, system.constants.numbers,
-        classes, order, reads, _slots(size), distinct,
-    )  # fmt: skip
+    constants = system.constants.numbers
+    kinds = _distinct_rows(matrix.csr, constants, classes, order, reads, _slots(size), distinct)
     if not costs.is_worth_lumping(size, kinds):
         return None
     others = distinct[:kinds][leaders[classes[distinct[:kinds]]] != distinct[:kinds]]
@@ -151,9 +150,7 @@ def _read_alike(indptr: Ints, reads: Longs, i: int, j: int) -> bool:
 
 @Kernel
 def _distinct_rows(
-    indptr: Ints,
-    indices: Ints,
-    chances: Ints,
+    rows: Csr,
     constants: Ints,
     classes: Ints,
     order: Ints,
@@ -162,6 +159,7 @@ def _distinct_rows(
     distinct: Ints,
 ) -> int:
     """List the first row of each kind. A row reads as its sorted (class, chance) pairs."""
+    indptr, indices, chances = rows
     count, mask = 0, len(slots) - 1
     for i in order:
         digest = mix(classes[i], constants[i] << 32)

@@ -1,4 +1,4 @@
-"""A few unknowns of a large system with no cycles, modulo many small primes side by side.
+"""The multimodular method: a few unknowns of an acyclic system, modulo many primes at once.
 
 An unknown is a sum over paths, of a product of chances and a constant. For each prime factor of
 the denominators, no path has it more often than the path that has it most often. That gives a
@@ -19,15 +19,14 @@ from flint import fmpq, fmpz
 from exactprob.kernels.arrays import Floats, IntGrid, Ints, SingleGrid, zeros
 from exactprob.kernels.compiling import Kernel
 from exactprob.linear.system import LinearSystem
-from exactprob.linear.value_iteration import Choices
-from exactprob.linear.verified.floats import as_choices
 from exactprob.progress import track
+from exactprob.sparse.matrix import Csr
 from exactprob.sparse.values import Amounts
 
 # A single holds a residue exactly, and a double the sum of 31 products and one more residue.
 PRIME_BITS = 24
 _TERMS = 16
-_FEW_LANES, _LANES, _CACHED_PLACES = 32, 128, 100_000
+_NARROW_BATCH, _WIDE_BATCH, _CACHED_PLACES = 32, 128, 100_000
 _MOST_FACTORS, _MOST_VALUES, _LONGEST_DENOMINATOR = 48, 20_000, 4_000
 
 
@@ -38,6 +37,16 @@ class Size(NamedTuple):
     @property
     def primes(self) -> int:
         return int(self.bound.bit_length()) // (PRIME_BITS - 1) + 1
+
+
+class _Moduli(NamedTuple):
+    """Some primes, and a column for each in the tables of residues. `sums` is scratch."""
+
+    primes: Floats
+    inverses: Floats
+    sums: Floats
+    chances: SingleGrid
+    amounts: SingleGrid
 
 
 def measure(system: LinearSystem, wanted: Ints) -> Size | None:
@@ -54,7 +63,7 @@ def measure(system: LinearSystem, wanted: Ints) -> Size | None:
     most = np.zeros((matrix.size, len(factors)), np.int32)
     powers = (_powers(values, factors) for values in (chances, amounts))
     order = matrix.graph.sccs.order
-    _heaviest_paths(next(powers), next(powers), constants.numbers, as_choices(matrix), order, most)
+    _heaviest_paths(next(powers), next(powers), constants.numbers, matrix.csr, order, most)
     exponents = most[wanted].max(axis=0).tolist()
     if sum(n * f.bit_length() for f, n in zip(factors, exponents, strict=True)) > 2**20:
         return None
@@ -99,24 +108,22 @@ def solve(system: LinearSystem, wanted: Ints, size: Size) -> list[fmpz]:
     tables = matrix.table, constants.table
     denominators = {x.q for x in (*_fractions(matrix.values), *_fractions(constants))}
     primes = list(itertools.islice(_primes(math.lcm(*map(int, denominators))), size.primes))
-    rows, order, places = as_choices(matrix), matrix.graph.sccs.order, zeros(matrix.size)
+    rows, order, places = matrix.csr, matrix.graph.sccs.order, zeros(matrix.size)
     readers = zeros(matrix.size)
     readers[wanted] = 1
     count = _share_places(rows, order, readers, zeros(matrix.size), places)
-    lanes = _FEW_LANES if count > _CACHED_PLACES else _LANES
-    values, images = np.zeros((count, lanes), np.float32), []
-    for begin in track(range(0, len(primes), lanes), "solving modulo primes", len(primes) / lanes):
-        batch = primes[begin : begin + lanes]
-        whole = batch + batch[-1:] * (-len(batch) % _FEW_LANES)  # Whole vectors are the quickest.
+    width = _NARROW_BATCH if count > _CACHED_PLACES else _WIDE_BATCH
+    values, images = np.zeros((count, width), np.float32), []
+    for begin in track(range(0, len(primes), width), "solving modulo primes", len(primes) / width):
+        batch = primes[begin : begin + width]
+        whole = batch + batch[-1:] * (-len(batch) % _NARROW_BATCH)  # Whole vectors are quickest.
         chances, amounts = (
             np.stack([table.residues(prime) for prime in whole], axis=1).astype(np.float32)
             for table in tables
         )
-        moduli = np.array(whole, np.float64)
-        _substitute(
-            moduli, 1 / moduli, np.zeros(len(whole), np.float64), chances, amounts,
-            constants.numbers, rows, order, places, values,
-        )  # fmt: skip
+        doubles = np.array(whole, np.float64)
+        moduli = _Moduli(doubles, 1 / doubles, np.zeros_like(doubles), chances, amounts)
+        _substitute(moduli, constants.numbers, rows, order, places, values)
         images.append(values[places[wanted], : len(batch)].astype(np.int64))
     return _recombine(np.concatenate(images, axis=1).tolist(), primes, size.denominator)
 
@@ -141,7 +148,7 @@ def _recombine(images: list[list[int]], primes: list[int], scale: fmpz) -> list[
 
 @Kernel
 def _heaviest_paths(
-    chances: IntGrid, amounts: IntGrid, constants: Ints, rows: Choices, order: Ints, most: IntGrid
+    chances: IntGrid, amounts: IntGrid, constants: Ints, rows: Csr, order: Ints, most: IntGrid
 ) -> None:
     for i in order:
         for factor in range(most.shape[1]):
@@ -153,7 +160,7 @@ def _heaviest_paths(
 
 
 @Kernel
-def _share_places(rows: Choices, order: Ints, readers: Ints, free: Ints, places: Ints) -> int:
+def _share_places(rows: Csr, order: Ints, readers: Ints, free: Ints, places: Ints) -> int:
     """Give each unknown a place that none still needed has, so that all fit in the cache."""
     for j in rows.indices:
         readers[j] += 1
@@ -175,31 +182,23 @@ def _share_places(rows: Choices, order: Ints, readers: Ints, free: Ints, places:
 
 @Kernel
 def _substitute(
-    primes: Floats,
-    inverses: Floats,
-    sums: Floats,
-    chances: SingleGrid,
-    amounts: SingleGrid,
-    constants: Ints,
-    rows: Choices,
-    order: Ints,
-    places: Ints,
-    values: SingleGrid,
+    moduli: _Moduli, constants: Ints, rows: Csr, order: Ints, places: Ints, values: SingleGrid
 ) -> None:
     """Every product and sum is a whole number below 2^53, so nothing is rounded.
 
     Taking off the nearest multiple of the prime, or one next to it, leaves less than the prime.
     """
+    primes, inverses, sums, chances, amounts = moduli
     for i in order:
         constant, place = constants[i], places[i]
-        for lane in range(len(primes)):
-            sums[lane] = amounts[constant, lane]
+        for k in range(len(primes)):
+            sums[k] = amounts[constant, k]
         for begin in range(rows.indptr[i], rows.indptr[i + 1], _TERMS):
             for edge in range(begin, min(begin + _TERMS, rows.indptr[i + 1])):
                 chance, j = rows.chances[edge], places[rows.indices[edge]]
-                for lane in range(len(primes)):
-                    sums[lane] += np.float64(chances[chance, lane]) * np.float64(values[j, lane])
-            for lane in range(len(primes)):
-                sums[lane] -= np.rint(sums[lane] * inverses[lane]) * primes[lane]
-        for lane in range(len(primes)):
-            values[place, lane] = sums[lane]
+                for k in range(len(primes)):
+                    sums[k] += np.float64(chances[chance, k]) * np.float64(values[j, k])
+            for k in range(len(primes)):
+                sums[k] -= np.rint(sums[k] * inverses[k]) * primes[k]
+        for k in range(len(primes)):
+            values[place, k] = sums[k]

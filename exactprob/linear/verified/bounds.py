@@ -41,6 +41,13 @@ class Residuals(NamedTuple):
     errors: Floats
 
 
+class _Rounding(NamedTuple):
+    """What one operation may lose, as in `FloatFormat`."""
+
+    unit: float
+    tiny: float
+
+
 class Bounds(NamedTuple):
     """Each unknown lies within its radius of the exact sum of its parts."""
 
@@ -57,16 +64,7 @@ def residuals(
     choices: Choices, table: Floats, rewards: Floats, values: Floats, precision: FloatFormat
 ) -> Residuals:
     found = Residuals(precision.zeros(len(rewards)), precision.zeros(len(rewards)))
-    _residuals(
-        table,
-        rewards,
-        values,
-        found.residuals,
-        found.errors,
-        choices,
-        precision.unit,
-        precision.tiny,
-    )
+    _residuals(table, rewards, values, found, choices, _Rounding(precision.unit, precision.tiny))
     return found
 
 
@@ -75,9 +73,8 @@ def precise_residuals(
 ) -> Residuals:
     """As `residuals`, with what each operation on doubles loses carried along."""
     high, low = rewards.table.doubles[rewards.numbers], rewards.table.remainders[rewards.numbers]
-    _precise_residuals(
-        table.doubles, table.remainders, high, low, values, choices, DOUBLES.unit, DOUBLES.tiny
-    )
+    rounding = _Rounding(DOUBLES.unit, DOUBLES.tiny)
+    _precise_residuals(table.doubles, table.remainders, high, low, values, choices, rounding)
     return Residuals(high, low)
 
 
@@ -89,16 +86,16 @@ def enclose(system: LinearSystem, precision: FloatFormat) -> Bounds:
     if precision.doubled:  # The error solves the same system, with the residuals as its constants.
         constants, doubt = precise_residuals(choices, matrix.table, system.constants, parts[0])
         parts.append(approximate(matrix, table, constants.copy(), precision))
-    need, unit, tiny = constants, precision.unit, precision.tiny
-    _needs(table, need, parts[-1], choices, unit, tiny)
+    need, rounding = constants, _Rounding(precision.unit, precision.tiny)
+    _needs(table, need, parts[-1], choices, rounding)
     if doubt is not None:
         need += doubt
     slack = need / 2
     slack += need
-    slack += 10**6 * tiny
+    slack += 10**6 * rounding.tiny
     for _ in range(_TRIES):
         radii = approximate(matrix, table, slack, precision)
-        if _covers(table, need, radii, choices, unit, tiny):
+        if _covers(table, need, radii, choices, rounding):
             return Bounds(parts, radii)
         excess, errors = residuals(choices, table, need, radii, precision)
         slack = 2 * (need + abs(excess)) + 8 * errors
@@ -113,18 +110,15 @@ def _residual(
     choices: Choices,
     state: int,
     choice: int,
-    unit: float,
-    tiny: float,
+    rounding: _Rounding,
 ) -> tuple[float, float]:
     total, size, factors = reward, abs(reward), abs(reward)
     for edge in range(choices.indptr[choice], choices.indptr[choice + 1]):
         value = values[choices.indices[edge]]
         term = table[choices.chances[edge]] * value
         total, size, factors = total + term, size + abs(term), factors + abs(value)
-    residual, roundings = (
-        total - values[state],
-        choices.indptr[choice + 1] - choices.indptr[choice] + 3,
-    )
+    residual, (unit, tiny) = total - values[state], rounding
+    roundings = choices.indptr[choice + 1] - choices.indptr[choice] + 3
     return residual, roundings * (unit * (size + abs(residual)) + tiny * (1 + factors))
 
 
@@ -133,35 +127,33 @@ def _residuals(
     table: Floats,
     rewards: Floats,
     values: Floats,
-    residuals: Floats,
-    errors: Floats,
+    found: Residuals,
     choices: Choices,
-    unit: float,
-    tiny: float,
+    rounding: _Rounding,
 ) -> None:
     for state in range(len(values)):
         for choice in range(choices.moves[state], choices.moves[state + 1]):
-            found = _residual(table, rewards[choice], values, choices, state, choice, unit, tiny)
-            residuals[choice], errors[choice] = found
+            residual, error = _residual(
+                table, rewards[choice], values, choices, state, choice, rounding
+            )
+            found.residuals[choice], found.errors[choice] = residual, error
 
 
 @Kernel
 def _needs(
-    table: Floats, constants: Floats, values: Floats, rows: Choices, unit: float, tiny: float
+    table: Floats, constants: Floats, values: Floats, rows: Choices, rounding: _Rounding
 ) -> None:
     """Each constant is replaced by a bound on the size of its row's residual."""
     for i in range(len(values)):
-        residual, error = _residual(table, constants[i], values, rows, i, i, unit, tiny)
+        residual, error = _residual(table, constants[i], values, rows, i, i, rounding)
         constants[i] = abs(residual) + error
 
 
 @Kernel
-def _covers(
-    table: Floats, need: Floats, radii: Floats, rows: Choices, unit: float, tiny: float
-) -> bool:
+def _covers(table: Floats, need: Floats, radii: Floats, rows: Choices, rounding: _Rounding) -> bool:
     """The rounding of `need` itself, three units at most, is within a second helping of errors."""
     for i in range(len(radii)):
-        residual, error = _residual(table, need[i], radii, rows, i, i, unit, tiny)
+        residual, error = _residual(table, need[i], radii, rows, i, i, rounding)
         if not residual + 2 * error <= 0:
             return False
     return True
@@ -175,14 +167,14 @@ def _precise_residuals(
     low: Floats,
     values: Floats,
     choices: Choices,
-    unit: float,
-    tiny: float,
+    rounding: _Rounding,
 ) -> None:
     """Turns the two parts of each reward into its residual and the residual's error.
 
     The 3n + 2 small parts of a row of n terms are each within a unit of `size`, and are summed
     with as many roundings, or three more for the remainders.
     """
+    unit, tiny = rounding
     for state in range(len(values)):
         for choice in range(choices.moves[state], choices.moves[state + 1]):
             size, factors = abs(high[choice]) + abs(values[state]), 1.0

@@ -83,7 +83,7 @@ def to_fraction(value: float | decimal.Decimal) -> fmpq:
 
 
 def as_choices(matrix: Matrix) -> Choices:
-    return Choices(one_each(matrix.size), matrix.graph.indptr, matrix.graph.indices, matrix.chances)
+    return Choices(one_each(matrix.size), *matrix.csr)
 
 
 def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: FloatFormat) -> Floats:
@@ -93,10 +93,9 @@ def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: Flo
     if plan is None:
         values, nobody = precision.zeros(matrix.size), flagged(matrix.size)
         precision.require(100 * len(graph.indices), matrix.size, job)
-        if value_iteration.sweep(
-            as_choices(matrix), graph.sccs, table, constants, nobody, values,
-            counting(matrix.size), _MOST_SWEEPS, 4 * precision.unit,
-        ):  # fmt: skip
+        equations = value_iteration.Bellman(as_choices(matrix), table, constants, nobody)
+        policy, tolerance = counting(matrix.size), 4 * precision.unit
+        if value_iteration.sweep(equations, graph.sccs, values, policy, _MOST_SWEEPS, tolerance):
             return values
         plan = require_plan(matrix, costs.float_seconds(1, precision.digits))
     precision.require(plan.work, matrix.size, job)

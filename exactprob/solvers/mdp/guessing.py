@@ -38,11 +38,9 @@ class Rounded:
         return bounds.residuals(self.game.choices, self.table, rewards, values, self.precision)
 
     def sweep(self, policy: Ints, values: Floats, rewards: Floats, most: int, units: int) -> None:
-        game = self.game
-        value_iteration.sweep(
-            game.choices, game.topology.states.sccs, self.table, rewards, game.opposed,
-            values, policy, most, units * self.precision.unit,
-        )  # fmt: skip
+        game, tolerance = self.game, units * self.precision.unit
+        equations = value_iteration.Bellman(game.choices, self.table, rewards, game.opposed)
+        value_iteration.sweep(equations, game.topology.states.sccs, values, policy, most, tolerance)
 
 
 def signs_beyond(values: Floats, margins: Floats | int) -> Signs:
