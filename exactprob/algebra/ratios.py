@@ -28,7 +28,7 @@ class Ratio:
 
     def __sub__(self, other: Ratio) -> Ratio:
         scale, rest = divmod(self.den, other.den)
-        if not rest:  # As when an option's worth is compared with its state's value.
+        if not rest:  # As when a choice's worth is compared with its state's value.
             return Ratio(self.ring, self.num - other.num * scale, self.den)
         (mine, theirs), den = self._aligned(other)
         return Ratio(self.ring, mine - theirs, den)
@@ -48,11 +48,11 @@ def fractions(ratios: Sequence[Ratio]) -> list[Exact]:
         groups[id(ratio.den)][id(ratio)] = ratio
     found: dict[int, Exact] = {}
     for group in groups.values():
-        found.update(zip(group, _over_one_bottom(list(group.values())), strict=True))
+        found.update(zip(group, _over_one_den(list(group.values())), strict=True))
     return [found[id(ratio)] for ratio in ratios]
 
 
-def _over_one_bottom(ratios: list[Ratio]) -> list[Exact]:
+def _over_one_den(ratios: list[Ratio]) -> list[Exact]:
     """A factor that a numerator shares with the denominator, the product of them all has too."""
     den = suspect = ratios[0].den
     if len(ratios) > 8 and ratios[0].ring.bits(den) > 4_000:

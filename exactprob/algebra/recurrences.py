@@ -25,27 +25,31 @@ _FORM = "the closed form of this sequence"
 _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
-class Series(NamedTuple):
-    """The power series top/bottom in z. The constant term of `den` is not zero."""
+class RationalSeries(NamedTuple):
+    """The power series num/den in z. The constant term of `den` is not zero."""
 
     ring: Ring
     num: Whole
     den: Whole
 
 
-class Mode(NamedTuple):
+class RootTerm(NamedTuple):
     """The sum of n^j weights[j](r) r^n / minimal'(r), over j and the roots r of `minimal`."""
 
     minimal: Whole
     weights: list[Fractional]
 
 
-def series_of(value: Scalar, variable: str) -> Series:
+# The name by which `questions` imports it.
+Series = RationalSeries
+
+
+def series_of(value: Scalar, variable: str) -> RationalSeries:
     ring = ring_in(tuple(name for name in symbols_of([value]) if name != variable))
     joint = ring_in((*ring.symbols, variable))
     num, den = (_by_powers(part, joint, ring) for part in joint.split(value))
     assert den[0], "a generating function has no pole at 0"
-    return Series(ring, num, den)
+    return RationalSeries(ring, num, den)
 
 
 def _by_powers(element: Element, joint: Ring, ring: Ring) -> Whole:
@@ -63,7 +67,7 @@ def _joined(coefficients: Whole, ring: Ring) -> tuple[Ring, Element]:
     return joint, joint.from_terms(terms)
 
 
-def recurrence(series: Series) -> list[Scalar]:
+def recurrence(series: RationalSeries) -> list[Scalar]:
     """The shortest recurrence of a series in lowest terms.
 
     A recurrence holds for large n just when its polynomial times the series is a polynomial,
@@ -72,7 +76,7 @@ def recurrence(series: Series) -> list[Scalar]:
     return [series.ring.quotient(-c, series.den[0]) for c in series.den[1:]]
 
 
-def term(series: Series, n: int) -> Scalar:
+def term(series: RationalSeries, n: int) -> Scalar:
     """The coefficient of z^n."""
     ring, num, den = series.ring, series.num[: n + 1], series.den[: n + 1]
     if len(den) == 1:
@@ -88,7 +92,7 @@ def term(series: Series, n: int) -> Scalar:
 
 
 def _scale(den: Whole, ring: Ring) -> Element:
-    """A small c such that bottom[0] divides each bottom[i] c^i."""
+    """A small c such that den[0] divides each den[i] c^i."""
     scale = ring.one
     for i, coefficient in enumerate(den[1:], 1):
         missing = den[0] // den[0].gcd(coefficient * scale**i)
@@ -101,7 +105,7 @@ def _scale(den: Whole, ring: Ring) -> Element:
 
 
 def _by_halving(num: Whole, den: Whole, n: int, ring: Ring) -> Element:
-    """Bostan and Mori's method: times bottom(-z), the denominator is even, and n halves."""
+    """Bostan and Mori's method: times den(-z), the denominator is even, and n halves."""
     while n and num:
         _require_growth(den, n, ring)
         mirror = [-c if i % 2 else c for i, c in enumerate(den)]
@@ -141,14 +145,14 @@ def _require_growth(den: Whole, n: int, ring: Ring) -> None:
     limits.require("work", 4 * order * multiply_seconds(size), _TERM)
 
 
-def early_places(series: Series) -> list[int]:
-    """The n at which the modes do not add up to the term."""
+def early_places(series: RationalSeries) -> list[int]:
+    """The n at which the root terms do not add up to the term."""
     whole, _ = _divide(*_fractional(series))
     return [n for n, c in enumerate(whole) if c != 0]
 
 
-def modes(series: Series) -> list[Mode]:
-    """One mode for each irreducible factor of the denominator, by partial fractions.
+def root_terms(series: RationalSeries) -> list[RootTerm]:
+    """One root term for each irreducible factor of the denominator, by partial fractions.
 
     With x = 1/z, the sum of s(n) x^(-n-1) is a proper fraction, and s(n) is the sum of the
     residues of x^n times that fraction.
@@ -162,13 +166,13 @@ def modes(series: Series) -> list[Mode]:
     found = []
     for minimal, times in _factors(series.den[::-1], ring):
         base = _over_field(minimal, ring)
-        block = _power(base, times)
-        rest, _ = _divide(den, block)
+        repeated = _power(base, times)
+        rest, _ = _divide(den, repeated)
         # The largest factor comes last, where the rest is a constant and easy to invert.
-        part = _quotient_modulo(num, rest, block)
-        num, _ = _divide(_subtract(num, _multiply(part, rest)), block)
+        part = _quotient_modulo(num, rest, repeated)
+        num, _ = _divide(_subtract(num, _multiply(part, rest)), repeated)
         den = rest
-        found.append(Mode(minimal, _weights(part, base, times)))
+        found.append(RootTerm(minimal, _weights(part, base, times)))
     return found
 
 
@@ -179,7 +183,7 @@ def _factors(coefficients: Whole, ring: Ring) -> list[tuple[Whole, int]]:
 
 
 def _weights(num: Fractional, base: Fractional, times: int) -> list[Fractional]:
-    """Write top/base^times as a sum of n^j weight/base, from the highest j down."""
+    """Write num/base^times as a sum of n^j weight/base, from the highest j down."""
     weights = []
     slope = [_ZERO, *derivative(base)]
     for j in range(times - 1, 0, -1):
@@ -193,7 +197,7 @@ def _weights(num: Fractional, base: Fractional, times: int) -> list[Fractional]:
 
 
 def _times_n(num: Fractional, base: Fractional, exponent: int) -> Fractional:
-    """If F = top/base^exponent stands for s(n), -(xF)' stands for n s(n): its numerator."""
+    """If F = num/base^exponent stands for s(n), -(xF)' stands for n s(n): its numerator."""
     shifted = [_ZERO, *num]
     first = _multiply([c * exponent for c in shifted], derivative(base))
     return _subtract(first, _multiply(derivative(shifted), base))
@@ -213,7 +217,7 @@ def root_sum(minimal: Fractional, weight: Fractional, n: int) -> Scalar:
     ring = ring_of([*minimal, *weight])
     padded = weight + [_ZERO] * (len(minimal) - 1 - len(weight))
     parts, _ = ring.common([*padded[::-1], *minimal[::-1]])
-    return term(Series(ring, parts[: len(padded)], parts[len(padded) :]), n)
+    return term(RationalSeries(ring, parts[: len(padded)], parts[len(padded) :]), n)
 
 
 def square_part(element: Element, ring: Ring) -> tuple[Element, Element]:
@@ -225,7 +229,7 @@ def square_part(element: Element, ring: Ring) -> tuple[Element, Element]:
     return outside, element // outside**2
 
 
-def _fractional(series: Series) -> tuple[Fractional, Fractional]:
+def _fractional(series: RationalSeries) -> tuple[Fractional, Fractional]:
     return _over_field(series.num, series.ring), _over_field(series.den, series.ring)
 
 
@@ -271,7 +275,7 @@ def _divide(a: Fractional, b: Fractional) -> tuple[Fractional, Fractional]:
 
 
 def _quotient_modulo(num: Fractional, den: Fractional, modulus: Fractional) -> Fractional:
-    """By Euclid's algorithm, in which a = u bottom and b = v bottom modulo the coprime modulus."""
+    """By Euclid's algorithm, in which a = u den and b = v den modulo the coprime modulus."""
     a, b = modulus, _divide(den, modulus)[1]
     u: Fractional = []
     v: Fractional = [_ONE]

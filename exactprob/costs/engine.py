@@ -6,7 +6,7 @@ import math
 
 from exactprob.costs.arithmetic import add_seconds, multiply_seconds
 
-# Below this many transitions, guessing and merging cost more than they save.
+# Below this many transitions, guessing and lumping cost more than they save.
 FEW_EDGES = 400
 # SCCs, by their unknowns: what plain elimination and a dense solve are quickest for.
 TINY_SCC, SMALL_SCC, SMALL_SCC_IN_A_SYMBOL, DENSE_SCC = 12, 120, 50, 700
@@ -34,7 +34,7 @@ def easy_elimination(edges: int) -> float:
 
 
 def thin_pivot(unknowns: int) -> int:
-    """Refinement is quadratic in the size, so a larger SCC may be wider and still be thin."""
+    """Numeric lifting is quadratic in the size, so a larger SCC may be wider and still be thin."""
     return min(64, max(12, unknowns // 100))
 
 

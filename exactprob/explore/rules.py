@@ -275,11 +275,11 @@ class Rules(Source):
         if self._store is None:
             compiling.expect(len(self._targets))
             distributions = self._distributions.distributions
-            first, picks = spans(
+            indptr, picks = spans(
                 offsets(list(map(len, distributions))), np.array(self._distribution_of, np.int32)
             )
             chances = ints(list(itertools.chain.from_iterable(distributions)))[picks]
-            graph = Graph(first, np.array(self._targets, np.int32), len(self))
+            graph = Graph(indptr, np.array(self._targets, np.int32), len(self))
             matrix = Matrix(graph, chances, ValueTable(self._distributions.chances.values))
             rows = len(self._row_ends)
             moves = joined([0], self._row_ends) if self._has_moves else one_each(rows)

@@ -27,7 +27,7 @@ _HEAD_CHARACTERS = 2_000_000
 _MARKDOWN_RULE = re.compile(r"[ :|]*-{2,}[-+ :|]*|(?:\|? *:-+:? *)+\|?|\|(?:-\|)+")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -40,7 +40,7 @@ class Header(NamedTuple):
     names: list[str]
     columns: dict[str, int]
 
-    def cells(self, row: Row) -> list[str]:
+    def cells(self, row: TableRow) -> list[str]:
         """The row's cells, one for each name."""
         extra = row.cells[len(self.names) :]
         if any(extra):
@@ -74,8 +74,8 @@ class Table:
         sheet: str | int | None = None,
     ) -> None:
         self._head: list[str] = []
-        self._sheet: list[Row] = []
-        self._previews: dict[str, list[Row]] = {}
+        self._sheet: list[TableRow] = []
+        self._previews: dict[str, list[TableRow]] = {}
         content = read_content(source, encoding, names)
         first = next(content, "")
         self._rest = (line for line in content if isinstance(line, str))
@@ -98,7 +98,7 @@ class Table:
             if filled >= _HEAD_LINES or characters > _HEAD_CHARACTERS:
                 break
 
-    def preview(self, delimiter: str) -> list[Row]:
+    def preview(self, delimiter: str) -> list[TableRow]:
         """The first rows, as this delimiter splits them."""
         if self.is_workbook:
             return self._sheet[:_HEAD_LINES]
@@ -162,12 +162,12 @@ class Table:
                 return delimiter
         return "\t"
 
-    def printed_rows(self) -> list[Row]:
+    def printed_rows(self) -> list[TableRow]:
         """The rows of a matrix in brackets or from R's console; none for any other table."""
         if not is_printout(self._head):
             return []
         self._head.extend(self._rest)
-        rows = (Row(line, _trimmed(cells)) for line, cells in printed_rows(self._head))
+        rows = (TableRow(line, _trimmed(cells)) for line, cells in printed_rows(self._head))
         return [row for row in rows if row.cells]
 
     def first_cells(self, header: Header, columns: Collection[str]) -> list[str]:
@@ -181,7 +181,7 @@ class Table:
         # Semicolons come with decimal commas, so 1.234 is then in doubt until a cell settles it.
         return marks or frozenset(".," if header.delimiter == ";" else "")
 
-    def rows(self, delimiter: str, after: int = 0) -> Iterator[Row]:
+    def rows(self, delimiter: str, after: int = 0) -> Iterator[TableRow]:
         """The rows that hold something, past a line. They can be read only once."""
         if self.is_workbook:
             return (row for row in self._sheet if row.line > after)
@@ -201,8 +201,8 @@ def _trimmed(raw: Iterable[str]) -> list[str]:
     return cells
 
 
-def _sheet_rows(sheet: list[list[str]]) -> list[Row]:
-    rows = (Row(line, _trimmed(raw)) for line, raw in enumerate(sheet, 1))
+def _sheet_rows(sheet: list[list[str]]) -> list[TableRow]:
+    rows = (TableRow(line, _trimmed(raw)) for line, raw in enumerate(sheet, 1))
     return [row for row in rows if row.cells]
 
 
@@ -213,7 +213,7 @@ def _without_markdown(line: str) -> str:
     return re.sub(r"(?<![^| ])(\*\*|`)([^|*`]+)\1(?= *(?:\||$))", r"\2", line)
 
 
-def _split(lines: Iterable[str], delimiter: str, skipped: int, strict: bool) -> Iterator[Row]:
+def _split(lines: Iterable[str], delimiter: str, skipped: int, strict: bool) -> Iterator[TableRow]:
     """Rows without their empty last cells, each with the line that it starts on."""
     if delimiter == " ":
         lines = (line.strip() for line in lines)
@@ -225,7 +225,7 @@ def _split(lines: Iterable[str], delimiter: str, skipped: int, strict: bool) -> 
         for raw in reader:
             cells = _trimmed(raw)
             if cells and not (len(cells) == 1 and cells[0].startswith("```")):  # A code fence.
-                yield Row(line, cells)
+                yield TableRow(line, cells)
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line}: a quote is out of place or not closed ({error})") from None

@@ -14,7 +14,7 @@ from sympy.printing.str import StrPrinter
 
 from exactprob.algebra import recurrences
 from exactprob.algebra.elements import Element, univariate
-from exactprob.algebra.recurrences import Mode, Series
+from exactprob.algebra.recurrences import RationalSeries, RootTerm
 from exactprob.algebra.rings import Ring, Scalar, ring_of, variable
 from exactprob.errors import InputError
 from exactprob.formulas.bridge import from_sympy, real_to_sympy
@@ -26,7 +26,7 @@ from exactprob.formulas.printing import Printer, visible_cases
 Symbols: TypeAlias = Mapping[str, Expr]
 
 
-class Row(NamedTuple):
+class _Line(NamedTuple):
     """The term at n = `place`; or, if that is None, at every n that is not in `early`."""
 
     value: Expr
@@ -35,27 +35,32 @@ class Row(NamedTuple):
     early: list[int]
 
 
-class ClosedForm:
+class SequenceForm:
     """Rows, of which the first that applies gives the term. Where none does, there is no value."""
 
     def __init__(self, generating: Piecewise, z: str, index: str) -> None:
         self._index = index
         self._chances = [name for name in generating.symbols if name != z]
         self._symbols = {name: _symbol(name) for name in (*self._chances, index)}
-        self._rows: list[Row] = []
+        self._rows: list[_Line] = []
         for shown, value in visible_cases(generating):
             assert not isinstance(value, float)
             guards = [case.guard for case in generating.cases if case.value == value]
             self._rows += self._rows_of(recurrences.series_of(value, z), shown, guards)
 
-    def _rows_of(self, series: Series, shown: Guard, guards: list[Guard]) -> Iterator[Row]:
-        early, modes = recurrences.early_places(series), recurrences.modes(series)
+    def _rows_of(
+        self, series: RationalSeries, shown: Guard, guards: list[Guard]
+    ) -> Iterator[_Line]:
+        early, root_terms = recurrences.early_places(series), recurrences.root_terms(series)
         for n in early:
-            yield Row(_factored(recurrences.term(series, n), self._symbols), shown, n, early)
-        parts = (_mode(mode, series.ring, self._symbols, self._index) for mode in modes)
-        guard = both(shown, *_exclusions(modes, series.ring, guards))
+            yield _Line(_factored(recurrences.term(series, n), self._symbols), shown, n, early)
+        parts = (
+            _root_term(root_term, series.ring, self._symbols, self._index)
+            for root_term in root_terms
+        )
+        guard = both(shown, *_exclusions(root_terms, series.ring, guards))
         if guard is not None:
-            yield Row(sympy.Add(*parts), guard, None, early)
+            yield _Line(sympy.Add(*parts), guard, None, early)
 
     def expression(self) -> Expr:
         pairs = [(row.value, sympy.And(*self._relations(row))) for row in self._rows]
@@ -63,7 +68,7 @@ class ClosedForm:
             return pairs[0][0]
         return sympy.Piecewise(*pairs, evaluate=False)
 
-    def _relations(self, row: Row) -> Iterator[Expr]:
+    def _relations(self, row: _Line) -> Iterator[Expr]:
         if row.place is not None:
             yield sympy.Eq(self._symbols[self._index], row.place, evaluate=False)
         for condition in row.guard:
@@ -94,7 +99,11 @@ class ClosedForm:
         return r"\left\{\begin{array}{ll} " + lines + r" \end{array}\right."
 
 
-def _places(row: Row, n: str, at_least: str, unequal: str) -> list[str]:
+# The name by which `questions` imports it.
+ClosedForm = SequenceForm
+
+
+def _places(row: _Line, n: str, at_least: str, unequal: str) -> list[str]:
     if row.place is not None:
         return [f"{n} = {row.place}"]
     start = sum(i == place for i, place in enumerate(row.early))
@@ -102,17 +111,21 @@ def _places(row: Row, n: str, at_least: str, unequal: str) -> list[str]:
     return [f"{n} {at_least} {start}" if start else "", f"{n} {unequal} {others}" if others else ""]
 
 
-def _exclusions(modes: list[Mode], ring: Ring, guards: list[Guard]) -> Iterator[Guard | None]:
-    """Conditions that keep every denominator in the modes from vanishing.
+def _exclusions(
+    root_terms: list[RootTerm], ring: Ring, guards: list[Guard]
+) -> Iterator[Guard | None]:
+    """Conditions that keep every denominator in the root terms from vanishing.
 
     No more is needed. Under them the closed form is continuous in the chances, as the term is,
     and the two agree on a dense set. A root may even be 0, with 0^0 = 1.
     """
     if not ring.symbols:
         return
-    divisors = [ring.common(weight)[1] for mode in modes for weight in mode.weights]
-    divisors += [mode.minimal[-1] for mode in modes]
-    divisors += [recurrences.discriminant(m.minimal, ring) for m in modes if len(m.minimal) > 2]
+    divisors = [ring.common(weight)[1] for root_term in root_terms for weight in root_term.weights]
+    divisors += [root_term.minimal[-1] for root_term in root_terms]
+    divisors += [
+        recurrences.discriminant(m.minimal, ring) for m in root_terms if len(m.minimal) > 2
+    ]
     for divisor in divisors:
         for factor, _ in ring.factor(divisor)[1]:
             value = ring.quotient(factor, 1)
@@ -130,17 +143,17 @@ def _nonzero(value: Scalar) -> Guard | None:
     return where(value, "!=")
 
 
-def _mode(mode: Mode, ring: Ring, symbols: Symbols, index: str) -> Expr:
+def _root_term(root_term: RootTerm, ring: Ring, symbols: Symbols, index: str) -> Expr:
     n = symbols[index]
-    if len(mode.minimal) == 3:
-        return _quadratic(mode, ring, symbols, n)
-    if len(mode.minimal) == 2:
-        lead, root = ring.quotient(mode.minimal[1], 1), ring.quotient(*mode.minimal)
-        factor = _in_n((w[0] / lead if w else fmpq(0) for w in mode.weights), symbols, n)
+    if len(root_term.minimal) == 3:
+        return _quadratic(root_term, ring, symbols, n)
+    if len(root_term.minimal) == 2:
+        lead, root = ring.quotient(root_term.minimal[1], 1), ring.quotient(*root_term.minimal)
+        factor = _in_n((w[0] / lead if w else fmpq(0) for w in root_term.weights), symbols, n)
         return factor * _factored(-root, symbols) ** n
-    minimal = [_polynomial(c, ring, symbols) for c in mode.minimal]
+    minimal = [_polynomial(c, ring, symbols) for c in root_term.minimal]
     parts = []
-    for j, weight in enumerate(mode.weights):
+    for j, weight in enumerate(root_term.weights):
         if weight:
             nums, den = ring.common(weight)
             total = PowerSum(minimal, [_polynomial(c, ring, symbols) for c in nums], n)
@@ -148,12 +161,12 @@ def _mode(mode: Mode, ring: Ring, symbols: Symbols, index: str) -> Expr:
     return sympy.Add(*parts)
 
 
-def _quadratic(mode: Mode, ring: Ring, symbols: Symbols, n: Expr) -> Expr:
+def _quadratic(root_term: RootTerm, ring: Ring, symbols: Symbols, n: Expr) -> Expr:
     """At the roots r = (-b ± sqrt(d))/2a, (u + v r)/(2a r + b) is v/2a ± (u - v b/2a)/sqrt(d)."""
-    c, b, a = mode.minimal
+    c, b, a = root_term.minimal
     outside, inside = recurrences.square_part(b * b - a * c * 4, ring)
     middle, radicand = ring.quotient(-b, a * 2), ring.quotient(inside, 1)
-    pairs = [[*weight, fmpq(0), fmpq(0)][:2] for weight in mode.weights]
+    pairs = [[*weight, fmpq(0), fmpq(0)][:2] for weight in root_term.weights]
     even = _in_n((v * ring.quotient(1, a * 2) for _, v in pairs), symbols, n)
     odd = _in_n(((u + v * middle) * ring.quotient(1, outside) for u, v in pairs), symbols, n)
     centre, spread = (_factored(x, symbols) for x in (middle, ring.quotient(outside, a * 2)))

@@ -42,7 +42,7 @@ HIGHEST_DEGREE = int(((TOLERANCE / (2 * _ROUNDOFF) - 4) / 5).floor())
 
 
 class Segment(NamedTuple):
-    """For first <= p <= last, the value is top(s)/bottom(s) with s = (p - a)/(b - p)."""
+    """For first <= p <= last, the value is num(s)/den(s) with s = (p - a)/(b - p)."""
 
     first: float
     last: float

@@ -39,11 +39,15 @@ class Case(NamedTuple):
     value: Value
 
 
-class Branch(NamedTuple):
+class SpanValue(NamedTuple):
     """A function's value on one interval."""
 
     span: Span
     value: Value
+
+
+# The name by which `output` imports it.
+Branch = SpanValue
 
 
 class Piecewise(NamedTuple):
@@ -57,11 +61,11 @@ class Piecewise(NamedTuple):
         used = symbols_of(c.expression for case in self.cases for c in case.guard)
         return used[0] if len(used) == 1 else None
 
-    def pieces(self) -> list[Branch]:
+    def pieces(self) -> list[SpanValue]:
         """The longest intervals with one value each, for guards in at most one symbol."""
         axis = self.axis() or ""
-        pieces: list[Branch] = []
-        last: Branch | None = None
+        pieces: list[SpanValue] = []
+        last: SpanValue | None = None
         conditions = (c for case in self.cases for c in case.guard)
         for cell in cells(conditions, window(case.guard for case in self.cases)):
             value = self.value_near(cell.sample())
@@ -71,14 +75,14 @@ class Piecewise(NamedTuple):
             if cell.is_point and isinstance(cell.low, fmpq) and not isinstance(value, float):
                 value = substitute(value, {axis: cell.low})
                 assert value is not None
-            piece = Branch(cell, value)
+            piece = SpanValue(cell, value)
             if last is not None and (merged := _merge(last, piece, axis)):
                 pieces.pop()
                 piece = merged
             pieces.append(last := piece)
         return pieces
 
-    def unit_pieces(self) -> list[Branch]:
+    def unit_pieces(self) -> list[SpanValue]:
         """The pieces, cut down to [0, 1]."""
         function = self
         if self.is_crowded():
@@ -87,7 +91,7 @@ class Piecewise(NamedTuple):
             cases = tuple(Case(guard, value) for guard, value in cut if guard is not None)
             function = self._replace(cases=cases)
         parts = ((span.on_unit(), value) for span, value in function.pieces())
-        return [Branch(span, value) for span, value in parts if span is not None]
+        return [SpanValue(span, value) for span, value in parts if span is not None]
 
     def is_crowded(self) -> bool:
         """Whether the guards are in one symbol, and cut the line into too many pieces to list."""
@@ -131,7 +135,7 @@ class Piecewise(NamedTuple):
         return (self.axis(), first.value, *changes) if rest else first.value
 
 
-def _fills_pole(pieces: list[Branch], i: int) -> bool:
+def _fills_pole(pieces: list[SpanValue], i: int) -> bool:
     span, value = pieces[i]
     return (span.is_point and isinstance(value, float)) and any(
         isinstance(other, RationalFunction)
@@ -141,13 +145,13 @@ def _fills_pole(pieces: list[Branch], i: int) -> bool:
     )
 
 
-def _merge(left: Branch, right: Branch, axis: str) -> Branch | None:
+def _merge(left: SpanValue, right: SpanValue, axis: str) -> SpanValue | None:
     span = Span(left.span.low, right.span.high, left.span.has_low, right.span.has_high)
     if left.value == right.value:
-        return Branch(span, left.value)
+        return SpanValue(span, left.value)
     for point, interval in ((left, right), (right, left)):
         if point.span.is_point and agree(point.value, interval.value, axis, point.span.sample()):
-            return Branch(span, interval.value)
+            return SpanValue(span, interval.value)
     return None
 
 
@@ -161,10 +165,10 @@ def agree(a: Value, b: Value, symbol: str, point: Real) -> bool:
     if symbols_of((a, b)) not in ((), (symbol,)):
         return False
     ring = ring_in((symbol,))
-    (a_top, a_bottom), (b_top, b_bottom) = ring.split(a), ring.split(b)
-    if any(roots.is_root(univariate(den), point) for den in (a_bottom, b_bottom)):
+    (a_num, a_den), (b_num, b_den) = ring.split(a), ring.split(b)
+    if any(roots.is_root(univariate(den), point) for den in (a_den, b_den)):
         return False
-    return roots.is_root(univariate(a_top * b_bottom - b_top * a_bottom), point)
+    return roots.is_root(univariate(a_num * b_den - b_num * a_den), point)
 
 
 def plain(value: Value) -> Piecewise:

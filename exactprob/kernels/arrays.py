@@ -70,17 +70,17 @@ def flagged(count: int, members: ArrayLike = ()) -> Flags:
 
 
 def offsets(lengths: ArrayLike) -> Ints:
-    """Where each of some runs begins, and where the last one ends."""
+    """The CSR `indptr` of rows of these lengths: where each begins, and where the last ends."""
     counts = ints(lengths)
-    first = zeros(len(counts) + 1)
-    np.cumsum(counts, out=first[1:])
-    limits.require_indexable(int(first.min()))  # A sum that wraps round is negative at first.
-    return first
+    indptr = zeros(len(counts) + 1)
+    np.cumsum(counts, out=indptr[1:])
+    limits.require_indexable(int(indptr.min()))  # A sum that wraps round is negative at first.
+    return indptr
 
 
-def owners(first: Ints) -> Ints:
-    """For each item of some runs, the number of its run."""
-    return np.repeat(counting(len(first) - 1), first[1:] - first[:-1])
+def owners(indptr: Ints) -> Ints:
+    """For each entry of a CSR matrix, the number of its row."""
+    return np.repeat(counting(len(indptr) - 1), indptr[1:] - indptr[:-1])
 
 
 def joined(*parts: ArrayLike) -> Ints:

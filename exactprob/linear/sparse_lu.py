@@ -1,4 +1,4 @@
-"""Sparse elimination in numbers of a fixed size: doubles, decimals or residues."""
+"""Sparse LU in numbers of a fixed size: doubles, decimals or residues."""
 
 from __future__ import annotations
 

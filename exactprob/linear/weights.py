@@ -26,7 +26,7 @@ class WeighedRows:
     """Games repeat a few lists of chances, so each is weighed once."""
 
     def __init__(self, matrix: Matrix, ring: Ring) -> None:
-        self._first, self._targets = matrix.graph.indptr.data, matrix.graph.indices.data
+        self._indptr, self._indices = matrix.graph.indptr.data, matrix.graph.indices.data
         self._chances = matrix.chances.data
         split = splitter(matrix.table, ring)
 
@@ -38,5 +38,5 @@ class WeighedRows:
 
     def __getitem__(self, row: int) -> tuple[list[int], Weighing]:
         """The row's targets, and their weights with the total."""
-        span = slice(self._first[row], self._first[row + 1])
-        return self._targets[span].tolist(), self._weigh(self._chances[span].tobytes())
+        span = slice(self._indptr[row], self._indptr[row + 1])
+        return self._indices[span].tolist(), self._weigh(self._chances[span].tobytes())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.doubles import as_shown
 from exactprob.files.surveying import cell_name
-from exactprob.files.tables import Row, Table, settle_row
+from exactprob.files.tables import Table, TableRow, settle_row
 from exactprob.formulas.reading import read_chance_or_formula
 from exactprob.games.result import Result
 from exactprob.numbers.reading import read_amount, read_whole
@@ -85,7 +85,7 @@ class GameFile:
             else:
                 yield Entered(row.line, cells, texts, game, None)
 
-    def _read(self, row: Row) -> tuple[dict[str, str], Result]:
+    def _read(self, row: TableRow) -> tuple[dict[str, str], Result]:
         cells = self.header.cells(row)
         try:
             texts = settle_row(

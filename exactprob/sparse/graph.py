@@ -51,7 +51,7 @@ class _Stacks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Row i leads to targets[first[i]:first[i + 1]], among `width` nodes. Edges may repeat."""
+    """CSR: row i leads to indices[indptr[i]:indptr[i + 1]], of `width` nodes. Edges may repeat."""
 
     indptr: Ints
     indices: Ints
@@ -108,7 +108,7 @@ class Graph:
 
 
 def spans(indptr: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """Some runs laid end to end: their offsets, and where each of their items was."""
+    """Some CSR rows laid end to end: their `indptr`, and where each of their entries was."""
     gathered = offsets(indptr[rows + 1] - indptr[rows])
     picks = zeros(gathered[-1])
     _fill_spans(indptr, rows, picks)

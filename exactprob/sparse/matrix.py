@@ -1,4 +1,4 @@
-"""A sparse matrix of exact values."""
+"""A CSR matrix of exact values."""
 
 from __future__ import annotations
 
@@ -96,5 +96,5 @@ class Matrix(NamedTuple):
 
 
 def one_each(size: int) -> Ints:
-    """The offsets of runs of one item: a system is a game with one choice in each state."""
+    """The `indptr` of rows of one entry: a system is a game with one choice in each state."""
     return identity(size + 1)

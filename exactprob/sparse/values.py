@@ -44,7 +44,7 @@ _POINT = 718_281_828_459
 
 
 class ValueTable:
-    """First the fractions tops/bottoms, which may be millions, and then the `listed` values."""
+    """First the fractions nums/dens, which may be millions, and then the `listed` values."""
 
     def __init__(
         self, listed: Iterable[Listed] = (), nums: Longs = _NO_WORDS, dens: Longs = _NO_WORDS

@@ -75,7 +75,7 @@ METHODS = {
     "elimination": over_integers(elimination.solve),
     "refinement": over_integers(numeric_lifting.solve),
     "shooting": over_integers(transfer_matrix.solve),
-    "chosen": over_integers(methods.solve_block),
+    "chosen": over_integers(methods.solve_scc),
     "dense in p": over_polynomials(dense.solve),
     "elimination in p": over_polynomials(elimination.solve),
     "modular": over_polynomials(interpolation.solve),

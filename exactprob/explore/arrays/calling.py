@@ -150,14 +150,14 @@ def each(value: object, count: int, name: str) -> Values:
 
 def read_step(shape: Shape, has_moves: bool) -> Callable[[object, int], Step]:
     def read(given: object, count: int) -> Step:
-        options: Mapping[Hashable, object] = {None: given}
+        by_move: Mapping[Hashable, object] = {None: given}
         if has_moves:
             if not isinstance(given, Mapping) and given not in (None, [], ()):
                 raise InputError(f"moves must return a dict of move: pairs, not {brief(given)}")
-            options = given if isinstance(given, Mapping) else {}
+            by_move = given if isinstance(given, Mapping) else {}
         blocks: list[Values] = []
         ends = []
-        for move, pairs in options.items():
+        for move, pairs in by_move.items():
             try:
                 for pair in _pairs(pairs):
                     blocks.append(_block(pair, shape, count))
@@ -167,7 +167,7 @@ def read_step(shape: Shape, has_moves: bool) -> Callable[[object, int], Step]:
                 raise InputError(f"move {brief(move)}: {error}" if has_moves else error) from None
             ends.append(len(blocks))
         grid = np.array(blocks, np.int64).reshape(len(blocks), shape.length + 1, count)
-        return Step(list(options), ints(ends), grid)
+        return Step(list(by_move), ints(ends), grid)
 
     return read
 

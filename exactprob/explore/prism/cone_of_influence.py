@@ -1,4 +1,4 @@
-"""The variables that a question depends on. The others are left out of the states."""
+"""The cone of influence: the variables that a question depends on. States hold no others."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from exactprob.errors import InputError
 from exactprob.files.decoding import Location
-from exactprob.files.tables import Header, Row, Table, tidy
+from exactprob.files.tables import Header, Table, TableRow, tidy
 from exactprob.formats.tables import collector, edges, sums, tra
 from exactprob.formats.tables.cells import starts_a_note
 from exactprob.formats.tables.draft import Draft
@@ -16,7 +16,7 @@ from exactprob.formats.tables.grids import MatrixLayout
 from exactprob.formats.tables.labels import require_no_total_row, whole_name
 from exactprob.formats.tables.layouts import Layout, layouts
 from exactprob.formats.tables.listing import Listing
-from exactprob.formats.tables.matrices import Grid, draft_matrix, require_row_labels
+from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
 from exactprob.model.states import State
 from exactprob.numbers.reading import looks_numeric
 from exactprob.progress import track
@@ -116,7 +116,7 @@ def _draft(table: Table, layout: Layout, name: Naming, transpose: bool) -> Draft
     return _edge_list(table, Header(0, "", list(columns), columns), layout.body, name)
 
 
-def _matrix(table: Table, layout: MatrixLayout) -> Grid:
+def _matrix(table: Table, layout: MatrixLayout) -> LabelledMatrix:
     body, columns = layout.body, layout.columns
     end = max(columns, default=0) + 1
     padded = (row.cells + [""] * (end - len(row.cells)) for row in body)
@@ -125,10 +125,10 @@ def _matrix(table: Table, layout: MatrixLayout) -> Grid:
     def place(i: int, j: int) -> str:
         return table.place(body[i].line, columns[j], str(columns[j] + 1))
 
-    return Grid(layout.axes, cells, f"the matrix from line {body[0].line}", place)
+    return LabelledMatrix(layout.axes, cells, f"the matrix from line {body[0].line}", place)
 
 
-def _edge_list(table: Table, header: Header, rows: Iterable[Row], name: Naming) -> Draft:
+def _edge_list(table: Table, header: Header, rows: Iterable[TableRow], name: Naming) -> Draft:
     own = set(header.columns.values())
     # A column with no name holds the row numbers that pandas and R write.
     extra = {i: written for i, written in enumerate(header.names) if written and i not in own}
@@ -137,7 +137,7 @@ def _edge_list(table: Table, header: Header, rows: Iterable[Row], name: Naming) 
 
 
 def _edges(
-    table: Table, header: Header, rows: Iterable[Row], name: Naming, extra: list[int]
+    table: Table, header: Header, rows: Iterable[TableRow], name: Naming, extra: list[int]
 ) -> Iterator[Edge]:
     for row in rows:
         if len(row.cells) == 1 and starts_a_note(row.cells[0]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import NamedTuple
 
-from exactprob.files.tables import Row
+from exactprob.files.tables import TableRow
 from exactprob.formats.tables.cells import IsChance, is_prose, starts_a_note
 from exactprob.formats.tables.labels import Axes
 
@@ -15,7 +15,7 @@ class MatrixLayout(NamedTuple):
 
     description: str
     axes: Axes
-    body: list[Row]
+    body: list[TableRow]
     columns: list[int]
     notes: tuple[str, ...] = ()
     # The top labels as they were written, if the corner does not say what the rows are.
@@ -23,7 +23,7 @@ class MatrixLayout(NamedTuple):
 
 
 class Grid:
-    def __init__(self, rows: list[Row], is_chance: IsChance) -> None:
+    def __init__(self, rows: list[TableRow], is_chance: IsChance) -> None:
         self.rows, self.is_chance = rows, is_chance
         self.margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
         self.end = max(len(row.cells) for row in rows)
@@ -35,14 +35,14 @@ class Grid:
         return [[cell_at(row, j) for j in self.columns] for row in self.rows]
 
 
-def cell_at(row: Row, at: int) -> str:
+def cell_at(row: TableRow, at: int) -> str:
     return row.cells[at] if at < len(row.cells) else ""
 
 
-def trimmed(rows: list[Row], is_chance: IsChance) -> Grid:
+def trimmed(rows: list[TableRow], is_chance: IsChance) -> Grid:
     width = max(sum(map(bool, row.cells)) for row in rows)
 
-    def is_title(row: Row, below: Row) -> bool:
+    def is_title(row: TableRow, below: TableRow) -> bool:
         filled = [cell for cell in row.cells if cell]
         if len(filled) > 1 and next(filter(None, below.cells)) in filled:
             return False  # It labels the next row.
@@ -60,7 +60,7 @@ def trimmed(rows: list[Row], is_chance: IsChance) -> Grid:
     return Grid(rows[start:end], is_chance)
 
 
-def _is_footnote(row: Row, first: Row) -> bool:
+def _is_footnote(row: TableRow, first: TableRow) -> bool:
     filled = [cell for cell in row.cells if cell]
     is_note = starts_a_note(filled[0]) and not filled[0].startswith("#")
     is_lone = len(filled) == 1 and (starts_a_note(filled[0]) or is_prose(filled[0]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from exactprob.files.tables import Row, header_key
+from exactprob.files.tables import TableRow, header_key
 from exactprob.formats.tables.cells import (
     IsChance,
     is_fraction,
@@ -26,7 +26,7 @@ class Labelled(NamedTuple):
     """`at` is the column of the row labels. R leaves the corner out, and it is then None."""
 
     axes: Axes
-    body: list[Row]
+    body: list[TableRow]
     at: int
     columns: list[int]
     corner: str | None
@@ -42,7 +42,7 @@ class Labelled(NamedTuple):
         return [[cell_at(row, j) for j in self.columns] for row in self.body]
 
 
-def under_titles(rows: list[Row], is_chance: IsChance) -> Labelled | None:
+def under_titles(rows: list[TableRow], is_chance: IsChance) -> Labelled | None:
     """A matrix whose labels match too well for doubt, below any rows that hold no chances."""
     width, found = max(len(row.cells) for row in rows), []
     for start, row in enumerate(rows[:_MOST_TITLES]):
@@ -110,7 +110,7 @@ def _is_label_column(axes: Axes) -> bool:
 
 
 def _read(
-    top: list[str], body: list[Row], at: int, columns: list[int], corner: str | None
+    top: list[str], body: list[TableRow], at: int, columns: list[int], corner: str | None
 ) -> Labelled:
     may_count = header_key(corner or "") in _CORNERS
     axes = match([cell_at(row, at) for row in body], top, may_count)
@@ -125,7 +125,7 @@ def _read(
     return Labelled(axes, body, at, columns, corner, tuple(top))
 
 
-def _is_note(row: Row, at: int) -> bool:
+def _is_note(row: TableRow, at: int) -> bool:
     """Whether a row that names no column is a heading or a note, as pandas' index name is."""
     label, others = cell_at(row, at), row.cells[:at] + row.cells[at + 1 :]
     if looks_numeric(label):

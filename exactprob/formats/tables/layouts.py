@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactprob.errors import InputError
-from exactprob.files.tables import Row
+from exactprob.files.tables import TableRow
 from exactprob.formats.tables import headers
 from exactprob.formats.tables.cells import (
     are_complete,
@@ -29,14 +29,14 @@ from exactprob.numbers.reading import looks_numeric
 
 
 class EdgeLayout(NamedTuple):
-    body: list[Row]
+    body: list[TableRow]
     description: str = "a list of edges"
 
 
 Layout = MatrixLayout | EdgeLayout
 
 
-def layouts(rows: list[Row]) -> list[Layout]:
+def layouts(rows: list[TableRow]) -> list[Layout]:
     """Each layout that fits. A row that is surely a header is data in none of them."""
     if not rows:
         raise InputError("the file is empty")
@@ -52,7 +52,7 @@ def layouts(rows: list[Row]) -> list[Layout]:
     if _are_edges(grid, bool(fitting)):
         if not fitting and (rival := _rival_of_edges(grid)):
             fitting.append(rival)
-        body = [Row(line, cells[grid.margin :]) for line, cells in grid.rows]
+        body = [TableRow(line, cells[grid.margin :]) for line, cells in grid.rows]
         fitting.append(EdgeLayout(body))
     if not fitting:
         if grid.width == 3 and not all(grid.cells[-1]):

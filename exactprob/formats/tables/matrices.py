@@ -28,7 +28,7 @@ _UNNAMED = re.compile(r"Unnamed: [0-9]+")
 _SAMPLE_SIZE = re.compile(r"n|(?i:counts?|obs\.?|observations|issuers|sample[ _]size|year)")
 
 
-class Grid(NamedTuple):
+class LabelledMatrix(NamedTuple):
     """Each row has a cell for each column. `place` names a cell by its two positions."""
 
     axes: Axes
@@ -36,27 +36,27 @@ class Grid(NamedTuple):
     header_place: str
     place: Callable[[int, int], str]
 
-    def with_columns(self, kept: Sequence[int]) -> Grid:
+    def with_columns(self, kept: Sequence[int]) -> LabelledMatrix:
         if len(kept) == len(self.axes.top):
             return self
         axes = Axes(self.axes.side, [self.axes.top[j] for j in kept])
         rows = [[row[j] for j in kept] for row in self.rows]
-        return Grid(axes, rows, self.header_place, lambda i, j: self.place(i, kept[j]))
+        return LabelledMatrix(axes, rows, self.header_place, lambda i, j: self.place(i, kept[j]))
 
-    def with_rows(self, kept: Sequence[int]) -> Grid:
+    def with_rows(self, kept: Sequence[int]) -> LabelledMatrix:
         axes = Axes([self.axes.side[i] for i in kept], self.axes.top)
         rows = [self.rows[i] for i in kept]
-        return Grid(axes, rows, self.header_place, lambda i, j: self.place(kept[i], j))
+        return LabelledMatrix(axes, rows, self.header_place, lambda i, j: self.place(kept[i], j))
 
-    def transposed(self) -> Grid:
+    def transposed(self) -> LabelledMatrix:
         axes, rows = Axes(self.axes.top, self.axes.side), list(zip(*self.rows, strict=True))
-        return Grid(axes, rows, self.header_place, lambda i, j: self.place(j, i))
+        return LabelledMatrix(axes, rows, self.header_place, lambda i, j: self.place(j, i))
 
     def column(self, j: int) -> list[object]:
         return [row[j] for row in self.rows]
 
 
-def draft_matrix(matrix: Grid, name: Callable[[str], State], transpose: bool) -> Draft:
+def draft_matrix(matrix: LabelledMatrix, name: Callable[[str], State], transpose: bool) -> Draft:
     draft, kind = Draft(is_matrix=True), "row" if transpose else "column"
     matrix = _without_remarks(matrix, draft.notes)
     matrix = _without_totals(matrix.transposed() if transpose else matrix, draft.notes)
@@ -77,7 +77,7 @@ def draft_matrix(matrix: Grid, name: Callable[[str], State], transpose: bool) ->
     return draft
 
 
-def require_row_labels(matrix: Grid, header: Sequence[str]) -> None:
+def require_row_labels(matrix: LabelledMatrix, header: Sequence[str]) -> None:
     """Refuse to scale an oblong table that has only the numbering that R and pandas give to any.
 
     It may be a matrix laid out in one row. A tally of numbered states is spared, as its final
@@ -98,7 +98,7 @@ def require_row_labels(matrix: Grid, header: Sequence[str]) -> None:
         )
 
 
-def _without_remarks(matrix: Grid, notes: list[str]) -> Grid:
+def _without_remarks(matrix: LabelledMatrix, notes: list[str]) -> LabelledMatrix:
     """The matrix without its columns of words or of row numbers."""
     side, kept, worded = set(matrix.axes.side), [], []
     for j, label in enumerate(matrix.axes.top):
@@ -130,7 +130,7 @@ def _is_wordy(cell: object) -> bool:
     return not is_gap and _LETTERS.search(cell) is not None
 
 
-def _holds_symbols(matrix: Grid, at: int, rest: Grid) -> bool:
+def _holds_symbols(matrix: LabelledMatrix, at: int, rest: LabelledMatrix) -> bool:
     """Whether a column of words gives the chances of a final state, as alpha beside 1 - alpha."""
     texts = [str(cell) for cell in matrix.column(at)]
     if any(map(is_prose, texts)) or are_complete(rest.rows):
@@ -144,7 +144,7 @@ def _holds_symbols(matrix: Grid, at: int, rest: Grid) -> bool:
     return True
 
 
-def _without_totals(matrix: Grid, notes: list[str]) -> Grid:
+def _without_totals(matrix: LabelledMatrix, notes: list[str]) -> LabelledMatrix:
     side, top = matrix.axes
     totals = [j for j, label in enumerate(top) if is_total(label) and _holds_totals(matrix, j)]
     matrix = matrix.with_columns([j for j in range(len(top)) if j not in totals])
@@ -154,7 +154,7 @@ def _without_totals(matrix: Grid, notes: list[str]) -> Grid:
     return matrix.with_rows(rows)
 
 
-def _holds_totals(matrix: Grid, at: int) -> bool:
+def _holds_totals(matrix: LabelledMatrix, at: int) -> bool:
     side, top = matrix.axes
     is_margin = at == len(top) - 1 > 1 and side[-1:] == [top[at]]
     if top[at] in side and not is_margin:
@@ -167,7 +167,7 @@ def _holds_totals(matrix: Grid, at: int) -> bool:
     return all(math.isclose(total - own, own, rel_tol=ROUNDING) for own, total in pairs)
 
 
-def _stray_column(matrix: Grid) -> str | None:
+def _stray_column(matrix: LabelledMatrix) -> str | None:
     """A column of totals or sample sizes, which scaling would turn into a state."""
     side, top = set(matrix.axes.side), matrix.axes.top
     suspects = [j for j, label in enumerate(top) if label not in side]

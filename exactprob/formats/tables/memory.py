@@ -16,7 +16,7 @@ from exactprob.formats.tables.draft import Draft
 from exactprob.formats.tables.edges import Edge
 from exactprob.formats.tables.labels import Axes, are_labels, is_whole, match, require_no_total_row
 from exactprob.formats.tables.listing import Listing
-from exactprob.formats.tables.matrices import Grid, draft_matrix, require_row_labels
+from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
 from exactprob.model.states import State, require_hashable
 
 
@@ -120,7 +120,7 @@ def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool)
             states |= dict(zip(axes.side, names, strict=True))
     rows = [[column[i] for column in by_column] for i in range(len(index))]
     notes = _blank_gaps(rows, transpose)
-    matrix = Grid(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
+    matrix = LabelledMatrix(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
     if labels is None and getattr(frame.index, "name", None) is None:
         require_row_labels(matrix, [str(label) for label in columns])
     draft = draft_matrix(matrix, lambda text: states.get(text, text), transpose)

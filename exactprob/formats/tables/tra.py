@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from exactprob import limits
 from exactprob.errors import InputError
-from exactprob.files.tables import Row, Table
+from exactprob.files.tables import Table, TableRow
 from exactprob.formats.tables.draft import Draft
 from exactprob.formats.tables.edges import Edge, draft_edges
 from exactprob.formats.tables.listing import Move
@@ -39,11 +39,11 @@ def require_readable_heading(table: Table) -> None:
             _require_chances(heading[1], line)
 
 
-def _words(rows: Iterable[Row]) -> Iterator[Row]:
+def _words(rows: Iterable[TableRow]) -> Iterator[TableRow]:
     for line, cells in rows:
         words = " ".join(cells).partition("#")[0].split()
         if words:
-            yield Row(line, words)
+            yield TableRow(line, words)
 
 
 def _are_indices(words: list[str]) -> bool:
@@ -97,7 +97,7 @@ def draft_tra(table: Table, name: Callable[[str], State]) -> Draft:
     return draft
 
 
-def _edge(row: Row, has_moves: bool, size: int | None, name: Callable[[str], State]) -> Edge:
+def _edge(row: TableRow, has_moves: bool, size: int | None, name: Callable[[str], State]) -> Edge:
     ends, words = 3 if has_moves else 2, row.cells
     if len(words) not in (ends + 1, ends + 2) or not _are_indices(words[:ends]):
         form = "source, choice, target and chance" if has_moves else "source, target and chance"

@@ -4,9 +4,9 @@ Every method is exact, so the choice affects only the time.
 
 | system                                   | method       | why                                |
 |------------------------------------------|--------------|------------------------------------|
-| large, no cycles, few and short answers  | lanes        | machine words all the way          |
+| large, no cycles, few and short answers  | multimodular | machine words all the way          |
 | large, with many equal values            | lumping      | big numbers once for each value    |
-| any other, or what lumping leaves        | substitution | SCC by SCC; see SCCs/choice  |
+| any other, or what lumping leaves        | substitution | SCC by SCC; see sccs/methods       |
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class Unknowns(NamedTuple):
 def solve(system: LinearSystem, wanted: Ints, ring: Ring) -> Unknowns:
     system, wanted = system.needed_for(wanted)
     edges = len(system.matrix.chances)
-    # Uncompiled, a row with no cycle takes as long to merge as to solve in integers.
+    # Uncompiled, a row with no cycle takes as long to lump as to solve in integers.
     is_plain = not compiling.is_on and not ring.symbols and system.matrix.graph.sccs.are_single
     if edges < costs.FEW_EDGES or not system.stochastic or is_plain:
         return _substitute(system, wanted, ring)

@@ -1,4 +1,4 @@
-"""Merge the unknowns of a stochastic system that have equal values, before any big arithmetic.
+"""Lumping: make one unknown of those that have equal values, before any big arithmetic.
 
 Values modulo one prime guess the classes. The smaller system has one member's equation for each
 class, and every other member whose equation reads differently, class by class, as one more
@@ -75,7 +75,7 @@ def _guess(system: LinearSystem) -> Longs | None:
 
 
 def _guess_in_doubles(system: LinearSystem) -> Longs | None:
-    """For SCCs so wide that only sweeps are quick."""
+    """For SCCs so wide that only value iteration is quick."""
     matrix = system.matrix
     try:
         with DOUBLES.in_use():

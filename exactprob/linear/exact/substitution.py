@@ -13,7 +13,7 @@ from exactprob.algebra.ratios import Ratio
 from exactprob.algebra.rings import Ring
 from exactprob.costs.arithmetic import add_seconds
 from exactprob.kernels.arrays import NONE, Ints, blank, owners
-from exactprob.linear.exact.sccs.methods import solve_block
+from exactprob.linear.exact.sccs.methods import solve_scc
 from exactprob.linear.exact.sccs.scc import Scc
 from exactprob.linear.system import LinearSystem
 from exactprob.linear.weights import Quotient, WeighedRows, Weighing, splitter
@@ -113,7 +113,7 @@ def _solve_cycle(
         scc.diagonal.append(total - row.pop(k) if k in row else total)
         scc.rows.append(row)
         scc.constants.append(constant)
-    numerators, den = solve_block(scc, asked)
+    numerators, den = solve_scc(scc, asked)
     numerators, den = _cancelled(ring, numerators, den * scale)
     values.update((members[k], (num, den)) for k, num in zip(asked, numerators, strict=True))
     return outside

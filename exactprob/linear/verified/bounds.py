@@ -35,7 +35,7 @@ _TRIES = 3
 
 
 class Residuals(NamedTuple):
-    """By how much each choice beats its state's value, and by how much that may be wrong."""
+    """Bellman residuals: by how much each choice beats its state's value, and their errors."""
 
     residuals: Floats
     errors: Floats

@@ -87,7 +87,7 @@ def as_choices(matrix: Matrix) -> Choices:
 
 
 def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: FloatFormat) -> Floats:
-    """The constants are used up. Where elimination would fill the matrix, sweeps go first."""
+    """The constants are used up. Where sparse LU would fill in, value iteration goes first."""
     graph, job = matrix.graph, f"a system of {matrix.size:,} unknowns"
     plan = ordering.plan(graph, costs.easy_elimination(len(graph.indices)))
     if plan is None:

@@ -1,4 +1,4 @@
-"""Large systems in one symbol: solve at many points modulo many primes, then interpolate.
+"""Evaluation and interpolation: solve a system in one symbol at many points, modulo primes.
 
 By Cramer's rule each unknown is a quotient of two determinants. The rows bound their degree.
 On the unit circle an entry is at most the sum of its coefficients' sizes, so Hadamard's inequality
@@ -26,10 +26,10 @@ from exactprob.progress import Task
 _JOB = "solving at many points"
 # An array holds one number for each prime and point; the arrays of one batch take about this much.
 _BATCH_BYTES = 60_000_000
-_LANES = 1024
+_MOST_AT_ONCE = 1024
 
 
-class _Step(NamedTuple):
+class _PivotStep(NamedTuple):
     """One pivot, as positions in the store of entries."""
 
     unknown: int
@@ -50,15 +50,15 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution:
     updates = sum(step.updated.size + 150 for step in steps)
     limits.require("work", costs.interpolation_seconds(needed, degree, updates, len(wanted)), _JOB)
     limits.require("memory", costs.interpolation_megabytes(needed, degree, len(wanted)), _JOB)
-    lanes = max(16, min(_LANES, _BATCH_BYTES // (8 * len(entries))))
+    width = max(16, min(_MOST_AT_ONCE, _BATCH_BYTES // (8 * len(entries))))
     primes = (n for n in range(2**bits - 1, 2 ** (bits - 1), -2) if fmpz(n).is_prime())
     images: dict[int, Longs] = {}
     failures = 0
     with Task(_JOB, needed) as task:
         while len(images) < needed:
-            count = min(needed - len(images), max(1, lanes // (degree + 1)))
+            count = min(needed - len(images), max(1, width // (degree + 1)))
             batch = list(itertools.islice(primes, count))
-            for prime, image in _images(entries, steps, wanted, batch, degree, lanes):
+            for prime, image in _images(entries, steps, wanted, batch, degree, width):
                 images[prime] = image
                 count -= 1
             failures += count
@@ -78,7 +78,7 @@ def _bounds(scc: Scc) -> tuple[int, fmpz]:
     return max(degree, 1), 2 * (fmpz(square).isqrt() + 1) * (1 + sum(map(norm, scc.constants)))
 
 
-def _plan(scc: Scc, last: int | None) -> tuple[list[fmpz_poly], list[_Step]]:
+def _plan(scc: Scc, last: int | None) -> tuple[list[fmpz_poly], list[_PivotStep]]:
     """The entries, fill included, and the steps of an elimination. Column -1 is the constants."""
     slots: dict[tuple[int, int], int] = {}
     entries: list[fmpz_poly] = []
@@ -96,18 +96,18 @@ def _plan(scc: Scc, last: int | None) -> tuple[list[fmpz_poly], list[_Step]]:
             row = np.array([slot(k, j) for j in (*columns, -1)], np.int64)
             column = np.array([slot(i, k) for i in users], np.int64)
             updated = np.array([slot(i, j) for i in users for j in (*columns, -1)], np.int64)
-            steps.append(_Step(k, slot(k, k), columns, row, column, updated))
+            steps.append(_PivotStep(k, slot(k, k), columns, row, column, updated))
             task.update(len(steps), costs.planning_seconds(updated.size))
     return entries, steps
 
 
 def _images(
     entries: list[fmpz_poly],
-    steps: list[_Step],
+    steps: list[_PivotStep],
     wanted: Sequence[int],
     primes: list[int],
     degree: int,
-    lanes: int,
+    width: int,
 ) -> Iterator[tuple[int, Longs]]:
     """The determinants' coefficients modulo each prime at whose points no pivot vanishes."""
     modulus = np.array(primes, np.int64)[:, None]
@@ -119,8 +119,8 @@ def _images(
         np.int64,
     )
     parts = [
-        _eliminate(table[:, :, start : start + lanes][kind], steps, wanted, modulus)
-        for start in range(0, degree + 1, lanes)
+        _eliminate(table[:, :, start : start + width][kind], steps, wanted, modulus)
+        for start in range(0, degree + 1, width)
     ]
     values = np.concatenate(parts, axis=2)
     coefficients = _interpolate(values, points, modulus)
@@ -134,7 +134,9 @@ def _evaluate(coefficients: Sequence[fmpz], points: Longs, prime: int) -> Longs:
     return values
 
 
-def _eliminate(store: Longs, steps: list[_Step], wanted: Sequence[int], modulus: Longs) -> Longs:
+def _eliminate(
+    store: Longs, steps: list[_PivotStep], wanted: Sequence[int], modulus: Longs
+) -> Longs:
     """The determinant, then the wanted unknowns times it. A zero pivot makes the first 0."""
     determinant = np.ones_like(store[0])
     for step in steps:

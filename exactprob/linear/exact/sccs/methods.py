@@ -1,14 +1,14 @@
 """Choose the method for an SCC. Every method is exact, so the choice affects only the time.
 
-| SCC                        | method      | why                                               |
-|------------------------------|-------------|---------------------------------------------------|
-| every unknown is the same    | none        | a sure outcome needs no arithmetic                |
-| integers: a band or a ring   | shooting    | a few unknowns determine all the others           |
-| tiny, or thin like a tree    | elimination | no fill, and nearly linear time in the answer     |
-| integers, small              | dense       | done before SciPy would be imported               |
-| integers, large              | refinement  | one factorisation in doubles, then linear steps   |
-| one symbol, wide             | modular     | elimination's degrees grow far past the answer's  |
-| several symbols              | elimination | the only method for them                          |
+| SCC                        | method          | why                                              |
+|----------------------------|-----------------|--------------------------------------------------|
+| every unknown is the same  | none            | a sure outcome needs no arithmetic               |
+| integers: a band or a ring | transfer_matrix | a few unknowns determine all the others          |
+| tiny, or thin like a tree  | elimination     | no fill, and nearly linear time in the answer    |
+| integers, small            | dense           | done before SciPy would be imported              |
+| integers, large            | numeric_lifting | one factorisation in doubles, then linear steps  |
+| one symbol, wide           | interpolation   | elimination's degrees grow far past the answer's |
+| several symbols            | elimination     | the only method for them                         |
 
 A method that gives up, or that would pass a limit, hands over to the next that fits.
 """
@@ -27,7 +27,7 @@ from exactprob.linear.exact.sccs.scc import Scc, Solution, pivots
 Method = Callable[[Scc, Sequence[int]], Solution | None]
 
 
-def solve_block(scc: Scc, wanted: Sequence[int]) -> Solution:
+def solve_scc(scc: Scc, wanted: Sequence[int]) -> Solution:
     if uniform := _uniform(scc):
         return [uniform[0]] * len(wanted), uniform[1]
     if not scc.ring.symbols:
@@ -52,7 +52,7 @@ def _methods(scc: Scc) -> Iterator[Method]:
             yield _dense
         yield transfer_matrix.solve
         if not _is_thin(scc):
-            yield _refinement
+            yield _numeric_lifting
             if size <= costs.DENSE_SCC:
                 yield _dense
     if symbols == 1 and size > costs.SMALL_SCC_IN_A_SYMBOL and not _is_thin(scc):
@@ -74,7 +74,7 @@ def _dense(scc: Scc, wanted: Sequence[int]) -> Solution:
     return dense.solve(scc, wanted)
 
 
-def _refinement(scc: Scc, wanted: Sequence[int]) -> Solution | None:
+def _numeric_lifting(scc: Scc, wanted: Sequence[int]) -> Solution | None:
     from exactprob.linear.exact.sccs import numeric_lifting
 
     return numeric_lifting.solve(scc, wanted)

@@ -1,4 +1,4 @@
-"""Large integer systems: doubles guess the digits, and integers keep the exact remainder.
+"""Numeric lifting for large integer systems: doubles guess digits, integers keep the remainder.
 
 After every step A X + r = 2^e b holds exactly, whatever the guesses were. Continued fractions
 turn X/2^e into a candidate N/D, which is accepted on one of two proofs.
@@ -148,12 +148,12 @@ class _Expansion:
 def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
     """The proved solution, or None if the system is too ill-conditioned for doubles."""
     try:
-        return _refine(scc, _Expansion(scc), list(wanted))
+        return _lift(scc, _Expansion(scc), list(wanted))
     except _Unfit:
         return None
 
 
-def _refine(scc: Scc, expansion: _Expansion, wanted: list[int]) -> Solution:
+def _lift(scc: Scc, expansion: _Expansion, wanted: list[int]) -> Solution:
     size, shift, stream = len(scc.rows), expansion.shift, expansion.digits()
     # One bit more than the estimate in floats, whose error is far smaller, makes it a bound.
     bound = math.ceil(math.fsum(math.log2(int(integer(d))) for d in scc.diagonal)) + 1

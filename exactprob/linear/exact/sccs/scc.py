@@ -1,4 +1,4 @@
-"""One strongly connected part of a system, as every method takes it."""
+"""One strongly connected component (SCC) of a system, as every method takes it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Long, narrow SCCs of integers, such as a band or a ring, in nearly linear time.
+"""Transfer matrices: long, narrow SCCs of integers, such as a band, in nearly linear time.
 
 A few unknowns are taken as seeds. An equation with just one unknown left then gives that one in
 terms of the seeds, and so on along the SCC. As many equations as there are seeds are left over,
@@ -29,7 +29,7 @@ _FEW = 8
 _ONE = -1
 
 
-class _Step(NamedTuple):
+class _Relation(NamedTuple):
     """pivot * variable = the sum of the terms, each a weight times an earlier variable."""
 
     variable: int
@@ -39,7 +39,7 @@ class _Step(NamedTuple):
 
 class Course(NamedTuple):
     seeds: list[int]
-    steps: list[_Step]
+    steps: list[_Relation]
 
 
 def _chart(scc: Scc) -> Course | None:
@@ -72,7 +72,7 @@ def _chart(scc: Scc) -> Course | None:
     return course
 
 
-def _step(scc: Scc, i: int, is_known: list[bool]) -> _Step:
+def _step(scc: Scc, i: int, is_known: list[bool]) -> _Relation:
     terms = cast(dict[int, fmpz], {**scc.rows[i], i: -scc.diagonal[i]})
     variable = -2 - i
     for j in terms:
@@ -80,7 +80,7 @@ def _step(scc: Scc, i: int, is_known: list[bool]) -> _Step:
             variable = j
     if scc.constants[i]:
         terms[_ONE] = cast(fmpz, scc.constants[i])
-    return _Step(variable, -terms.pop(variable, fmpz(-1)), terms)
+    return _Relation(variable, -terms.pop(variable, fmpz(-1)), terms)
 
 
 def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
@@ -131,7 +131,7 @@ def _primitive(row: list[Element]) -> list[Element]:
     return [entry // shared for entry in row]
 
 
-def _follow(steps: Sequence[_Step], values: dict[int, Vector], zero: Vector) -> None:
+def _follow(steps: Sequence[_Relation], values: dict[int, Vector], zero: Vector) -> None:
     for variable, pivot, terms in steps:
         total = zero
         for earlier, weight in terms.items():
@@ -140,7 +140,7 @@ def _follow(steps: Sequence[_Step], values: dict[int, Vector], zero: Vector) -> 
 
 
 def _stretches(
-    steps: list[_Step], inputs: list[int], outputs: list[int]
+    steps: list[_Relation], inputs: list[int], outputs: list[int]
 ) -> list[tuple[fmpz_mat, fmpz]] | None:
     """Each stretch as a matrix over a scale, the first one first. Polynomials serve as vectors."""
     found = []
