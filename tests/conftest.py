@@ -52,9 +52,11 @@ def command(tmp_path):
 
 @pytest.fixture(params=["plain", "compiled"])
 def engine(request, monkeypatch):
-    """Run the kernels both ways, and send even the smallest game through guessing and merging."""
+    """Run the kernels both ways, and send even the smallest game through every algorithm."""
     monkeypatch.setenv("EXACTPROB_COMPILE", str(int(request.param == "compiled")))
-    monkeypatch.setattr(compiling, "is_on", False)
+    monkeypatch.setattr(compiling, "_is_on", False)
+    monkeypatch.setattr(compiling, "is_large", lambda size: True)
+    monkeypatch.setattr(costs, "FEW_BATCHES", 0)
     monkeypatch.setattr(costs, "FEW_EDGES", 0)
     importlib.import_module("exactprob.questions.decision")
     compiling.expect(0)

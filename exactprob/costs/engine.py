@@ -8,6 +8,8 @@ from exactprob.costs.arithmetic import add_seconds, multiply_seconds
 
 # Below this many transitions, guessing and lumping cost more than they save.
 FEW_EDGES = 400
+# An exploration that has taken this many batches is deep, so that scouting ahead pays.
+FEW_BATCHES = 16
 # SCCs, by their unknowns: what plain elimination and a dense solve are quickest for.
 TINY_SCC, SMALL_SCC, SMALL_SCC_IN_A_SYMBOL, DENSE_SCC = 12, 120, 50, 700
 # The numbers of a power of a matrix that have this many bits will go on growing.
@@ -31,6 +33,14 @@ def is_worth_lumping(unknowns: int, left: int) -> bool:
 def easy_elimination(edges: int) -> float:
     """The products that an elimination may take when there is another way."""
     return 2e7 + 100.0 * edges
+
+
+def small_lumping_budget(edges: int, unknowns: int, wanted: int) -> float:
+    """The products that a small system of numbers may spend, perhaps uncompiled, to guess classes.
+
+    Fill pays only where many unknowns are wanted, and short rows keep it low.
+    """
+    return 100.0 * edges if edges < 4 * unknowns and not are_few(wanted, unknowns) else edges
 
 
 def thin_pivot(unknowns: int) -> int:

@@ -45,7 +45,7 @@ _modular_helpers: dict[object, Callable[..., object]] = {}
 _compiled_helpers: dict[tuple[object, bool], object] = {}
 _loaders: list[Callable[[], None]] = []
 _lock = threading.RLock()
-is_on = False
+_is_on = False
 
 
 def helper(function: Helper) -> Helper:
@@ -79,18 +79,32 @@ def for_residues(branch: Callable[..., object]) -> Callable[[Helper], Helper]:
 
 def expect(size: float) -> None:
     """Announce a job of so many steps. EXACTPROB_COMPILE=0 or 1 overrides the choice."""
-    global is_on
-    choice = os.environ.get("EXACTPROB_COMPILE")
-    if is_on or choice == "0" or (size < LARGE and choice != "1"):
+    global _is_on
+    if _is_on or not _calls_for_compiling(size):
         return
     if limits.spare_address_space() < _NUMBA_MEGABYTES:  # LLVM would abort the process.
         return
     with _lock:
-        if is_on or not _numba_works():
+        if _is_on or not _numba_works():
             return
         for load in track(list(_loaders), "compiling, once after installing", len(_loaders)):
             load()
-        is_on = True
+        _is_on = True
+
+
+def is_large(size: float) -> bool:
+    """Whether a job of so many steps gets compiled kernels on its own account.
+
+    Algorithms are chosen by this. A small job is small even after a large one has loaded the
+    kernels, so the choice never depends on what ran before, in this thread or another.
+    """
+    expect(size)
+    return _calls_for_compiling(size) and _is_on
+
+
+def _calls_for_compiling(size: float) -> bool:
+    choice = os.environ.get("EXACTPROB_COMPILE")
+    return choice == "1" or (choice != "0" and size >= LARGE)
 
 
 @functools.cache
@@ -125,7 +139,11 @@ class Kernel(Generic[P, R]):
         modulus = None if self._modulus_at is None else arguments[self._modulus_at]
         numbers = None if self._numbers_at is None else arguments[self._numbers_at]
         are_objects = isinstance(numbers, np.ndarray) and numbers.dtype == object
-        if is_on and not are_objects and not (isinstance(modulus, int) and modulus > _LARGEST_WORD):
+        if (
+            _is_on
+            and not are_objects
+            and not (isinstance(modulus, int) and modulus > _LARGEST_WORD)
+        ):
             return self._variant(modulus is not None)(*arguments)
         source: Callable[..., R] = self._source
         return source(*map(_plain, arguments))

@@ -10,7 +10,7 @@ import pytest
 
 import exactprob as ep
 from exactprob import limits
-from exactprob.kernels import words
+from exactprob.kernels import compiling, words
 from exactprob.kernels.arrays import offsets
 from exactprob.kernels.compiling import Kernel
 
@@ -64,7 +64,7 @@ def kernel(x: "Longs"):
     return {body}
 
 compiling.expect(1e9)
-print(kernel(np.array([5], np.int64)), compiling.is_on)
+print(kernel(np.array([5], np.int64)), compiling.is_large(1e9))
 """
 PARTS = """
 from exactprob.kernels.compiling import helper
@@ -122,6 +122,13 @@ def test_kernels_run_with_one_note_where_numba_cannot(tmp_path, how, compiled, a
 
 def test_bounds_are_checked_on_request(tmp_path):
     assert "IndexError" in run_kernel(tmp_path, body="x[x[0]]", NUMBA_BOUNDSCHECK="1").stderr
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_small_job_is_small_whatever_ran_before(loaded, monkeypatch):
+    monkeypatch.delenv("EXACTPROB_COMPILE", raising=False)
+    monkeypatch.setattr(compiling, "_is_on", loaded)
+    assert not compiling.is_large(compiling.LARGE - 1)
 
 
 def test_offsets_never_wrap_round():

@@ -108,7 +108,7 @@ def random_model(seed):
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_random_models_have_the_plain_explorers_transitions(program_of, compiled, monkeypatch):
-    monkeypatch.setattr(compiling, "is_on", compiled)
+    monkeypatch.setattr(compiling, "_is_on", compiled)
     monkeypatch.setenv("EXACTPROB_COMPILE", "0")
     states = 0
     for seed in range(25):

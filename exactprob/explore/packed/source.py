@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
+from exactprob.costs import engine as costs
 from exactprob.explore.packed.growing import Growing
 from exactprob.explore.packed.keys import KeyTable
 from exactprob.explore.packed.packing import Packing, unpack, width_of
@@ -79,7 +80,7 @@ class PackedSource(Source):
             while (done := self._expanded.count) < len(self):
                 if done == level_end:
                     level, level_end = level + 1, len(self)
-                if depth is None and len(self) - done < _FEW:
+                if depth is None and len(self) - done < _FEW and self._batches >= costs.FEW_BATCHES:
                     self.scout(done, stops)
                 end = min(done + BATCH, len(self) if depth is None else level_end)
                 numbers = np.arange(done, end, dtype=np.int32)
@@ -105,8 +106,7 @@ class PackedSource(Source):
         self._targets.extend(batch.targets)
         self._chances.extend(batch.chances)
         self._store, self._batches = None, self._batches + 1
-        if not compiling.is_on:
-            compiling.expect(self._targets.count)
+        compiling.expect(self._targets.count)
         effort = self._batches * self.least_batch
         limits.require_packed(len(self), self._rows, self._targets.count, effort)
         return np.arange(rows, self._rows, dtype=np.int32)

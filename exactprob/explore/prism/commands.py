@@ -163,9 +163,13 @@ class Stepper:
             self._rows = self._room(len(keys), edges)
 
     def scout(self, table: KeyTable, first: int, stops: Sequence[Expression]) -> None:
-        """Number the states that follow the waiting ones, until a batch of them is known."""
-        stored, slots = table.room(BATCH)
-        counts = _longs([first, len(table), len(table) + BATCH])
+        """Number the states that follow the waiting ones, up to a batch of them.
+
+        The table at most doubles, so a job that turns out large does little of it uncompiled.
+        """
+        more = min(BATCH, len(table))
+        stored, slots = table.room(more)
+        counts = _longs([first, len(table), len(table) + more])
         ahead = Ahead(stored, slots, _longs([self._assembler.assemble(s) for s in stops]), counts)
 
         def kernel(vm: Vm, memo: Memo) -> None:

@@ -126,7 +126,7 @@ class PrismSource(PackedSource):
 
     def scout(self, first: int, stops: Stops) -> None:
         conditions = [t.given.expression for t in stops.tests if isinstance(t.given, Holds)]
-        if compiling.is_on and len(conditions) == len(stops.tests):
+        if len(conditions) == len(stops.tests):
             self._stepper.scout(self.table, first, conditions)
 
     def chance_table(self) -> ValueTable:

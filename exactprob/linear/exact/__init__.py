@@ -38,15 +38,16 @@ class Unknowns(NamedTuple):
 def solve(system: LinearSystem, wanted: Ints, ring: Ring) -> Unknowns:
     system, wanted = system.needed_for(wanted)
     edges = len(system.matrix.chances)
-    # Uncompiled, a row with no cycle takes as long to lump as to solve in integers.
-    is_plain = not compiling.is_on and not ring.symbols and system.matrix.graph.sccs.are_single
+    is_large = compiling.is_large(edges)
+    # A small job may run uncompiled, where lumping a row with no cycle is as slow as solving it.
+    is_plain = not is_large and not ring.symbols and system.matrix.graph.sccs.are_single
     if edges < costs.FEW_EDGES or not system.stochastic or is_plain:
         return _substitute(system, wanted, ring)
-    few = compiling.is_on and not ring.symbols and costs.are_few(len(wanted), system.matrix.size)
+    few = is_large and not ring.symbols and costs.are_few(len(wanted), system.matrix.size)
     size = multimodular.measure(system, wanted) if few else None
     values = len(system.matrix.table) + len(system.constants.table)
     seconds = np.inf if size is None else costs.multimodular_seconds(edges, values, size.primes)
-    lumped = lumping.lump(system) if seconds > costs.lumping_seconds(edges) else None
+    lumped = lumping.lump(system, wanted) if seconds > costs.lumping_seconds(edges) else None
     left = len((lumped.system if lumped else system).matrix.chances)
     if size is not None and seconds < costs.substitution_seconds(left, size.bound.bit_length()):
         den = cast(Element, size.denominator)

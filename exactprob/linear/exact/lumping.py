@@ -40,10 +40,10 @@ class Lumped(NamedTuple):
     claims: Ints
 
 
-def lump(system: LinearSystem) -> Lumped | None:
-    """None if too little would be gained."""
+def lump(system: LinearSystem, wanted: Ints | None = None) -> Lumped | None:
+    """None if too little would be gained for the wanted unknowns, which by default are all."""
     matrix, size = system.matrix, system.matrix.size
-    keys = _guess(system)
+    keys = _guess(system, size if wanted is None else len(wanted))
     if keys is None:
         return None
     order, classes, leaders = _exits_first(system), zeros(size), zeros(size)
@@ -63,11 +63,14 @@ def lump(system: LinearSystem) -> Lumped | None:
     return Lumped(smaller, classes, np.arange(count, kinds, dtype=np.int32), classes[others])
 
 
-def _guess(system: LinearSystem) -> Longs | None:
-    matrix, edges = system.matrix, len(system.matrix.chances)
-    plan = ordering.plan(matrix.graph, costs.easy_elimination(edges) if compiling.is_on else edges)
+def _guess(system: LinearSystem, wanted: int) -> Longs | None:
+    matrix, edges, symbols = system.matrix, len(system.matrix.chances), system.ring.symbols
+    is_large, budget = compiling.is_large(edges), costs.easy_elimination(edges)
+    if not is_large and not symbols:  # With symbols, the exact solve dwarfs any guess.
+        budget = costs.small_lumping_budget(edges, matrix.size, wanted)
+    plan = ordering.plan(matrix.graph, budget)
     if plan is None:
-        return _guess_in_doubles(system) if compiling.is_on and not system.ring.symbols else None
+        return _guess_in_doubles(system) if is_large and not symbols else None
     table, amounts = matrix.table.residues(PRIME), system.constants.table.residues(PRIME)
     if NO_RESIDUE in table or NO_RESIDUE in amounts:
         return None
