@@ -150,6 +150,15 @@ class Ring:
             return [num for num, _ in pairs], total
         return [num if low is total else num * (total // low) for num, low in pairs], total
 
+    def cancelled(self, elements: list[Element]) -> list[Element]:
+        """Two or more elements, not all 0, without their common factor."""
+        shared = elements[0]
+        for element in elements[1:]:
+            shared = shared.gcd(element)
+            if shared == self.one:
+                return elements
+        return [element // shared for element in elements]
+
     def quotient(self, num: Element | int, den: Element | int) -> Scalar:
         if not self.symbols:
             assert isinstance(num, (fmpz, int)) and isinstance(den, (fmpz, int))

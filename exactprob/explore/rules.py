@@ -128,12 +128,8 @@ class Rules(Source):
         return "moves" if self._has_moves else "step"
 
     def _grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
-        states, row_of, row_ends, targets = (
-            self._states,
-            self._row_of,
-            self._row_ends,
-            self._targets,
-        )
+        states, targets = self._states, self._targets
+        row_of, row_ends = self._row_of, self._row_ends
         tests = [
             (t.name, _as_function(t), v) for t, v in zip(stops.tests, stops.verdicts, strict=True)
         ]

@@ -90,14 +90,14 @@ def _polynomial(element: Element, ring: Ring) -> Expr:
 def _guard(guard: Guard) -> Expr:
     import sympy
 
-    return sympy.And(*map(_condition, guard))
+    return sympy.And(*(relation_to_sympy(_value(c.expression), c) for c in guard))
 
 
-def _condition(condition: Condition) -> Expr:
+def relation_to_sympy(left: Expr, condition: Condition) -> Expr:
     import sympy
 
     relation = "==" if condition.relation == "=" else condition.relation
-    return sympy.Rel(_value(condition.expression), real_to_sympy(condition.bound), relation)
+    return sympy.Rel(left, real_to_sympy(condition.bound), relation)
 
 
 def from_sympy(expression: Expr, name: str) -> Piecewise:

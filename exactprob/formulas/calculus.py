@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import TypeVar
 
 from flint import fmpq
 
@@ -12,8 +13,10 @@ from exactprob.algebra.elements import polynomial, univariate
 from exactprob.algebra.rings import RationalFunction, Scalar, require_product
 from exactprob.errors import UndefinedError
 from exactprob.formulas.conditions import Condition, Span, point_span, where
-from exactprob.formulas.piecewise import Outcomes, Piecewise, Value, agree, assemble, bind
+from exactprob.formulas.piecewise import Outcomes, Piecewise, Value, agree, assemble, bind, plain
 from exactprob.formulas.printing import digits_of
+
+S = TypeVar("S", fmpq, Scalar)
 
 _JOB = "this formula"
 
@@ -30,6 +33,13 @@ def multiply(f: Piecewise, g: Piecewise) -> Piecewise:
     return bind([f, g], _multiply)
 
 
+def times(a: S | Piecewise, b: fmpq | Piecewise) -> S | Piecewise:
+    """As `multiply`, for factors that may be scalars. Two scalars give a scalar."""
+    if not isinstance(a, Piecewise) and not isinstance(b, Piecewise):
+        return a * b
+    return multiply(*(x if isinstance(x, Piecewise) else plain(x) for x in (a, b)))
+
+
 def divide(f: Piecewise, g: Piecewise) -> Piecewise:
     return multiply(f, bind([g], _invert))
 
@@ -40,8 +50,8 @@ def power(f: Piecewise, exponent: int) -> Piecewise:
             return [((), (a if exponent % 2 else math.inf) if exponent else None)]
         require_product([(a, abs(exponent))], _JOB)
         # Past the limits only 0, 1 and -1 are left, whose powers repeat.
-        times = abs(exponent) if abs(exponent) < 2**40 else 2 + exponent % 2
-        return [((), a**times)]
+        count = abs(exponent) if abs(exponent) < 2**40 else 2 + exponent % 2
+        return [((), a**count)]
 
     return bind([f if exponent >= 0 else bind([f], _invert)], rule)
 

@@ -17,11 +17,11 @@ from exactprob.algebra.elements import Element, univariate
 from exactprob.algebra.recurrences import RationalSeries, RootTerm
 from exactprob.algebra.rings import Ring, Scalar, ring_of, variable
 from exactprob.errors import InputError
-from exactprob.formulas.bridge import from_sympy, real_to_sympy
+from exactprob.formulas.bridge import from_sympy, real_to_sympy, relation_to_sympy
 from exactprob.formulas.conditions import Guard, both, where
 from exactprob.formulas.names import Adopted, latex_names
 from exactprob.formulas.piecewise import Case, Piecewise
-from exactprob.formulas.printing import Printer, visible_cases
+from exactprob.formulas.printing import Printer, latex_cases, visible_cases
 
 Symbols: TypeAlias = Mapping[str, Expr]
 
@@ -72,9 +72,7 @@ class SequenceForm:
         if row.place is not None:
             yield sympy.Eq(self._symbols[self._index], row.place, evaluate=False)
         for condition in row.guard:
-            left = _expanded(condition.expression, self._symbols)
-            relation = "==" if condition.relation == "=" else condition.relation
-            yield sympy.Rel(left, real_to_sympy(condition.bound), relation)
+            yield relation_to_sympy(_expanded(condition.expression, self._symbols), condition)
 
     def text(self) -> str:
         printer, lines = Printer(self._chances), []
@@ -95,8 +93,7 @@ class SequenceForm:
             rows.append((str(values.doprint(row.value)), r",\ ".join(filter(None, parts))))
         if len(rows) == 1:
             return r", \quad ".join(filter(None, rows[0]))
-        lines = r" \\ ".join(f"{value} & {condition}" for value, condition in rows)
-        return r"\left\{\begin{array}{ll} " + lines + r" \end{array}\right."
+        return latex_cases(rows)
 
 
 # The name by which `questions` imports it.

@@ -50,6 +50,11 @@ def shorten_formula(text: str) -> str:
     return f"{text[:150]} ... {text[-150:]} (shortened from {len(text):,} characters)"
 
 
+def latex_cases(rows: Sequence[tuple[str, str]]) -> str:
+    lines = r" \\ ".join(f"{value} & {condition}" for value, condition in rows)
+    return r"\left\{\begin{array}{ll} " + lines + r" \end{array}\right."
+
+
 class Printer:
     def __init__(self, symbols: Sequence[str], form: str = "expanded", dialect: Dialect = "text"):
         if form not in FORMS:
@@ -75,8 +80,7 @@ class Printer:
         elif self.dialect == "sympy":
             text = "Piecewise(" + ", ".join(f"({v}, {self.guard(g)})" for v, g in rows) + ")"
         elif self.latex:
-            lines = r" \\ ".join(f"{v} & {self.guard(g)}" for v, g in rows)
-            text = r"\left\{\begin{array}{ll} " + lines + r" \end{array}\right."
+            text = latex_cases([(v, self.guard(g)) for v, g in rows])
         else:
             text = "\n".join(f"{v}  if {self.guard(g)}" for v, g in rows)
         return text

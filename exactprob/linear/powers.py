@@ -75,10 +75,9 @@ def exact(flow: Flow, ring: Ring) -> tuple[list[Element], Element]:
         rows, below, steps = _product(ring, a[0], b[0]), a[1] * b[1], a[2] + b[2]
         entries = [below, *(entry for row in rows for entry in row)]
         if max(map(ring.bits, entries)) < costs.GROWING_BITS:
-            shared = below
-            for entry in entries:
-                shared = shared.gcd(entry)
-            return [[entry // shared for entry in row] for row in rows], below // shared, steps
+            below, *flat = ring.cancelled(entries)
+            width = len(rows[0])
+            return [flat[at : at + width] for at in range(0, len(flat), width)], below, steps
         if a is b:
             sample = [below, max(entries, key=ring.bits)]
             bits = ring.require_power(flow.job, sample, limits.size(flow.steps) / steps)

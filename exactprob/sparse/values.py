@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from flint import fmpq
 
+from exactprob.algebra import roots
 from exactprob.algebra.rings import RationalFunction, Ring, Scalar, ring_of
 from exactprob.formulas import calculus
-from exactprob.formulas.piecewise import Piecewise, plain
+from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import (
     Flags,
     Floats,
@@ -78,16 +79,16 @@ class ValueTable:
         if isinstance(factor, fmpq):
             nums, dens = (int(abs(part).max(initial=1)) for part in (self.nums, self.dens))
             if nums * abs(factor.p) < WORD and dens * factor.q < WORD:
-                listed = (_times(value, factor) for value in self.listed)
+                listed = (calculus.times(value, factor) for value in self.listed)
                 return ValueTable(listed, self.nums * int(factor.p), self.dens * int(factor.q))
-        return ValueTable(_times(self.entry(number), factor) for number in range(len(self)))
+        return ValueTable(calculus.times(self.entry(number), factor) for number in range(len(self)))
 
     def signs(self, sign: Sign | None = None) -> Signs:
         """Without a way to take a formula's sign, it counts as positive."""
 
         def of(value: Scalar) -> int:
             if isinstance(value, fmpq):
-                return int(value > 0) - int(value < 0)
+                return roots.sign(value)
             return 1 if sign is None else sign(value)
 
         listed = np.array([of(value) for value in self._scalars()], np.int8)
@@ -176,13 +177,6 @@ def _shifted(numbers: Ints, words: int, by_for_words: int, by_for_listed: int) -
     if not words or by_for_words == by_for_listed:
         return numbers + by_for_listed
     return ints(numbers + np.where(numbers < words, by_for_words, by_for_listed))
-
-
-def _times(value: Listed, factor: fmpq | Piecewise) -> Listed:
-    if not isinstance(value, Piecewise) and not isinstance(factor, Piecewise):
-        return value * factor
-    first, second = (x if isinstance(x, Piecewise) else plain(x) for x in (value, factor))
-    return calculus.multiply(first, second)
 
 
 def to_double(value: Scalar) -> float:

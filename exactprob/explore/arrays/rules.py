@@ -61,9 +61,6 @@ class ArrayRules(PackedSource):
         """A release counted its calls in another form."""
         vars(self).update(state, _calls={})
 
-    def state(self, number: int) -> State:
-        return self.states(ints([number]))[0]
-
     @locked
     def states(self, numbers: Ints) -> list[State]:
         return list(map(self._shape.joined, self.columns(numbers).T.tolist()))
@@ -74,17 +71,11 @@ class ArrayRules(PackedSource):
     def _as_columns(self, states: Sequence[list[int]]) -> LongGrid:
         return np.array(states, np.int64).reshape(len(states), self._shape.length).T
 
-    @locked
-    def find(self, state: State) -> int | None:
-        coordinates = self._shape.equal_to(state)
-        if (
-            coordinates is None
-            or not packing.fits(self.packing, self._as_columns([coordinates]))[0]
-        ):
+    def _keys(self, states: Sequence[State]) -> Longs | None:
+        listed = [found for state in states if (found := self._shape.equal_to(state)) is not None]
+        if len(listed) < len(states):
             return None
-        key = packing.pack(self.packing, self._as_columns([coordinates]))
-        number = int(self.table.number(key, adding=False)[0])
-        return None if number == NONE else number
+        return packing.pack_if_fits(self.packing, self._as_columns(listed))
 
     def number(self, states: Sequence[State]) -> Ints:
         listed = [self._shape.coordinates(state) for state in states]

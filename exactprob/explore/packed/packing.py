@@ -70,6 +70,10 @@ def pack(packing: Packing, columns: LongGrid) -> Longs:
     return keys.reshape(-1)
 
 
+def pack_if_fits(packing: Packing, columns: LongGrid) -> Longs | None:
+    return pack(packing, columns) if fits(packing, columns).all() else None
+
+
 def unpack(packing: Packing, keys: LongGrid) -> LongGrid:
     columns = keys.T[packing.words]
     columns >>= packing.shifts[:, None]

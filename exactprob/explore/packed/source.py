@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from exactprob.costs import engine as costs
 from exactprob.explore.packed.growing import Growing
 from exactprob.explore.packed.keys import KeyTable
 from exactprob.explore.packed.packing import Packing, unpack, width_of
-from exactprob.explore.source import Source, Stops, Store, in_state_order
+from exactprob.explore.source import Source, Stops, Store, in_state_order, locked
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import Flags, Ints, LongGrid, flagged, identity
+from exactprob.kernels.arrays import NONE, Flags, Ints, LongGrid, Longs, flagged, identity, ints
 from exactprob.model.model import Model
+from exactprob.model.states import State
 from exactprob.progress import Task
 from exactprob.sparse.graph import Graph
 from exactprob.sparse.matrix import Matrix
@@ -53,6 +55,19 @@ class PackedSource(Source):
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def state(self, number: int) -> State:
+        return self.states(ints([number]))[0]
+
+    @locked
+    def find(self, state: State) -> int | None:
+        keys = self._keys([state])
+        number = NONE if keys is None else int(self.table.number(keys, adding=False)[0])
+        return None if number == NONE else number
+
+    @abc.abstractmethod
+    def _keys(self, states: Sequence[State]) -> Longs | None:
+        """None unless every state fits the packing."""
 
     def columns(self, numbers: Ints) -> LongGrid:
         return unpack(self.packing, self.table.keys(numbers))

@@ -28,7 +28,7 @@ from exactprob.formats.prism.expressions import Expression
 from exactprob.formats.prism.program import Program, RewardItem
 from exactprob.formulas.chances import Quantities, flag_as_int
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import NONE, Flags, Ints, Longs, counting, flagged, ints, where, zeros
+from exactprob.kernels.arrays import Flags, Ints, Longs, counting, flagged, ints, where, zeros
 from exactprob.model.model import Model
 from exactprob.model.states import State, at, located
 from exactprob.sparse.values import Amounts, ValueTable
@@ -62,9 +62,6 @@ class PrismSource(PackedSource):
         self.symbols = program.symbols
         super().__init__(self._assembler.packing, has_moves=True)
 
-    def state(self, number: int) -> State:
-        return self.states(ints([number]))[0]
-
     @locked
     def states(self, numbers: Ints) -> list[State]:
         return list(self._assembler.states(self.table.keys(numbers)))
@@ -94,16 +91,7 @@ class PrismSource(PackedSource):
             return None
         if columns.size and columns.dtype.kind not in "bi":
             return None
-        columns = columns.astype(np.int64)
-        if not packing.fits(self.packing, columns).all():
-            return None
-        return packing.pack(self.packing, columns)
-
-    @locked
-    def find(self, state: State) -> int | None:
-        keys = self._keys([state])
-        number = NONE if keys is None else int(self.table.number(keys, adding=False)[0])
-        return None if number == NONE else number
+        return packing.pack_if_fits(self.packing, columns.astype(np.int64))
 
     def number(self, states: Sequence[State]) -> Ints:
         keys = self._keys(states)
@@ -185,11 +173,7 @@ class PrismSource(PackedSource):
         return found
 
     def _holds(self, condition: Expression, numbers: Ints) -> Flags:
-        found = flagged(len(numbers))
-        for first in range(0, len(numbers), BATCH):
-            keys = self.table.keys(numbers[first : first + BATCH])
-            found[first : first + BATCH] = self._assembler.values(condition, keys)
-        return found
+        return self._assembler.values(condition, self.table.keys(numbers)).astype(np.bool_)
 
     def _numbered(self, expression: Expression, numbers: Ints, values: Values) -> Ints:
         """It is evaluated once for each combination of the variables that it reads."""

@@ -8,6 +8,7 @@ import numpy as np
 from flint import fmpq
 
 from exactprob.explore.packed.keys import KeyTable
+from exactprob.explore.packed.source import BATCH
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import Ints, ints
@@ -31,14 +32,11 @@ class Values:
     ) -> Ints:
         pairs, count = KeyTable(1), len(self.listed)
         found = np.empty(len(firsts), np.int32)
-        for first in range(0, len(firsts), _AT_ONCE):
-            part = slice(first, first + _AT_ONCE)
+        for first in range(0, len(firsts), BATCH):
+            part = slice(first, first + BATCH)
             found[part] = pairs.number(firsts[part].astype(np.int64) * count + seconds[part])
         results = [
             self.number(operation(self.listed[pair // count], self.listed[pair % count]))
             for (pair,) in pairs.keys(slice(None)).tolist()
         ]
         return ints(results)[found]
-
-
-_AT_ONCE = 2**14

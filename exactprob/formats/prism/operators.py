@@ -42,9 +42,8 @@ def add(a: Quantity, b: Quantity) -> Quantity:
 
 
 def multiply(a: Quantity, b: Quantity) -> Quantity:
-    if isinstance(a, fmpq) and isinstance(b, fmpq):
-        return a * b
-    return simplest(calculus.multiply(as_function(a), as_function(b)))
+    product = calculus.times(a, b)
+    return product if isinstance(product, fmpq) else simplest(product)
 
 
 def simplest(function: Piecewise) -> Quantity:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from exactprob.errors import InputError
 from exactprob.files.decoding import Location
 from exactprob.files.tables import Header, Table, TableRow, tidy
-from exactprob.formats.tables import collector, edges, sums, tra
+from exactprob.formats.tables import edges, sums, tra
 from exactprob.formats.tables.cells import starts_a_note
 from exactprob.formats.tables.draft import Draft
 from exactprob.formats.tables.edges import Edge
@@ -19,14 +19,14 @@ from exactprob.formats.tables.listing import Listing
 from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
 from exactprob.model.states import State
 from exactprob.numbers.reading import looks_numeric
-from exactprob.progress import track
+from exactprob.progress import track, without_collections
 
 Naming = Callable[[str], State]
 
 _NO_MATRIX = "only a matrix can be transposed, and this file is a list of edges"
 
 
-@collector.paused
+@without_collections()
 def read_file(
     path: Location,
     named: Sequence[State],

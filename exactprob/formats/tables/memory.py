@@ -10,7 +10,7 @@ from typing import Protocol, TypeGuard
 from exactprob import limits
 from exactprob.errors import InputError, brief
 from exactprob.files.tables import header_key
-from exactprob.formats.tables import collector, edges, sparse, sums
+from exactprob.formats.tables import edges, sparse, sums
 from exactprob.formats.tables.cells import ROUNDING, rough_size
 from exactprob.formats.tables.draft import Draft
 from exactprob.formats.tables.edges import Edge
@@ -18,6 +18,7 @@ from exactprob.formats.tables.labels import Axes, are_labels, is_whole, match, r
 from exactprob.formats.tables.listing import Listing
 from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
 from exactprob.model.states import State, require_hashable
+from exactprob.progress import without_collections
 
 
 class _Frame(Protocol):
@@ -32,7 +33,7 @@ def _is_frame(value: object) -> TypeGuard[_Frame]:
     return frame is not None and isinstance(value, frame)
 
 
-@collector.paused
+@without_collections()
 def read_matrix(
     rows: object,
     labels: Iterable[State] | None = None,
@@ -173,7 +174,7 @@ def _holds_labels(columns: list[State], first: list[object]) -> bool:
     return match(side, top[1:], may_count=False).shared == len(side)
 
 
-@collector.paused
+@without_collections()
 def read_edges(rows: object, *, has_moves: bool, normalise: bool = False) -> Listing:
     columns = ("from", "move", "to", "probability") if has_moves else edges.REQUIRED
     extra_names: list[str] = []

@@ -10,9 +10,10 @@ from flint import fmpq
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.formats.tables.draft import TWO_NUMBERS, RewardCell
 from exactprob.formats.tables.listing import Move, Rewards
+from exactprob.formulas import calculus
 from exactprob.formulas.chances import Quantities, total_of
-from exactprob.formulas.piecewise import Symbolic, bind
-from exactprob.formulas.reading import Quantity, as_function, read_quantity
+from exactprob.formulas.piecewise import Symbolic
+from exactprob.formulas.reading import Quantity, read_quantity
 from exactprob.model.states import State
 from exactprob.numbers.exact import from_flint
 
@@ -28,7 +29,8 @@ def mean_rewards(
     means: Rewards = {}
     for key, distribution in chances.items():
         amounts = [_read(cell, known, has_semicolons) for cell in cells.get(key, ())]
-        mean = total_of([_product(*pair) for pair in zip(distribution, amounts, strict=True)])
+        weights = (read_quantity(chance, "the chance") for chance in distribution)
+        mean = total_of([calculus.times(w, x) for w, x in zip(weights, amounts, strict=True)])
         means[key] = from_flint(mean) if isinstance(mean, fmpq) else Symbolic(mean)
     return means
 
@@ -55,10 +57,3 @@ def _require_one_reading(text: str, has_semicolons: bool) -> None:
             f"the reward {brief(text)} may have a decimal mark or a thousands mark; leave a "
             "thousands mark out, or add a fourth decimal"
         )
-
-
-def _product(given: object, amount: Quantity) -> Quantity:
-    chance = read_quantity(given, "the chance")
-    if isinstance(chance, fmpq) and isinstance(amount, fmpq):
-        return chance * amount
-    return bind([as_function(chance), as_function(amount)], lambda x, y: [((), x * y)])

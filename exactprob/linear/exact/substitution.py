@@ -114,16 +114,7 @@ def _solve_cycle(
         scc.rows.append(row)
         scc.constants.append(constant)
     numerators, den = solve_scc(scc, asked)
-    numerators, den = _cancelled(ring, numerators, den * scale)
+    # Unreduced, a long row of small SCCs would outgrow its answer.
+    den, *numerators = ring.cancelled([den * scale, *numerators])
     values.update((members[k], (num, den)) for k, num in zip(asked, numerators, strict=True))
     return outside
-
-
-def _cancelled(ring: Ring, nums: list[Element], den: Element) -> tuple[list[Element], Element]:
-    """Unreduced, a long row of small SCCs would outgrow its answer."""
-    shared = den
-    for num in nums:
-        shared = shared.gcd(num)
-        if shared == ring.one:
-            return nums, den
-    return [num // shared for num in nums], den // shared

@@ -49,11 +49,8 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution:
                 current[i] = entry = priority(i)
                 heapq.heappush(heap, entry)
             if last and k not in last:
-                work.rows[k], work.diagonal[k], work.constants[k] = (
-                    {},
-                    work.ring.zero,
-                    work.ring.zero,
-                )
+                work.rows[k] = {}
+                work.diagonal[k] = work.constants[k] = work.ring.zero
     return _substitute_back(work, order[-len(last) :] if last else order, wanted)
 
 
@@ -70,15 +67,8 @@ def _substitute(work: Scc, k: int, i: int) -> None:
     if not pivot:
         raise ZeroDivisionError("the system is singular")
     constant = constants[i] * scale + constants[k] * weight
-    shared = pivot
-    for entry in (*row.values(), constant):
-        shared = shared.gcd(entry)
-        if shared == ring.one:
-            break
-    else:
-        row = {j: entry // shared for j, entry in row.items()}
-        pivot, constant = pivot // shared, constant // shared
-    rows[i], diagonal[i], constants[i] = row, pivot, constant
+    diagonal[i], *entries, constants[i] = ring.cancelled([pivot, *row.values(), constant])
+    rows[i] = row if diagonal[i] is pivot else dict(zip(row, entries, strict=True))
 
 
 def _substitute_back(work: Scc, order: Sequence[int], wanted: Sequence[int]) -> Solution:

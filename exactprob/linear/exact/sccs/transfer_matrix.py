@@ -99,11 +99,11 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
         stretches = [_joined(stretches[at], stretches[at + 1]) for at in pairs] + odd
     (matrix, scale), ring = stretches[0], scc.ring
     rows = cast(list[list[Element]], matrix.tolist())
-    equations = [_primitive(row) for row in rows[:count]]
+    equations = [ring.cancelled(row) for row in rows[:count]]
     seeds, den = dense.solve_matrix(
         ring, [row[:-1] for row in equations], [-row[-1] for row in equations]
     )
-    known = _primitive([*seeds, den])
+    known = ring.cancelled([*seeds, den])
     if carried:
         nums = [
             sum((a * b for a, b in zip(r, known, strict=True)), ring.zero) for r in rows[count:]
@@ -122,13 +122,6 @@ def _every_unknown(
     for begin in track(range(0, len(course.steps), _STRETCH), _JOB, len(course.steps) / _STRETCH):
         _follow(course.steps[begin : begin + _STRETCH], values, fmpz(0))
     return cast(Solution, ([values[i] for i in wanted], values[_ONE]))
-
-
-def _primitive(row: list[Element]) -> list[Element]:
-    shared = row[0]
-    for entry in row:
-        shared = shared.gcd(entry)
-    return [entry // shared for entry in row]
 
 
 def _follow(steps: Sequence[_Relation], values: dict[int, Vector], zero: Vector) -> None:
