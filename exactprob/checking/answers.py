@@ -9,9 +9,7 @@ import operator
 from fractions import Fraction
 from typing import SupportsIndex
 
-from exactprob.checking.arguments import (
-    read_text,
-)
+from exactprob.checking.arguments import read_text
 from exactprob.checking.comparing import (
     Expected,
     Single,

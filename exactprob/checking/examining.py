@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
@@ -29,7 +29,6 @@ from exactprob.problems.ranges import Arguments
 from exactprob.progress import track
 
 _EXAMPLES = 4
-_SHRINKING_RUNS = 40
 _MOST_RUNAWAYS = 3
 _MOST_ROWS_KEPT = 2_000
 
@@ -48,6 +47,15 @@ class Candidate(Protocol):
     def replies(self, inputs: Sequence[Arguments]) -> Generator[Reply, None, None]: ...
 
 
+class Attempt(NamedTuple):
+    """A case that was put to a candidate, with its exact value and what came of it."""
+
+    case: Trial
+    value: Expected
+    reply: Reply
+    judgement: Judgement
+
+
 class Finding(NamedTuple):
     """A failure, with the kinds of its causes."""
 
@@ -64,6 +72,9 @@ class Finding(NamedTuple):
 
 
 class Examination:
+    # Shrinking a failure stops after so many.
+    _most_timeouts = 1
+
     def __init__(self, subject: Subject, standard: Standard) -> None:
         self.subject, self.standard = subject, standard
         self.report = Report(standard, subject.names)
@@ -86,7 +97,8 @@ class Examination:
         judgement = self.subject.judge(expected, reply.got, self.standard)
         return judgement._replace(got=reply.as_written or judgement.got)
 
-    def _finding(self, case: Trial, reply: Reply, value: Expected, judgement: Judgement) -> Finding:
+    def _finding(self, attempt: Attempt, columns: dict[str, str] | None = None) -> Finding:
+        case, value, reply, judgement = attempt
         found = causes.causes(self.subject, case.arguments, value, judgement, self.standard)
         failure = Failure(
             input=self.subject.text(case.arguments),
@@ -99,6 +111,7 @@ class Examination:
             causes=tuple(found.values()),
             reproduce=reply.reproduce,
             arguments=case.arguments,
+            columns=columns,
         )
         return Finding(failure, tuple(found))
 
@@ -112,8 +125,7 @@ class Examination:
         judgement = self._judge(value, reply)
         self.report._count(case, subject.text(arguments), judgement)
         if judgement.verdict and (columns is None or len(self._findings) < _MOST_ROWS_KEPT):
-            failure, kinds = self._finding(case, reply, value, judgement)
-            self._findings.append(Finding(dataclasses.replace(failure, columns=columns), kinds))
+            self._findings.append(self._finding(Attempt(case, value, reply, judgement), columns))
         elif not judgement.verdict and len(self._passed) < _MOST_ROWS_KEPT:
             self._passed.append(arguments)
         return judgement
@@ -167,10 +179,11 @@ class Examination:
         chosen += [i for i in range(min(len(findings), 2)) if i not in chosen and len(chosen) < 2]
         failures = [finding.failure for finding in findings]
         if candidate is not None:
-            for i in chosen:
-                small = self._shrink(candidate, findings[i], doubtful)
-                if all(f.input != small.input for j, f in enumerate(failures) if j != i):
-                    failures[i] = small
+            for i in (i for i in chosen if failures[i].verdict not in (TIMEOUT, FLOOD)):
+                taken = {failure.input for j, failure in enumerate(failures) if j != i}
+                failures[i] = self._shrunk(
+                    candidate, failures[i], doubtful, findings[i].kinds, taken
+                )
         rest = (failure for i, failure in enumerate(failures) if i not in chosen)
         self.report.failures = [*(failures[i] for i in chosen), *rest]
         self.report._finish(len(chosen))
@@ -191,30 +204,48 @@ class Examination:
                 doubtful.add(contest.measured)
         return doubtful
 
-    def _shrink(self, candidate: Candidate, first: Finding, doubtful: set[str]) -> Failure:
-        """Take any simpler input that fails in the same way, until none does."""
-        best, size = first.failure, self.subject.size
-        if best.verdict in (TIMEOUT, FLOOD):
-            return best
-        tried: set[Arguments] = set()
-        pending = [best.arguments, *self.subject.smaller(best.arguments)]
-        while pending and len(tried) < _SHRINKING_RUNS:
-            arguments = pending.pop(0)
-            if tried and (arguments in tried or size(arguments) >= size(best.arguments)):
-                continue
-            tried.add(arguments)
-            try:
-                value = self._value(arguments)
-            except UndefinedError:
-                continue
-            (reply,) = candidate.replies([arguments])
+    def _shrunk(
+        self,
+        candidate: Candidate,
+        first: Failure,
+        doubtful: set[str],
+        kinds: tuple[str, ...] | None,
+        taken: Collection[str] = (),
+    ) -> Failure:
+        """The simplest case found with the same verdict, and these `kinds` of causes if given.
+
+        An input that is `taken` is in the report already, so the next simplest stands in for it.
+        """
+        alike: list[Attempt] = []
+        timeouts = 0
+
+        def fails(arguments: Arguments) -> bool:
+            nonlocal timeouts
+            if timeouts == self._most_timeouts or (value := self._value_if_any(arguments)) is None:
+                return False
+            reply = self._reply(candidate, arguments)
             judgement = self._judge(value, reply)
-            if judgement.verdict == TIMEOUT:
-                break
-            if judgement.verdict == best.verdict:
-                finding = self._finding(Trial(best.family, arguments), reply, value, judgement)
-                finding = finding.without(doubtful)
-                if finding.kinds == first.kinds:
-                    best, pending = finding.failure, list(self.subject.smaller(arguments))
-        same = best.input == first.failure.input
-        return best if same else dataclasses.replace(best, shrunk_from=first.failure.input)
+            timeouts += judgement.verdict == TIMEOUT
+            if judgement.verdict != first.verdict:
+                return False
+            attempt = Attempt(Trial(first.family, arguments), value, reply, judgement)
+            if kinds is not None and self._finding(attempt).without(doubtful).kinds != kinds:
+                return False
+            if self.subject.text(arguments) not in taken:
+                alike.append(attempt)
+            return True
+
+        self.subject.shrink(first.arguments, fails)
+        best = self._finding(alike[-1]).without(doubtful).failure if alike else first
+        is_same = best.input == first.input
+        return best if is_same else dataclasses.replace(best, shrunk_from=first.input)
+
+    def _value_if_any(self, arguments: Arguments) -> Expected | None:
+        try:
+            return self._value(arguments)
+        except UndefinedError:
+            return None
+
+    def _reply(self, candidate: Candidate, arguments: Arguments) -> Reply:
+        (reply,) = candidate.replies([arguments])
+        return reply

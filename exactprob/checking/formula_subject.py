@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import math
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
 from flint import fmpq
@@ -15,14 +15,11 @@ from exactprob.algebra import roots
 from exactprob.algebra.elements import univariate
 from exactprob.algebra.rings import RationalFunction
 from exactprob.checking.answers import read_answer
-from exactprob.checking.arguments import (
-    as_double,
-)
-from exactprob.checking.comparing import (
-    Expected,
-)
+from exactprob.checking.arguments import as_double
+from exactprob.checking.comparing import Expected
 from exactprob.checking.problem_subject import ProblemSubject
-from exactprob.checking.subjects import Subject, rounder
+from exactprob.checking.search import shrinking
+from exactprob.checking.subjects import SHRINKING_RUNS, Subject
 from exactprob.checking.trials import Trial, choose
 from exactprob.errors import InputError, UndefinedError
 from exactprob.formulas import calculus
@@ -30,10 +27,12 @@ from exactprob.formulas.piecewise import Piecewise, function_of
 from exactprob.numbers.rounding import decimal
 from exactprob.problems.problem import Trimmed
 from exactprob.problems.ranges import Arguments, numbers_of
-from exactprob.problems.space import Inputs
+from exactprob.problems.space import Inputs, Parameter, Space
 from exactprob.questions.formula import Formula, publish
 
 _PLACES = 15
+# Enough to tell apart the doubles down to 1e-15, which is as near to 0 as cases are aimed.
+_DOUBLE_PLACES = 32
 # A residue depends on every digit, so its cases are short decimals.
 _RESIDUE_PLACES = 3
 
@@ -101,11 +100,19 @@ class FormulaSubject(Subject):
             for family, points in (("breakpoint", breakpoints), ("near a zero", zeros))
         }
 
-    def smaller(self, arguments: Arguments) -> Iterator[Arguments]:
-        case = numbers_of(arguments)
-        for i, value in enumerate(case):
-            others = ((*case[:i], x, *case[i + 1 :]) for x in rounder(value, 0))
-            yield from self._defined(tuple(map(float, other)) for other in others)
+    def shrink(self, arguments: Arguments, fails: Callable[[Arguments], bool]) -> None:
+        """The search is among decimals, each of which stands for the nearest double."""
+
+        def doubles(case: Arguments) -> Arguments:
+            return tuple(Fraction(float(x)) for x in numbers_of(case))
+
+        shrinking.shrink(
+            Space([Parameter(name, 0, 1, _DOUBLE_PLACES, None) for name in self.names]),
+            numbers_of(arguments),
+            lambda case: fails(doubles(case)),
+            SHRINKING_RUNS,
+            lambda case: self.size(doubles(case)),
+        )
 
 
 def _isolated_zeros(function: Piecewise) -> Iterator[roots.Real]:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 from exactprob import limits
 from exactprob.checking.answers import read_answer
-from exactprob.checking.arguments import (
-    as_double,
-)
+from exactprob.checking.arguments import as_double
 from exactprob.checking.comparing import (
     AnswerKind,
     Expected,
 )
-from exactprob.checking.subjects import JUDGE_TOLERANCES, Subject, rounder
+from exactprob.checking.search import shrinking
+from exactprob.checking.subjects import JUDGE_TOLERANCES, SHRINKING_RUNS, Subject
 from exactprob.checking.trials import DEFAULT_CASES, Trial, choose
 from exactprob.problems.entry import Entry, Percentages
-from exactprob.problems.ranges import Arguments, numbers_of, within
+from exactprob.problems.ranges import Arguments, numbers_of
 
 
 class GameSubject(Subject):
@@ -33,14 +32,18 @@ class GameSubject(Subject):
     ) -> None:
         self.entry, self.names, self.modulus = entry, entry.arguments, modulus
         self.contest = entry.contest(entry, ranges, prints, modulus)
-        self.problem, self.floors = self.contest.problem(), self.contest.floors
+        self.problem, self.floors = self.contest.problem, self.contest.floors
         if self.contest.tabulates:
             self.kind, self.default_tolerances = "table", ("0", "0")
 
     def cases(self, count: int | None, seed: int) -> list[Trial]:
         seconds = (count or DEFAULT_CASES) * (limits.size(self.contest.extent()) / 20_000) ** 2
         limits.require("work", seconds, "answering the cases in these ranges")
-        return choose(self.contest.aims(), self.contest.draw, self.size, count, seed)
+        aimed = {
+            family: [case for case in cases if case in self.problem.space]
+            for family, cases in self.contest.aims().items()
+        }
+        return choose(aimed, self.contest.draw, self.size, count, seed)
 
     def value(self, arguments: Arguments) -> Expected:
         value = self.contest.value(arguments)
@@ -52,11 +55,11 @@ class GameSubject(Subject):
             as_double(x) if name == "p" and self.kind != "table" else x for name, x in pairs
         )
 
-    def size(self, arguments: Arguments) -> tuple[int, int]:
-        return self.contest.size(arguments, self.text(arguments))
+    def size(self, arguments: Arguments) -> tuple[int, ...]:
+        return self.contest.size(arguments, self.text(arguments)) or super().size(arguments)
 
-    def smaller(self, arguments: Arguments) -> Iterator[Arguments]:
-        case, ranges = numbers_of(arguments), self.contest.ranges
-        for i, (value, (low, _)) in enumerate(zip(case, ranges, strict=True)):
-            changed = ((*case[:i], x, *case[i + 1 :]) for x in rounder(value, low))
-            yield from (other for other in changed if within(other, ranges))
+    def shrink(self, arguments: Arguments, fails: Callable[[Arguments], bool]) -> None:
+        fails(arguments)  # If it shared a run with other cases, it now gets a command of its own.
+        shrinking.shrink(
+            self.problem.space, numbers_of(arguments), fails, SHRINKING_RUNS, self.size
+        )

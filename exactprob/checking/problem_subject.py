@@ -6,7 +6,7 @@ import contextlib
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from exactprob.checking.answers import read_answer, singles
 from exactprob.checking.comparing import (
@@ -24,9 +24,6 @@ from exactprob.problems.problem import Problem
 from exactprob.problems.ranges import Arguments
 from exactprob.problems.space import Inputs
 from exactprob.progress import track
-
-if TYPE_CHECKING:
-    from _typeshed import SupportsRichComparison
 
 _AIMED_SHARE = 0.75
 # Shares of the budget: for aiming by the ranges and by the answers, and for random draws.
@@ -109,8 +106,18 @@ class ProblemSubject(Subject):
     def call(self, candidate: Callable[..., object], given: Arguments) -> object:
         return self.problem.call(candidate, given)
 
-    def simplicity(self, arguments: Arguments) -> SupportsRichComparison:
+    def size(self, arguments: Arguments) -> tuple[int, ...]:
         return shrinking.size(self.space, inputs_of(arguments))
+
+    def shrink(self, arguments: Arguments, fails: Callable[[Arguments], bool]) -> None:
+        def is_failure(inputs: Inputs) -> bool:
+            return (
+                self.problem.is_valid(inputs) and self.oracle.can_answer(inputs) and fails(inputs)
+            )
+
+        shrinking.shrink(
+            self.space, inputs_of(arguments), is_failure, has_time=self.oracle.can_search
+        )
 
     def draw(self, rng: random.Random) -> Arguments | None:
         return self._if_valid(aims.draw(self.space, rng)) if self.oracle.can_search() else None
@@ -139,7 +146,7 @@ class ProblemSubject(Subject):
         """The cases that follow the samples: as many as there is time to find and to answer."""
         samples, aimed = self.samples(count), self._aims()
         self.oracle.allow(_DRAWING)
-        chosen = choose(aimed, self.draw, self.simplicity, count, seed, _AIMED_SHARE)
+        chosen = choose(aimed, self.draw, self.size, count, seed, _AIMED_SHARE)
         others = [case for case in chosen if case.arguments not in self.problem.samples]
         if not samples and not others:
             within = " within the time budget" if self.oracle.was_short else ""
@@ -167,7 +174,7 @@ class ProblemSubject(Subject):
 
     def _in_time(self, cases: list[Trial]) -> list[Trial]:
         """Aimed and small cases first. The largest are answered whatever that costs."""
-        by_size = sorted(cases, key=lambda case: self.simplicity(case.arguments))
+        by_size = sorted(cases, key=lambda case: self.size(case.arguments))
         largest, kept = set(by_size[-_LARGEST_TRIED:]), set()
         self.oracle.allow(max(_ANSWERED_BY - self.oracle.spent / self.oracle.budget, _ANSWERING))
         ordered = sorted(by_size, key=lambda case: (case in largest, case.family == RANDOM))

@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import dataclasses
 import heapq
 import itertools
 import random
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from exactprob.checking.comparing import TIMEOUT, Expected, Judgement, Standard
+from exactprob.checking.comparing import Expected, Judgement, Standard
 from exactprob.checking.examining import Candidate, Examination, Reply
-from exactprob.checking.problem_subject import ProblemSubject, inputs_of
+from exactprob.checking.problem_subject import ProblemSubject
 from exactprob.checking.report import Failure, Report
-from exactprob.checking.search import shrinking
 from exactprob.checking.subjects import Subject
 from exactprob.checking.trials import RANDOM, Trial
-from exactprob.errors import UndefinedError
 from exactprob.problems.ranges import Arguments
-from exactprob.problems.space import Inputs
 
 _CLIMBING = "near the worst error"
 _CLIMBING_SHARE, _ROUNDS, _PEAKS = 0.15, 3, 3
 _TRIES_PER_CASE = 20
-_MOST_TIMEOUTS = 2
 # Shares of the budget, for climbing and for shrinking.
 _CLIMBING_TIME, _SHRINKING_TIME = 0.15, 0.15
 
@@ -36,6 +31,7 @@ def examination_of(subject: Subject, standard: Standard) -> Examination:
 
 class ProblemExamination(Examination):
     subject: ProblemSubject
+    _most_timeouts = 2
 
     def __init__(self, subject: ProblemSubject, standard: Standard) -> None:
         super().__init__(subject, standard)
@@ -99,50 +95,25 @@ class ProblemExamination(Examination):
             if not self.subject.oracle.can_answer(arguments):
                 break
             self._tried.add(arguments)
-            if self._value_in_time(arguments) is not None:
+            if self._value_if_any(arguments) is not None:
                 cases.append(Trial(family, arguments))
             if len(cases) == count:
                 break
         self.put(candidate, cases)
 
-    def _value_in_time(self, arguments: Arguments) -> Expected | None:
-        try:
-            return self._value(arguments) if self.subject.oracle.can_answer(arguments) else None
-        except UndefinedError:
-            return None
-
     def _put_smallest_first(self, candidate: Candidate) -> None:
         """List the smallest failure with each verdict first, shrunk."""
         failures = [finding.failure for finding in self._findings]
         smallest: dict[str, Failure] = {}
-        for failure in sorted(failures, key=lambda f: self.subject.simplicity(f.arguments)):
+        for failure in sorted(failures, key=lambda f: self.subject.size(f.arguments)):
             smallest.setdefault(failure.verdict, failure)
         for failure in smallest.values():
             self.subject.oracle.allow(_SHRINKING_TIME / len(smallest))
-            self.report.failures.append(self._shrunk(candidate, failure))
+            self.report.failures.append(
+                self._shrunk(candidate, failure, doubtful=set(), kinds=None)
+            )
         self.report.failures += (f for f in failures if f is not smallest[f.verdict])
 
-    def _shrunk(self, candidate: Candidate, first: Failure) -> Failure:
-        seen: dict[Arguments, tuple[Reply, Expected, Judgement]] = {}
-        timeouts = 0
-
-        def fails(inputs: Inputs) -> bool:
-            nonlocal timeouts
-            if timeouts == _MOST_TIMEOUTS or not self.subject.problem.is_valid(inputs):
-                return False
-            if (value := self._value_in_time(inputs)) is None:
-                return False
-            with self.subject.oracle.paused():
-                (reply,) = candidate.replies([inputs])
-            judgement = self._judge(value, reply)
-            timeouts += judgement.verdict == TIMEOUT
-            if judgement.verdict == first.verdict:
-                seen[inputs] = reply, value, judgement
-            return judgement.verdict == first.verdict
-
-        space, has_time = self.subject.space, self.subject.oracle.can_search
-        small = shrinking.shrink(space, inputs_of(first.arguments), fails, has_time=has_time)
-        if small == first.arguments:
-            return first
-        failure = self._finding(Trial(first.family, small), *seen[small]).failure
-        return dataclasses.replace(failure, shrunk_from=first.input)
+    def _reply(self, candidate: Candidate, arguments: Arguments) -> Reply:
+        with self.subject.oracle.paused():
+            return super()._reply(candidate, arguments)

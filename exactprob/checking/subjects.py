@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from fractions import Fraction
+from collections.abc import Callable, Iterable
 
 from exactprob.checking.answers import file_text, printed, read_answer, singles
 from exactprob.checking.arguments import (
@@ -29,9 +28,11 @@ from exactprob.checking.compound import judge_list, judge_table
 from exactprob.checking.trials import Trial
 from exactprob.errors import ExactProbError, InputError, UndefinedError, brief
 from exactprob.problems.entry import Percentages
-from exactprob.problems.ranges import Arguments, Number
+from exactprob.problems.ranges import Arguments
 
 JUDGE_TOLERANCES = ("1e-6", "1e-6")
+# Where no budget of time bounds the shrinking of a failure.
+SHRINKING_RUNS = 60
 
 
 class Subject:
@@ -100,26 +101,13 @@ class Subject:
     def call(self, candidate: Callable[..., object], given: Arguments) -> object:
         return candidate(*given)
 
-    def size(self, arguments: Arguments) -> tuple[int, int]:
+    def size(self, arguments: Arguments) -> tuple[int, ...]:
         """Smaller is simpler: the whole numbers' sum, then the length of the text."""
         return sum(abs(x) for x in arguments if type(x) is int), len(self.text(arguments))
 
-    def smaller(self, arguments: Arguments) -> Iterator[Arguments]:
-        return iter(())
-
-
-def rounder(value: Number, low: Number) -> list[Number]:
-    """Simpler values that might fail too."""
-    if not isinstance(value, int):
-        return [Fraction(1, 2), *(Fraction(f"{float(value):.{n}f}") for n in range(1, 13))]
-    digits = len(str(value))
-    return [
-        low,
-        low + 1,
-        value // 2,
-        *(round(value, -n) for n in range(digits - 1, 0, -1)),
-        value - 1,
-    ]
+    def shrink(self, arguments: Arguments, fails: Callable[[Arguments], bool]) -> None:
+        """Try simpler cases than one of `cases`. The last that `fails` is the simplest."""
+        raise NotImplementedError
 
 
 class FunctionSubject(Subject):

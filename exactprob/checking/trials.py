@@ -6,13 +6,10 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from exactprob import limits
 from exactprob.problems.ranges import Arguments, in_turn
-
-if TYPE_CHECKING:
-    from _typeshed import SupportsRichComparison
 
 DEFAULT_CASES = 300
 GIVEN, SAMPLE, RANDOM = "given", "sample", "random"
@@ -28,7 +25,7 @@ class Trial(NamedTuple):
 def choose(
     aimed: Mapping[str, Iterable[Arguments]],
     draw: Callable[[random.Random], Arguments | None],
-    size: Callable[[Arguments], SupportsRichComparison],
+    size: Callable[[Arguments], tuple[int, ...]],
     count: int | None,
     seed: int,
     aimed_share: float = 0.9,

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from exactprob.errors import InputError, brief
 from exactprob.games.result import Result
+from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
-from exactprob.problems.ranges import Arguments, Numbers, Range, places, read_ranges
-from exactprob.questions.formula import Formula
+from exactprob.problems.ranges import Arguments, Numbers, Numeral, places, places_to_split
+from exactprob.questions.formula import Formula, publish
 
 if TYPE_CHECKING:
     import random
 
-    from exactprob.problems.problem import Problem
     from exactprob.questions.equations import Equations
 
+SPECIAL_CHANCES = ("0.5", "0", "1", "0.49", "0.51", "0.499999", "0.500001", "0.01", "0.99")
 _CHANCE_PLACES = 6
 
 
@@ -89,7 +90,7 @@ class Evidence(NamedTuple):
 class Contest:
     """A game as one check sees it. Each game's subclass says where its programs go wrong."""
 
-    default_ranges: ClassVar[Mapping[str, Range]] = {}
+    default_ranges: ClassVar[Mapping[str, tuple[Numeral, Numeral]]] = {}
     aliases: ClassVar[Mapping[str, str]] = {}
     # The judge wants floor(100 * P), or else a table, unless it is asked for the chance.
     has_percent: ClassVar[bool] = False
@@ -106,26 +107,36 @@ class Contest:
         prints: str | None,
         modulus: int | None,
     ) -> None:
+        from exactprob.problems.problem import Trimmed  # Playing a game does not need it.
+
         if prints == "percent" and not self.has_percent:
             raise InputError(f"prints must be chance for {entry.name}, not {brief(prints)}")
         self.entry, self.modulus = entry, modulus
-        self.ranges = read_ranges(self.default_ranges, ranges, self.aliases)
         self.floors = self.has_percent and prints != "chance" and modulus is None
         self.tabulates = self.has_table and prints is None and modulus is None
+        self.problem = Trimmed(
+            lambda *case: self.value(case), self._ranges(ranges or {}), modulus=modulus
+        )
+        # No range of a game depends on another, so any earlier arguments will do.
+        self.slots = [self.problem.space.slot([0] * at) for at in range(len(self.default_ranges))]
 
-    def problem(self) -> Problem:
-        from exactprob.problems.problem import Trimmed
-
-        ranges = {
-            name: _written(name, ends)
-            for name, ends in zip(self.default_ranges, self.ranges, strict=True)
-        }
-        return Trimmed(lambda *case: self.value(case), ranges, modulus=self.modulus)
+    def _ranges(self, given: Mapping[str, object]) -> dict[str, tuple[str, str]]:
+        ranges = dict(self.default_ranges)
+        for written, ends in given.items():
+            name = self.aliases.get(str(written).lower(), str(written).lower())
+            if name not in ranges:
+                known = ", ".join(ranges) or "none"
+                raise InputError(
+                    f"there is no range {brief(written)}; this game's ranges are: {known}"
+                )
+            ranges[name] = _read_ends(name, ends)
+        return {name: _written(name, *ends) for name, ends in ranges.items()}
 
     def value(self, arguments: Arguments) -> object:
         return self.entry.main_answer(self.entry.make(*arguments))
 
     def aims(self) -> Mapping[str, Iterable[Numbers]]:
+        """Cases by family. Those outside the ranges are left out afterwards."""
         raise NotImplementedError
 
     def draw(self, rng: random.Random) -> Numbers:
@@ -135,9 +146,9 @@ class Contest:
         """What the length of the largest answer in the ranges is proportional to."""
         return 0
 
-    def size(self, arguments: Arguments, text: str) -> tuple[int, int]:
-        """Smaller is simpler."""
-        return sum(abs(x) for x in arguments if type(x) is int), len(text)
+    def size(self, arguments: Arguments, text: str) -> tuple[int, int] | None:
+        """Smaller is simpler. None leaves it to the usual order."""
+        return None
 
     def causes(self, evidence: Evidence) -> dict[str, str]:
         return evidence.found
@@ -146,8 +157,23 @@ class Contest:
         raise NotImplementedError
 
 
-def _written(name: str, ends: Range) -> tuple[str, str]:
+def _read_ends(name: str, ends: object) -> tuple[Numeral, Numeral]:
+    """A game knows which of its arguments is the chance, however the ends are written."""
+    pair = ends.split("..") if isinstance(ends, str) else ends
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise InputError(f"the range of {name} must be LOW..HIGH, not {brief(ends)}")
+    low, high = (
+        publish(read_chance(x, name)) if name == "p" else read_whole(x, name) for x in pair
+    )
+    if low > high or places(low) is None or places(high) is None:
+        raise InputError(
+            f"the range of {name} must go from a short decimal up to another, not {brief(ends)}"
+        )
+    return low, high
+
+
+def _written(name: str, low: Numeral, high: Numeral) -> tuple[str, str]:
     """A chance's ends are written with as many places as any of its cases has."""
-    needed = (places(Fraction(end)) or 0 for end in ends)
-    digits = max(ends.digits(_CHANCE_PLACES), *needed) if name == "p" else 0
-    return decimal(ends.low, digits), decimal(ends.high, digits)
+    needed = places_to_split(high - low, _CHANCE_PLACES), places(low) or 0, places(high) or 0
+    digits = max(needed) if name == "p" else 0
+    return decimal(low, digits), decimal(high, digits)

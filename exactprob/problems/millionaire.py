@@ -4,28 +4,20 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar
 
 from exactprob.games.millionaire import Millionaire, millionaire
 from exactprob.games.result import Result
 from exactprob.numbers.rounding import decimal
-from exactprob.problems.entry import Contest, Entry, Evidence, Flag
-from exactprob.problems.ranges import (
-    CHANCE,
-    SPECIAL_CHANCES,
-    Arguments,
-    Number,
-    Numbers,
-    Range,
-    in_turn,
-    numbers_of,
-    within,
-)
+from exactprob.problems.entry import SPECIAL_CHANCES, Contest, Entry, Evidence, Flag
+from exactprob.problems.ranges import Arguments, Numbers, Numeral, in_turn, numbers_of
 
 if TYPE_CHECKING:
     import random
+
+    from exactprob.problems.space import Slot
 
 _HELP = """\
 You hold MONEY. In each of ROUNDS rounds you stake any part of it, and gain the stake with
@@ -40,25 +32,47 @@ _STEP = "step"
 
 
 class _MillionaireContest(Contest):
-    default_ranges: ClassVar[Mapping[str, Range]] = {
-        "rounds": Range(1, 15),
-        "p": CHANCE,
-        "money": Range(1, GOAL),
+    default_ranges: ClassVar[Mapping[str, tuple[Numeral, Numeral]]] = {
+        "rounds": (1, 15),
+        "p": (0, 1),
+        "money": (1, GOAL),
     }
     aliases: ClassVar[Mapping[str, str]] = {"m": "rounds", "x": "money"}
     circumstantial = (_STEP,)
 
     def aims(self) -> Mapping[str, Iterable[Numbers]]:
-        return _aims(self.ranges)
+        rounds, p, money = self.slots
+        games = zip(
+            itertools.cycle(rounds.near(2, 0, 6)), (GOAL * 3 // 5, GOAL // 2, GOAL // 3, GOAL - 1)
+        )
+        all_rounds = sorted({*rounds.near(*range(15)), rounds.high})
+        return {
+            "corner": itertools.product(
+                (rounds.low, rounds.high), p.chances(0, 1, "0.6"), (money.low, money.high)
+            ),
+            "special p": (
+                (m, x, money.clip(held))
+                for m, held in games
+                for x in p.chances(*SPECIAL_CHANCES, "0.000001", "0.999999")
+            ),
+            # The two methods part slowly around 1/2, fastest with half the goal and many rounds.
+            "near 1/2": (
+                (rounds.near(10)[0], Fraction(1, 2) + Fraction(side, 10**n), money.clip(GOAL // 2))
+                for n, side in itertools.product(range(2, 7), (1, -1))
+            ),
+            "on a step": in_turn(_steps(m, p, money, 0) for m in all_rounds),
+            "just below a step": in_turn(_steps(m, p, money, -1) for m in all_rounds),
+            "just above a step": in_turn(_steps(m, p, money, 1) for m in all_rounds),
+        }
 
     def draw(self, rng: random.Random) -> Numbers:
         """Few rounds are likelier, since the textbook method takes four times as long with each."""
-        rounds, p, money = self.ranges
-        fewer = min(rounds.draw_whole(rng), rounds.draw_whole(rng))
-        return fewer, p.draw_chance(rng, 6), money.draw_whole(rng)
+        rounds, p, money = self.slots
+        fewer = min(rounds.draw(rng), rounds.draw(rng))
+        return fewer, p.draw_chance(rng, 6), money.draw(rng)
 
     def extent(self) -> int:
-        return int(self.ranges[0].high)
+        return self.slots[0].high
 
     def size(self, arguments: Arguments, text: str) -> tuple[int, int]:
         """Round money is simple money."""
@@ -76,32 +90,7 @@ class _MillionaireContest(Contest):
         return evidence.found
 
 
-def _aims(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
-    rounds, p, money = ranges
-    games = zip(
-        itertools.cycle(rounds.near(2, 0, 6)), (GOAL * 3 // 5, GOAL // 2, GOAL // 3, GOAL - 1)
-    )
-    all_rounds = sorted({*rounds.near(*range(15)), int(rounds.high)})
-    families: dict[str, Iterable[Numbers]] = {
-        "corner": itertools.product(rounds, (*p, *p.chances("0.6")), money),
-        "special p": (
-            (m, x, money.clip(held))
-            for m, held in games
-            for x in p.chances(*SPECIAL_CHANCES, "0.000001", "0.999999")
-        ),
-        # The two methods part slowly around 1/2, and fastest with half the goal and many rounds.
-        "near 1/2": (
-            (rounds.near(10)[0], Fraction(1, 2) + Fraction(side, 10**n), money.clip(GOAL // 2))
-            for n, side in itertools.product(range(2, 7), (1, -1))
-        ),
-        "on a step": in_turn(_steps(m, p, money, 0) for m in all_rounds),
-        "just below a step": in_turn(_steps(m, p, money, -1) for m in all_rounds),
-        "just above a step": in_turn(_steps(m, p, money, 1) for m in all_rounds),
-    }
-    return {name: [x for x in cases if within(x, ranges)] for name, cases in families.items()}
-
-
-def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Numbers]:
+def _steps(rounds: int, p: Slot, money: Slot, side: int) -> Iterator[Numbers]:
     """Whole amounts at the steps, which are the multiples of GOAL / 2^rounds.
 
     money * 2^rounds modulo GOAL runs through the multiples of their gcd, so solving that
@@ -110,7 +99,7 @@ def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Numbers]:
     shared = math.gcd(2**rounds, GOAL)
     period = GOAL // shared
     # At 1/2 every step is equally high. Elsewhere the lowest or the highest are the tall ones.
-    trials: list[tuple[str, Number]] = [
+    trials: list[tuple[str, Numeral]] = [
         ("0.5", Fraction(2, 5)),
         ("0.9", 0),
         ("0.1", 1),
@@ -121,10 +110,10 @@ def _steps(rounds: int, p: Range, money: Range, side: int) -> Iterator[Numbers]:
     for chance, share in trials[: 5 if rounds <= 8 else 3 if rounds <= 12 else 1]:
         aim = int(money.low + (money.high - money.low) * share)
         amount = aim + (residue - aim) % period
-        yield rounds, p.chances(chance)[0], amount if amount <= money.high else amount - period
+        yield rounds, p.chance(chance), amount if amount <= money.high else amount - period
     if side and rounds <= 14:
         first = -(-GOAL // 2**rounds)
-        yield rounds, p.chances("0.95")[0], first - 1 if side < 0 else first
+        yield rounds, p.chance("0.95"), first - 1 if side < 0 else first
 
 
 def _judged(game: Result, places: int | None) -> str:

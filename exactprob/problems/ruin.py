@@ -12,21 +12,13 @@ from typing import TYPE_CHECKING, ClassVar
 from exactprob.games.result import Result, number
 from exactprob.games.ruin.game import Ruin, ruin
 from exactprob.numbers.rounding import decimal, readable
-from exactprob.problems.entry import Contest, Entry, Evidence, Flag
-from exactprob.problems.ranges import (
-    CHANCE,
-    SPECIAL_CHANCES,
-    Arguments,
-    Number,
-    Numbers,
-    Range,
-    in_turn,
-    within,
-)
+from exactprob.problems.entry import SPECIAL_CHANCES, Contest, Entry, Evidence, Flag
+from exactprob.problems.ranges import Arguments, Numbers, Numeral, in_turn
 
 if TYPE_CHECKING:
     import random
 
+    from exactprob.problems.space import Slot
     from exactprob.questions.equations import Equations
 
 _HELP = """\
@@ -45,28 +37,65 @@ _GAP_PLACES = (3, 5, 7, 9, 12, 15, 25)
 
 
 class _RuinContest(Contest):
-    default_ranges: ClassVar[Mapping[str, Range]] = {
-        "a": Range(0, 49),
-        "b": Range(0, 49),
-        "c": Range(0, 100),
-        "d": Range(0, 100),
-        "p": CHANCE,
+    default_ranges: ClassVar[Mapping[str, tuple[Numeral, Numeral]]] = {
+        "a": (0, 49),
+        "b": (0, 49),
+        "c": (0, 100),
+        "d": (0, 100),
+        "p": (0, 1),
     }
     has_percent = True
     circumstantial = (_LONG, _ENDLESS)
     measured = _LONG
 
     def aims(self) -> Mapping[str, Iterable[Numbers]]:
-        return _aims(self.ranges)
+        a, b, c, d, p = self.slots
+        paying = [r._replace(low=r.clip(1)) for r in (c, d)]
+        (c1, c2), (d1, d2) = ((r.low, r.clip(r.low + 1)) for r in paying)
+        moneys = [(a.low, b.low), (a.clip(a.low + 3), b.clip(b.low + 2)), (a.high, b.high)]
+        idle = [(0, 0), (0, d1), (c1, 0), (0, d.high), (c.high, 0)]
+        on, below, above = _boundaries(self.slots, paying)
+        return {
+            "corner": itertools.product(*((r.low, r.high) for r in (a, b, c, d)), p.chances(0, 1)),
+            "zero stake": (
+                (*moneys[(i + j) % 3], *stakes, x)
+                for (i, x), (j, stakes) in itertools.product(
+                    enumerate(p.chances("0.5", "0", "1", "0.999", "0.001")), enumerate(idle)
+                )
+            ),
+            "special p": (
+                (*game, x)
+                for game in [(*moneys[1], c1, d1), (*moneys[2], c1, d1), (*moneys[1], c2, d1)]
+                for x in p.chances(*SPECIAL_CHANCES)
+            ),
+            "last payment": _last_payments(self.slots, paying),
+            "large stake": _large_stakes(self.slots, paying),
+            "inexact p": (
+                (a.low, b.low, c1, d1, Fraction(n, 100))
+                for n in range(100)
+                if int(n / 100 * 100) < n
+            ),
+            "on a boundary": on,
+            "just below a boundary": below,
+            "just above a boundary": above,
+            "long game": (
+                (a.high // part, b.high, down, up, p.chance(round(Fraction(up, down + up), 2)))
+                for part in (1, 3)
+                for down, up in [(c1, d1), (c2, d1), (c1, d2), (c2, d2), (c1, d1 + 3), (c1 + 2, d2)]
+                if down + up
+            ),
+        }
 
     def draw(self, rng: random.Random) -> Numbers:
         """Large stakes end a game at once, so half of the draws have small ones."""
-        a, b, c, d, p = self.ranges
-        stakes = [Range(r.low, r.clip(r.low + 9)) for r in (c, d)] if rng.random() < 0.5 else [c, d]
-        return *(r.draw_whole(rng) for r in (a, b, *stakes)), p.draw_chance(rng, 2)
+        a, b, c, d, p = self.slots
+        stakes = (
+            [r._replace(high=r.clip(r.low + 9)) for r in (c, d)] if rng.random() < 0.5 else [c, d]
+        )
+        return *(r.draw(rng) for r in (a, b, *stakes)), p.draw_chance(rng, 2)
 
     def extent(self) -> int:
-        return sum(int(money.high) for money in self.ranges[:2])
+        return sum(money.high for money in self.slots[:2])
 
     def measure(self, arguments: Arguments) -> Fraction | float:
         return number(ruin(*arguments).mean_duration)
@@ -94,49 +123,11 @@ def _crossed_boundary(percent: Fraction, got: Fraction) -> dict[str, str]:
     return {side: f"100 P is only {readable(gap, digits=3)} {side} the boundary {nearest}"}
 
 
-def _aims(ranges: Sequence[Range]) -> dict[str, list[Numbers]]:
-    a, b, c, d, p = ranges
-    paying = [Range(r.clip(max(r.low, 1)), r.high) for r in (c, d)]
-    (c1, c2), (d1, d2) = ((r.low, r.clip(r.low + 1)) for r in paying)
-    moneys = [(a.low, b.low), (a.clip(a.low + 3), b.clip(b.low + 2)), (a.high, b.high)]
-    idle = [(0, 0), (0, d1), (c1, 0), (0, d.high), (c.high, 0)]
-    on, below, above = _boundaries(ranges, paying)
-    families: dict[str, Iterable[Numbers]] = {
-        "corner": itertools.product(*ranges),
-        "zero stake": (
-            (*moneys[(i + j) % 3], *stakes, x)
-            for (i, x), (j, stakes) in itertools.product(
-                enumerate(p.chances("0.5", "0", "1", "0.999", "0.001")), enumerate(idle)
-            )
-        ),
-        "special p": (
-            (*game, x)
-            for game in [(*moneys[1], c1, d1), (*moneys[2], c1, d1), (*moneys[1], c2, d1)]
-            for x in p.chances(*SPECIAL_CHANCES)
-        ),
-        "last payment": _last_payments(ranges, paying),
-        "large stake": _large_stakes(ranges, paying),
-        "inexact p": (
-            (a.low, b.low, c1, d1, Fraction(n, 100)) for n in range(100) if int(n / 100 * 100) < n
-        ),
-        "on a boundary": on,
-        "just below a boundary": below,
-        "just above a boundary": above,
-        "long game": (
-            (a.high // part, b.high, down, up, p.clip(round(Fraction(up, down + up), 2)))
-            for part in (1, 3)
-            for down, up in [(c1, d1), (c2, d1), (c1, d2), (c2, d2), (c1, d1 + 3), (c1 + 2, d2)]
-            if down + up
-        ),
-    }
-    return {name: [x for x in cases if within(x, ranges)] for name, cases in families.items()}
-
-
-def _last_payments(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Numbers]:
+def _last_payments(slots: Sequence[Slot], paying: Sequence[Slot]) -> Iterator[Numbers]:
     """Holdings that just cover a stake or just fall short, with stakes that share a factor too."""
-    a, b, _, _, p = ranges
+    a, b, _, _, p = slots
     chances = itertools.cycle(p.chances("0.37", "0.62", "0.45"))
-    for i, j in [(0, 1), (2, 1), (3, 5), (int(a.high) - 1, 6)]:
+    for i, j in [(0, 1), (2, 1), (3, 5), (a.high - 1, 6)]:
         c, d = paying[0].near(i)[0], paying[1].near(j)[0]
         for extra_a, extra_b in [
             (0, 0),
@@ -150,26 +141,26 @@ def _last_payments(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator
             yield a.clip(c + extra_a), b.clip(d + extra_b), c, d, next(chances)
 
 
-def _large_stakes(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Numbers]:
+def _large_stakes(slots: Sequence[Slot], paying: Sequence[Slot]) -> Iterator[Numbers]:
     """Stakes around all the money there is, against a small stake that comes up more often."""
-    a, b, _, _, p = ranges
+    a, b, _, _, p = slots
     c, d = paying
     for held, other in [(a.clip(1), b.clip(1)), (a.clip(9), b.clip(7)), (a.high, b.high)]:
         for stake in (held + other, held + other + 1, (held + other) * 4 // 5):
             small, rare = 1 + stake // 8, Fraction(13 if stake > 9 else 37, 100)
-            yield held, other, c.clip(stake), d.clip(small), p.clip(rare)
-            yield held, other, c.clip(small), d.clip(stake), p.clip(1 - rare)
+            yield held, other, c.clip(stake), d.clip(small), p.chance(rare)
+            yield held, other, c.clip(small), d.clip(stake), p.chance(1 - rare)
 
 
 def _boundaries(
-    ranges: Sequence[Range], paying: Sequence[Range]
+    slots: Sequence[Slot], paying: Sequence[Slot]
 ) -> tuple[list[Numbers], list[Numbers], list[Numbers]]:
     """Cases whose percentage is whole, a hair below a whole number, and a hair above one."""
     whole: defaultdict[object, list[Numbers]] = defaultdict(list)
     near: dict[bool, defaultdict[object, list[Numbers]]] = {
         side: defaultdict(list) for side in (True, False)
     }
-    for case in dict.fromkeys(_candidates(ranges, paying)):
+    for case in dict.fromkeys(_candidates(slots, paying)):
         percent = 100 * _chance(case[:4], case[4])
         nearest = round(percent)
         gap = abs(percent - nearest)
@@ -188,17 +179,23 @@ def _boundaries(
     return list(on), below, above
 
 
-def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Numbers]:
-    a, b, _, _, p = ranges
+def _candidates(slots: Sequence[Slot], paying: Sequence[Slot]) -> Iterator[Numbers]:
+    a, b, _, _, p = slots
     (c1, *cs), (d1, *ds) = (r.near(0, 1) for r in paying)
     stakes = [(c1, d1), *((c, d1) for c in cs), *((c1, d) for d in ds)]
     # One toss decides, so the answer is 1 - p.
     for hundredths in sorted(range(1, 100), key=lambda n: n % 10 > 0):
-        yield a.low, b.low, c1, d1, p.clip(Fraction(hundredths, 100))
+        yield a.low, b.low, c1, d1, p.chance(Fraction(hundredths, 100))
     # A fair walk ends at a + 1 out of a + b + 2.
     for size in (4, 5, 10, 20, 25, 50, 100):
         for held in range(size - 1):
-            yield a.clip(held * c1), b.clip((size - 2 - held) * c1), c1, d1, p.clip(Fraction(1, 2))
+            yield (
+                a.clip(held * c1),
+                b.clip((size - 2 - held) * c1),
+                c1,
+                d1,
+                p.chance(Fraction(1, 2)),
+            )
     # After the first toss only a long run of one side could turn the game: 1 - p, and a hair.
     for run, x in itertools.product(
         range(3, 40, 2), p.chances("0.1", "0.5", "0.27", "0.9", "0.73")
@@ -220,21 +217,21 @@ def _candidates(ranges: Sequence[Range], paying: Sequence[Range]) -> Iterator[Nu
         yield from ((*game, x) for x in _crossing(game, target, p))
 
 
-def _chance(game: Numbers, p: Number) -> Fraction:
+def _chance(game: Numbers, p: Numeral) -> Fraction:
     a, b, c, d = game
     return Fraction(number(ruin(a, b, c, d, p).a_wins))
 
 
-def _crossing(game: Numbers, percent: int, p: Range) -> list[Number]:
+def _crossing(game: Numbers, percent: int, p: Slot) -> list[Numeral]:
     """The six-place chances between which the percentage, which falls with p, passes a value."""
-    low, high = math.ceil(p.low * 10**6), math.floor(p.high * 10**6)
+    low, high = math.ceil(p.chance(0) * 10**6), math.floor(p.chance(1) * 10**6)
     while high - low > 1:
         middle = (low + high) // 2
         if 100 * _chance(game, Fraction(middle, 10**6)) >= percent:
             low = middle
         else:
             high = middle
-    return [p.clip(Fraction(n, 10**6)) for n in (low, high)]
+    return [p.chance(Fraction(n, 10**6)) for n in (low, high)]
 
 
 def _judged(game: Result, places: int | None) -> str:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import math
 import numbers
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import exact, read_whole
 from exactprob.numbers.rounding import decimal
+from exactprob.problems.ranges import Numeral, places, places_to_split
 
-Numeral: TypeAlias = int | Fraction
+if TYPE_CHECKING:
+    import random
+
 # A list parameter is held as a tuple, so that inputs can be hashed.
 Argument: TypeAlias = Numeral | tuple[Numeral, ...]
 Inputs: TypeAlias = tuple[Argument, ...]
@@ -55,11 +58,15 @@ class Parameter(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """What a parameter may be, once the earlier ones are known: its ends in ticks, and length."""
+    """What a parameter may be, once the earlier ones are known: its ends in ticks, and length.
+
+    All that chooses or shrinks cases sees a range in this form, however its ends were written.
+    """
 
     low: int
     high: int
     length: int | None
+    scale: int
 
     @property
     def is_empty(self) -> bool:
@@ -67,6 +74,26 @@ class Slot(NamedTuple):
 
     def clip(self, tick: int) -> int:
         return min(max(tick, self.low), self.high)
+
+    def near(self, *offsets: int) -> list[int]:
+        """Ticks counted from the low end."""
+        return list(dict.fromkeys(self.clip(self.low + offset) for offset in offsets))
+
+    def chance(self, value: Numeral | str) -> Fraction:
+        """The nearest value that the slot holds."""
+        return Fraction(self.clip(round(Fraction(value) * self.scale)), self.scale)
+
+    def chances(self, *values: Numeral | str) -> list[Fraction]:
+        return list(dict.fromkeys(map(self.chance, values)))
+
+    def draw(self, rng: random.Random) -> int:
+        return rng.randint(self.low, self.high)
+
+    def draw_chance(self, rng: random.Random, digits: int) -> Fraction:
+        width = Fraction(self.high - self.low, self.scale)
+        step = self.scale // 10 ** places_to_split(width, digits)
+        tick = step * rng.randint(self.low // step, -(-self.high // step))
+        return Fraction(self.clip(tick), self.scale)
 
 
 class Space:
@@ -98,9 +125,9 @@ class Space:
                 new = _read_parameter(old.name, ranges[old.name], parameters)
                 if old.places is None and new.places is not None:
                     raise InputError(f"{old.name} is whole, so the ends of its range must be")
-                places = None if old.places is None else max(old.places, new.places or 0)
+                finest = None if old.places is None else max(old.places, new.places or 0)
                 new = new._replace(
-                    places=places, length=old.length if new.length is None else new.length
+                    places=finest, length=old.length if new.length is None else new.length
                 )
             parameters.append(new)
         return Space(parameters)
@@ -116,7 +143,7 @@ class Space:
 
         low, high = (known(end) * parameter.scale for end in (parameter.low, parameter.high))
         length = None if parameter.length is None else int(known(parameter.length))
-        return Slot(math.ceil(low), math.floor(high), length)
+        return Slot(math.ceil(low), math.floor(high), length, parameter.scale)
 
     def fault(self, inputs: Sequence[object], bounded: bool = True) -> str | None:
         """Why these are not inputs of the space; None if they are. Ends count if `bounded`."""
@@ -182,13 +209,13 @@ def _read_parameter(name: str, given: object, earlier: Sequence[Parameter]) -> P
     (low, low_places), (high, high_places) = (_read_end(name, end, scalars) for end in pair)
     if not isinstance(low, str) and not isinstance(high, str) and low > high:
         raise InputError(f"the range of {name} is empty: {brief(given)}")
-    written = [places for places in (low_places, high_places) if places is not None]
+    written = [count for count in (low_places, high_places) if count is not None]
     return Parameter(name, low, high, max(written, default=None), length)
 
 
 def _read_length(name: str, length: object, scalars: Mapping[str, Parameter]) -> int | str:
     if isinstance(length, str) and length in scalars and scalars[length].places is None:
-        longest = max(_ends(scalars[length].high, scalars))
+        longest = _largest(length, scalars)
     elif isinstance(length, str) and length.isidentifier():
         raise InputError(
             f"the length of {name} must name an earlier whole number, not {brief(length)}"
@@ -200,11 +227,8 @@ def _read_length(name: str, length: object, scalars: Mapping[str, Parameter]) ->
     return length
 
 
-def _ends(end: Numeral | str, scalars: Mapping[str, Parameter]) -> Iterator[Numeral]:
-    if isinstance(end, str):
-        yield from _ends(scalars[end].high, scalars)
-    else:
-        yield end
+def _largest(end: Numeral | str, scalars: Mapping[str, Parameter]) -> Numeral:
+    return _largest(scalars[end].high, scalars) if isinstance(end, str) else end
 
 
 def _read_end(
@@ -221,7 +245,7 @@ def _read_end(
         value = exact(end)
     except InputError as error:
         raise InputError(f"in the range of {name}, {error}") from None
-    needed = next((n for n in range(_MOST_PLACES + 1) if not 10**n % value.denominator), None)
+    needed = places(value, _MOST_PLACES)
     if needed is None:
         raise InputError(f"an end of the range of {name} must be a short decimal, not {brief(end)}")
     written = re.fullmatch(r"\s*[-+]?[0-9]*\.([0-9]+)\s*", str(end))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 
 from exactprob.checking.search.ticks import Ticks, fitted, simplest, ticks_of
 from exactprob.problems.space import Inputs, Space
@@ -32,9 +34,17 @@ def shrink(
     inputs: Inputs,
     fails: Callable[[Inputs], bool],
     runs: int = 200,
+    order: Callable[[Inputs], tuple[int, ...]] | None = None,
     has_time: Callable[[], bool] = lambda: True,
 ) -> Inputs:
-    shrinker = _Shrinker(space, inputs, fails, runs, has_time)
+    """Only inputs that come earlier in the `order`, which defaults to `size`, are tried.
+
+    A move proposes ticks and the space fits them to its ranges, so no move needs to know how the
+    parameters depend on each other.
+    """
+    shrinker = _Shrinker(
+        space, inputs, fails, runs, order or partial(size, space), has_time, bool(order)
+    )
     before = None
     while shrinker.best != before and shrinker.runs:
         before = shrinker.best
@@ -47,33 +57,31 @@ def shrink(
     return shrinker.best
 
 
+@dataclass
 class _Shrinker:
-    def __init__(
-        self,
-        space: Space,
-        inputs: Inputs,
-        fails: Callable[[Inputs], bool],
-        runs: int,
-        has_time: Callable[[], bool],
-    ) -> None:
-        self.space, self.best, self.runs = space, inputs, runs
-        self._fails, self._has_time, self._tried = fails, has_time, {inputs}
+    space: Space
+    best: Inputs
+    fails: Callable[[Inputs], bool]
+    runs: int
+    order: Callable[[Inputs], tuple[int, ...]]
+    has_time: Callable[[], bool]
+    # Whether a round whole number can be simpler than a smaller one, as in an order by text.
+    likes_round: bool
+    tried: set[Inputs] = field(default_factory=set)
 
     @property
     def ticks(self) -> list[Ticks]:
         return ticks_of(self.space, self.best)
 
     def _accepts(self, ticks: list[Ticks]) -> bool:
-        if not self._has_time():
+        if not self.has_time():
             self.runs = 0
         other = fitted(self.space, ticks) if self.runs else None
-        if other is None or other in self._tried:
+        if other is None or other in self.tried or self.order(other) >= self.order(self.best):
             return False
-        if size(self.space, other) >= size(self.space, self.best):
-            return False
-        self._tried.add(other)
+        self.tried.add(other)
         self.runs -= 1
-        if self._fails(other):
+        if self.fails(other):
             self.best = other
         return self.best is other
 
@@ -92,7 +100,7 @@ class _Shrinker:
         own, parameter = self.ticks[at], self.space.parameters[at]
         failing = own if isinstance(own, int) else own[item or 0]
         passing = simplest(self.space.slot(self.best[:at]))
-        for tick in _simple_ticks(failing, passing, parameter.places):
+        for tick in _simple_ticks(failing, passing, parameter.places, self.likes_round):
             if self._accepts_tick(at, item, tick):
                 return
         while abs(failing - passing) > 1 and parameter.places is None:
@@ -142,10 +150,11 @@ class _Shrinker:
             self.simplify(at, item)
 
 
-def _simple_ticks(tick: int, lowest: int, places: int | None) -> Iterator[int]:
+def _simple_ticks(tick: int, lowest: int, places: int | None, likes_round: bool) -> Iterator[int]:
     yield lowest
     if places is None:
         yield from (lowest + step if tick > lowest else lowest - step for step in (1, 2))
+        yield from (round(tick, -n) for n in range(len(str(tick)) - 1, 0, -1) if likes_round)
     else:
         yield 10**places // 2
         yield from (round(tick, -n) for n in range(places, 0, -1))
