@@ -22,10 +22,10 @@ from exactprob.checking.trials import DEFAULT_CASES
 from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import read_whole
 from exactprob.numbers.rounding import read_modulus
+from exactprob.problems.cases import Arguments
 from exactprob.problems.catalogue import GAMES
 from exactprob.problems.entry import Entry
 from exactprob.problems.problem import Problem
-from exactprob.problems.ranges import Arguments
 from exactprob.questions.formula import Formula
 
 

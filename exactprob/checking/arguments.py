@@ -14,7 +14,7 @@ from exactprob.checking.values import INTEGER, is_integer, value_of
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.numbers.exact import short
 from exactprob.numbers.reading import exact
-from exactprob.problems.ranges import Arguments, as_decimal, places
+from exactprob.problems.cases import Arguments, as_decimal, places
 
 # Reading these as one number would lose something: 5 500, 0011, 1/02, 1_0, 1,2 and 10.100.200.
 _MORE_THAN_A_NUMBER = re.compile(r"\S\s+\S|(^|/)[-+]?0\d|[_'’]|[1-9]0*,|\.\d*\.|,\d*,")

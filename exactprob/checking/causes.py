@@ -15,8 +15,8 @@ from exactprob.checking.search import symptoms
 from exactprob.checking.subjects import Subject
 from exactprob.errors import ExactProbError
 from exactprob.numbers.enclosure import Enclosure
+from exactprob.problems.cases import Arguments
 from exactprob.problems.entry import Evidence
-from exactprob.problems.ranges import Arguments
 
 
 def causes(

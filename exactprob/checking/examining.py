@@ -25,7 +25,7 @@ from exactprob.checking.subjects import Subject
 from exactprob.checking.trials import Trial
 from exactprob.errors import UndefinedError
 from exactprob.numbers.exact import short
-from exactprob.problems.ranges import Arguments
+from exactprob.problems.cases import Arguments
 from exactprob.progress import track
 
 _EXAMPLES = 4

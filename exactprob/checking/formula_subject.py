@@ -25,8 +25,8 @@ from exactprob.errors import InputError, UndefinedError
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, function_of
 from exactprob.numbers.rounding import decimal
+from exactprob.problems.cases import Arguments, numbers_of
 from exactprob.problems.problem import Trimmed
-from exactprob.problems.ranges import Arguments, numbers_of
 from exactprob.problems.space import Inputs, Parameter, Space
 from exactprob.questions.formula import Formula, publish
 

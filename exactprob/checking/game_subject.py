@@ -14,8 +14,8 @@ from exactprob.checking.comparing import (
 from exactprob.checking.search import shrinking
 from exactprob.checking.subjects import JUDGE_TOLERANCES, SHRINKING_RUNS, Subject
 from exactprob.checking.trials import DEFAULT_CASES, Trial, choose
+from exactprob.problems.cases import Arguments, numbers_of
 from exactprob.problems.entry import Entry, Percentages
-from exactprob.problems.ranges import Arguments, numbers_of
 
 
 class GameSubject(Subject):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from exactprob.checking.comparing import Expected
 from exactprob.errors import UndefinedError
-from exactprob.problems.ranges import Arguments
+from exactprob.problems.cases import Arguments
 
 DEFAULT_BUDGET = 60.0
 # However small the budget, a stage may look for cases for this many seconds.

@@ -20,8 +20,8 @@ from exactprob.checking.subjects import JUDGE_TOLERANCES, Subject
 from exactprob.checking.trials import GIVEN, RANDOM, SAMPLE, Trial, choose
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.numbers.enclosure import Enclosure
+from exactprob.problems.cases import Arguments
 from exactprob.problems.problem import Problem
-from exactprob.problems.ranges import Arguments
 from exactprob.problems.space import Inputs
 from exactprob.progress import track
 

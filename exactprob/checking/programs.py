@@ -12,8 +12,8 @@ from exactprob.checking.comparing import EXTRA, MISSING, TIMEOUT, UNREADABLE
 from exactprob.checking.examining import Reply
 from exactprob.checking.processes import Run, Supervisor
 from exactprob.checking.subjects import Subject
+from exactprob.problems.cases import Arguments
 from exactprob.problems.judge import numbered_input
-from exactprob.problems.ranges import Arguments
 
 _CASES_IN_A_RUN = 20
 

@@ -14,7 +14,7 @@ from exactprob.checking.problem_subject import ProblemSubject
 from exactprob.checking.report import Failure, Report
 from exactprob.checking.subjects import Subject
 from exactprob.checking.trials import RANDOM, Trial
-from exactprob.problems.ranges import Arguments
+from exactprob.problems.cases import Arguments
 
 _CLIMBING = "near the worst error"
 _CLIMBING_SHARE, _ROUNDS, _PEAKS = 0.15, 3, 3

@@ -27,8 +27,8 @@ from exactprob.checking.comparing import (
 from exactprob.checking.compound import judge_list, judge_table
 from exactprob.checking.trials import Trial
 from exactprob.errors import ExactProbError, InputError, UndefinedError, brief
+from exactprob.problems.cases import Arguments
 from exactprob.problems.entry import Percentages
-from exactprob.problems.ranges import Arguments
 
 JUDGE_TOLERANCES = ("1e-6", "1e-6")
 # Where no budget of time bounds the shrinking of a failure.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.problems.ranges import Arguments, in_turn
+from exactprob.problems.cases import Arguments, in_turn
 
 DEFAULT_CASES = 300
 GIVEN, SAMPLE, RANDOM = "given", "sample", "random"

@@ -10,7 +10,7 @@ from exactprob.errors import InputError, brief
 from exactprob.games.result import Result
 from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
-from exactprob.problems.ranges import Arguments, Numbers, Numeral, places, places_to_split
+from exactprob.problems.cases import Arguments, Numbers, Numeral, places, places_to_split
 from exactprob.questions.formula import Formula, publish
 
 if TYPE_CHECKING:

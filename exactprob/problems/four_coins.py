@@ -10,8 +10,8 @@ from exactprob.errors import InputError
 from exactprob.games.four_coins import FourCoins, four_coins
 from exactprob.games.result import Result, number
 from exactprob.numbers.rounding import decimal
+from exactprob.problems.cases import Arguments, Numbers
 from exactprob.problems.entry import Contest, Entry, Flag, Percentages
-from exactprob.problems.ranges import Arguments, Numbers
 from exactprob.questions.formula import Answer, Formula
 
 if TYPE_CHECKING:

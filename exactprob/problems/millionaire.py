@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, ClassVar
 from exactprob.games.millionaire import Millionaire, millionaire
 from exactprob.games.result import Result
 from exactprob.numbers.rounding import decimal
+from exactprob.problems.cases import Arguments, Numbers, Numeral, in_turn, numbers_of
 from exactprob.problems.entry import SPECIAL_CHANCES, Contest, Entry, Evidence, Flag
-from exactprob.problems.ranges import Arguments, Numbers, Numeral, in_turn, numbers_of
 
 if TYPE_CHECKING:
     import random

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from exactprob.errors import InputError, brief
 from exactprob.numbers.rounding import read_modulus
 from exactprob.problems import faults
-from exactprob.problems.ranges import as_decimal
+from exactprob.problems.cases import as_decimal
 from exactprob.problems.space import Argument, Inputs, Space
 
 

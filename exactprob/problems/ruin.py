@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, ClassVar
 from exactprob.games.result import Result, number
 from exactprob.games.ruin.game import Ruin, ruin
 from exactprob.numbers.rounding import decimal, readable
+from exactprob.problems.cases import Arguments, Numbers, Numeral, in_turn
 from exactprob.problems.entry import SPECIAL_CHANCES, Contest, Entry, Evidence, Flag
-from exactprob.problems.ranges import Arguments, Numbers, Numeral, in_turn
 
 if TYPE_CHECKING:
     import random

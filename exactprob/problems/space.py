@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import exact, read_whole
 from exactprob.numbers.rounding import decimal
-from exactprob.problems.ranges import Numeral, places, places_to_split
+from exactprob.problems.cases import Numeral, places, places_to_split
 
 if TYPE_CHECKING:
     import random
