@@ -10,11 +10,7 @@ from fractions import Fraction
 from typing import SupportsIndex
 
 from exactprob.checking.arguments import read_text
-from exactprob.checking.comparing import (
-    Expected,
-    Single,
-    Standard,
-)
+from exactprob.checking.comparing import Expected, Single, Standard
 from exactprob.checking.compound import flattened, is_list
 from exactprob.checking.values import is_integer
 from exactprob.errors import InputError, UndefinedError
@@ -55,6 +51,13 @@ def singles(value: Expected) -> list[Single]:
     if isinstance(value, Percentages):
         return []
     return value if isinstance(value, list) else [value]
+
+
+def midpoint(value: Single) -> Fraction | None:
+    """None for text or an infinity."""
+    if isinstance(value, Enclosure):
+        return Fraction(value.low + value.high) / 2
+    return Fraction(value) if isinstance(value, (int, Fraction)) else None
 
 
 def printed(value: Single, modulus: int | None, floors: bool) -> Single:

@@ -86,7 +86,7 @@ def contest_subject(
     base = None if modulus is None else read_modulus(modulus)
     seconds = read_seconds(DEFAULT_BUDGET if budget is None else budget, "the budget")
     if isinstance(problem, Entry):
-        return GameSubject(problem, ranges, prints, base)
+        return GameSubject(problem.contest(problem, ranges, prints, base))
     return ProblemSubject(problem, ranges, prints, base, seconds)
 
 

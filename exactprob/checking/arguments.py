@@ -9,21 +9,14 @@ import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
-from exactprob.checking.trials import GIVEN, Trial
 from exactprob.checking.values import INTEGER, is_integer, value_of
 from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.numbers.exact import short
 from exactprob.numbers.reading import exact
-from exactprob.problems.cases import Arguments, as_decimal, places
+from exactprob.problems.cases import as_decimal, places
 
 # Reading these as one number would lose something: 5 500, 0011, 1/02, 1_0, 1,2 and 10.100.200.
 _MORE_THAN_A_NUMBER = re.compile(r"\S\s+\S|(^|/)[-+]?0\d|[_'’]|[1-9]0*,|\.\d*\.|,\d*,")
-
-
-def read_cases(cases: Iterable[object], read: Callable[[object], object]) -> list[Trial]:
-    """The user's cases: tuples of arguments, or single ones."""
-    listed = (case if isinstance(case, (tuple, list)) else (case,) for case in cases)
-    return [Trial(GIVEN, tuple(map(read, case))) for case in listed]
 
 
 def read_argument(value: object) -> object:
@@ -90,19 +83,11 @@ def as_double(value: object) -> object:
         raise UndefinedError("the input is too large for a double") from None
 
 
-def rounded(value: object, nearest: Callable[[Fraction], Fraction]) -> object:
+def map_fractions(value: object, change: Callable[[Fraction], object]) -> object:
+    """A copy in fresh containers, with each fraction changed, at any depth."""
     if isinstance(value, Fraction):
-        return nearest(value)
-    return _map_inside(value, lambda item: rounded(item, nearest))
-
-
-def copied(arguments: Arguments) -> Arguments:
-    """Fresh containers, so that a function which changes its input does not change the case."""
-    return tuple(map(_copied, arguments))
-
-
-def _copied(value: object) -> object:
-    return _map_inside(value, _copied)
+        return change(value)
+    return _map_inside(value, lambda item: map_fractions(item, change))
 
 
 def _is_array(value: object, kinds: str) -> bool:
@@ -136,7 +121,7 @@ def _map_inside(value: object, change: Callable[[object], object]) -> object:
 
 def written(value: object) -> str:
     if not isinstance(value, Fraction):
-        return brief(_labelled(value))
+        return brief(map_fractions(value, _Label))
     if abs(value) >= 1e300:
         return short(value)
     if places(value) is not None:
@@ -147,18 +132,11 @@ def written(value: object) -> str:
 def typed(value: object) -> str:
     """As a program reads it: in full, and a list as its values with spaces."""
     if isinstance(value, Fraction):
-        return (
-            written(value)
-            if places(value) is not None or _is_double(value)
-            else str(Fraction(value))
-        )
+        is_double = abs(value) < 1e300 and float(value) == value
+        return written(value) if places(value) is not None or is_double else str(Fraction(value))
     if isinstance(value, Iterable) and not isinstance(value, str):
         return " ".join(map(typed, value))
     return str(value)
-
-
-def _is_double(value: Fraction) -> bool:
-    return abs(value) < 1e300 and float(value) == value
 
 
 class _Label:
@@ -169,7 +147,3 @@ class _Label:
 
     def __repr__(self) -> str:
         return written(self._value)
-
-
-def _labelled(value: object) -> object:
-    return _Label(value) if isinstance(value, Fraction) else _map_inside(value, _labelled)

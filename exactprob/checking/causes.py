@@ -6,15 +6,14 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
-from exactprob.checking.answers import singles
-from exactprob.checking.arguments import rounded
+from exactprob.checking.answers import midpoint, singles
+from exactprob.checking.arguments import map_fractions
 from exactprob.checking.comparing import INFINITE, NAN, Expected, Judgement, Standard
 from exactprob.checking.game_subject import GameSubject
 from exactprob.checking.problem_subject import ProblemSubject, inputs_of
 from exactprob.checking.search import symptoms
 from exactprob.checking.subjects import Subject
 from exactprob.errors import ExactProbError
-from exactprob.numbers.enclosure import Enclosure
 from exactprob.problems.cases import Arguments
 from exactprob.problems.entry import Evidence
 
@@ -57,10 +56,8 @@ def _symptoms(
         got = math.nan if judgement.verdict == NAN else math.inf
     else:
         return {}
-    expected = singles(subject.answer(value))[at]
-    if isinstance(expected, Enclosure):
-        expected = (expected.low + expected.high) / 2
-    if not isinstance(expected, (int, Fraction)):
+    expected = midpoint(singles(subject.answer(value))[at])
+    if expected is None:
         return {}
     return symptoms.explain(expected, got, inputs_of(arguments), subject.modulus)
 
@@ -72,7 +69,7 @@ def _rounded_input(
     standard: Standard,
 ) -> dict[str, str]:
     precision = standard.precision
-    nearest = tuple(rounded(x, precision.nearest) for x in arguments)
+    nearest = tuple(map_fractions(x, precision.nearest) for x in arguments)
     if isinstance(subject, ProblemSubject) and not subject.oracle.can_answer(nearest):
         return {}
     # An input that rounding leaves alone cannot pass here, since it has just failed.

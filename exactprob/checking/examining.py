@@ -115,10 +115,7 @@ class Examination:
         )
         return Finding(failure, tuple(found))
 
-    def record(self, case: Trial, reply: Reply, columns: dict[str, str] | None = None) -> Judgement:
-        return self._record(case, self.subject.value(case.arguments), reply, columns)
-
-    def _record(
+    def record(
         self, case: Trial, value: Expected, reply: Reply, columns: dict[str, str] | None = None
     ) -> Judgement:
         subject, arguments = self.subject, case.arguments
@@ -155,7 +152,7 @@ class Examination:
         with contextlib.closing(candidate.replies(inputs)) as replies:
             pairs = zip(answered, replies, strict=True)
             for (case, value), reply in track(pairs, "checking", len(inputs)):
-                if self._record(case, value, reply).verdict in (TIMEOUT, FLOOD):
+                if self.record(case, value, reply).verdict in (TIMEOUT, FLOOD):
                     self._runaways += 1
                 if self._gave_up and self.report.cases < total:
                     self.report.warnings.append(

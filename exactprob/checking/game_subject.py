@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from exactprob import limits
 from exactprob.checking.answers import read_answer
 from exactprob.checking.arguments import as_double
-from exactprob.checking.comparing import (
-    AnswerKind,
-    Expected,
-)
+from exactprob.checking.comparing import AnswerKind, Expected
 from exactprob.checking.search import shrinking
 from exactprob.checking.subjects import JUDGE_TOLERANCES, SHRINKING_RUNS, Subject
 from exactprob.checking.trials import DEFAULT_CASES, Trial, choose
 from exactprob.problems.cases import Arguments, numbers_of
-from exactprob.problems.entry import Entry, Percentages
+from exactprob.problems.entry import Contest, Percentages
 
 
 class GameSubject(Subject):
@@ -23,17 +20,10 @@ class GameSubject(Subject):
     default_tolerances = JUDGE_TOLERANCES
     rounded_input = "p"
 
-    def __init__(
-        self,
-        entry: Entry,
-        ranges: Mapping[str, object] | None,
-        prints: str | None,
-        modulus: int | None,
-    ) -> None:
-        self.entry, self.names, self.modulus = entry, entry.arguments, modulus
-        self.contest = entry.contest(entry, ranges, prints, modulus)
-        self.problem, self.floors = self.contest.problem, self.contest.floors
-        if self.contest.tabulates:
+    def __init__(self, contest: Contest) -> None:
+        self.contest, self.names, self.modulus = contest, contest.entry.arguments, contest.modulus
+        self.problem, self.floors = contest.problem, contest.floors
+        if contest.tabulates:
             self.kind, self.default_tolerances = "table", ("0", "0")
 
     def cases(self, count: int | None, seed: int) -> list[Trial]:

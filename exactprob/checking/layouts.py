@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exactprob.checking import kattis
+from exactprob.checking.report import counted
 from exactprob.checking.tolerances import Tolerance
 from exactprob.checking.values import value_of
 from exactprob.errors import InputError, UndefinedError, note
@@ -134,8 +135,7 @@ def _answered(
     if not answered:
         raise InputError(f"no case has an answer. For {skips[0]}" if skips else "there is no case")
     if skips:
-        count = "1 case" if len(skips) == 1 else f"{len(skips):,} cases"
-        note(f"skipped {count} with no answer, such as {skips[0]}")
+        note(f"skipped {counted(len(skips))} with no answer, such as {skips[0]}")
     return answered
 
 

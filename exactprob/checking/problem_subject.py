@@ -8,18 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import cast
 
-from exactprob.checking.answers import read_answer, singles
-from exactprob.checking.comparing import (
-    AnswerKind,
-    Expected,
-    Standard,
-)
+from exactprob.checking.answers import midpoint, read_answer, singles
+from exactprob.checking.comparing import AnswerKind, Expected, Standard
 from exactprob.checking.oracles import Oracle
 from exactprob.checking.search import aims, climbing, shrinking
 from exactprob.checking.subjects import JUDGE_TOLERANCES, Subject
 from exactprob.checking.trials import GIVEN, RANDOM, SAMPLE, Trial, choose
 from exactprob.errors import InputError, UndefinedError, brief
-from exactprob.numbers.enclosure import Enclosure
 from exactprob.problems.cases import Arguments
 from exactprob.problems.problem import Problem
 from exactprob.problems.space import Inputs
@@ -45,6 +40,8 @@ def inputs_of(arguments: Arguments) -> Inputs:
 
 
 class ProblemSubject(Subject):
+    default_tolerances = JUDGE_TOLERANCES
+
     def __init__(
         self,
         problem: Problem,
@@ -58,7 +55,6 @@ class ProblemSubject(Subject):
         self.names, self.oracle = self.space.names, Oracle(self._solve, budget)
         self.floors = prints == "percent" and self.modulus is None
         self.kind = "chance" if prints == "chance" else "number"
-        self.default_tolerances = JUDGE_TOLERANCES
         self._replaced_modulus = None if problem.modulus == self.modulus else problem.modulus
         self._texts: dict[Arguments, str] = {}
         # The hash of each input that was not valid, and its longest list.
@@ -169,8 +165,7 @@ class ProblemSubject(Subject):
             values = singles(self.value(inputs))
         except UndefinedError:
             return None
-        numbers = ((x.low + x.high) / 2 if isinstance(x, Enclosure) else x for x in values)
-        return [Fraction(x) for x in numbers if isinstance(x, (int, Fraction))] or None
+        return [x for x in map(midpoint, values) if x is not None] or None
 
     def _in_time(self, cases: list[Trial]) -> list[Trial]:
         """Aimed and small cases first. The largest are answered whatever that costs."""

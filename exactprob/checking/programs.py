@@ -13,7 +13,6 @@ from exactprob.checking.examining import Reply
 from exactprob.checking.processes import Run, Supervisor
 from exactprob.checking.subjects import Subject
 from exactprob.problems.cases import Arguments
-from exactprob.problems.judge import numbered_input
 
 _CASES_IN_A_RUN = 20
 
@@ -22,12 +21,8 @@ class ProgramCandidate:
     def __init__(
         self, supervisor: Supervisor, subject: Subject, jobs: int | None, code_jam: bool
     ) -> None:
-        self.supervisor, self.subject, self.jobs, self.code_jam = (
-            supervisor,
-            subject,
-            min(jobs or _cores(), 64),
-            code_jam,
-        )
+        self.supervisor, self.subject, self.code_jam = supervisor, subject, code_jam
+        self.jobs = min(jobs or _cores(), 64)
 
     def replies(self, inputs: Sequence[Arguments]) -> Generator[Reply, None, None]:
         texts = [self.subject.input_text(arguments) for arguments in inputs]
@@ -56,7 +51,9 @@ class ProgramCandidate:
 
     def _run(self, texts: list[str]) -> list[Reply]:
         """A reply for each case, or a single one if the run failed as a whole."""
-        text = numbered_input(texts) if self.code_jam else texts[0] and f"{texts[0]}\n"
+        text = texts[0] and f"{texts[0]}\n"
+        if self.code_jam:
+            text = "".join(f"{line}\n" for line in (len(texts), *texts))
         run = self.supervisor.run(text)
         command = shlex.join(self.supervisor.command)
         if text.count("\n") > 1:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 from flint import fmpq
 
-from exactprob.checking.comparing import Judgement
 from exactprob.checking.examining import Examination, Reply
+from exactprob.checking.subjects import Subject
 from exactprob.checking.trials import Trial
 from exactprob.errors import ExactProbError, InputError
-from exactprob.files.tables import Table, settle_row
+from exactprob.files.tables import Row, Table, settle_row
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.reading import looks_numeric, read_number
 from exactprob.problems.batch import Entered, GameFile
+from exactprob.problems.cases import Arguments
 from exactprob.problems.entry import Entry
 from exactprob.problems.problem import Problem
 from exactprob.problems.scanning import checked
@@ -24,6 +26,7 @@ from exactprob.progress import track
 from exactprob.questions.formula import publish
 
 _OUTPUTS = ("expected", "verdict", "error")
+_BLANK: dict[str, object] = dict.fromkeys(_OUTPUTS, "")
 
 
 def open_results(entry: Entry, table: Table) -> GameFile:
@@ -42,16 +45,11 @@ def holds_chances(batch: GameFile) -> bool:
 def judged_rows(batch: GameFile, examination: Examination) -> Iterator[dict[str, object]]:
     """Each row with its verdict, or with what is wrong with its input."""
     for row in batch:
-        outcome: dict[str, object] = dict.fromkeys(_OUTPUTS, "") | {"error": row.error or ""}
-        try:
-            if not row.error:
-                judgement = examination.record(
-                    *_read(row, examination), {"line": str(row.line)} | row.cells
-                )
-                outcome |= _outcome(judgement)
-        except ExactProbError as error:
-            outcome["error"] = f"line {row.line}, {error}"
-        yield row.cells | outcome
+        if row.error:
+            yield row.cells | _BLANK | {"error": row.error}
+        else:
+            read = partial(_read_game, row, examination.subject)
+            yield _judged(row.line, row.cells, read, examination)
 
 
 def problem_rows(
@@ -67,63 +65,52 @@ def problem_rows(
     header = table.require_header(wanted, [name for name in wanted.values() if name not in lengths])
     marks = table.decimal_marks(header, wanted)
     names = [name + "_input" * (name in _OUTPUTS) for name in header.names]
+    lists = {p.name for p in problem.space.parameters if p.length is not None}
+    subject = examination.subject
+
+    def read(row: Row) -> tuple[Arguments, Reply]:
+        texts = {name: header.cells(row)[i] for name, i in header.columns.items()}
+        result = texts.pop("result")
+        values: dict[str, object] = {name: texts.pop(name).split() for name in lists}
+        inputs = checked(problem, values | settle_row(texts, marks))
+        got: object = result
+        if isinstance(subject.value(inputs), (int, Fraction, Enclosure)) and looks_numeric(result):
+            got = _read_result(
+                settle_row({"result": result}, marks)["result"], bool(subject.modulus)
+            )
+        return inputs, Reply(got, "", as_written=result)
+
     for row in track(table.rows(header.delimiter, header.line), "reading rows"):
         cells = dict(zip(names, row.cells + [""] * len(names), strict=False))
-        outcome: dict[str, object] = dict.fromkeys(_OUTPUTS, "")
-        try:
-            texts = {name: header.cells(row)[i] for name, i in header.columns.items()}
-            case, reply = _read_case(
-                problem, texts, lambda texts: settle_row(texts, marks), examination
-            )
-            outcome |= _outcome(examination.record(case, reply, {"line": str(row.line)} | cells))
-        except ExactProbError as error:
-            outcome["error"] = f"line {row.line}, {error}"
-        yield cells | outcome
+        yield _judged(row.line, cells, partial(read, row), examination)
 
 
-def _read_case(
-    problem: Problem,
-    texts: dict[str, str],
-    settle: Callable[[dict[str, str]], dict[str, str]],
+def _judged(
+    line: int,
+    cells: dict[str, str],
+    read: Callable[[], tuple[Arguments, Reply]],
     examination: Examination,
-) -> tuple[Trial, Reply]:
-    lists = {p.name for p in problem.space.parameters if p.length is not None}
-    result = texts.pop("result")
-    values: dict[str, object] = {name: texts.pop(name).split() for name in lists}
-    inputs = checked(problem, values | settle(texts))
-    got: object = result
-    if isinstance(examination.subject.value(inputs), (int, Fraction, Enclosure)) and looks_numeric(
-        result
-    ):
-        whole = bool(examination.subject.modulus)
-        got = publish(
-            read_number(
-                settle({"result": result})["result"],
-                "column result",
-                "whole" if whole else "chance",
-            )
-        )
-    return Trial("row", inputs), Reply(got, "", as_written=result)
+) -> dict[str, object]:
+    try:
+        arguments, reply = read()
+        case, columns = Trial("row", arguments), {"line": str(line)} | cells
+        judgement = examination.record(case, examination.subject.value(arguments), reply, columns)
+    except ExactProbError as error:
+        return cells | _BLANK | {"error": f"line {line}, {error}"}
+    verdict = judgement.verdict or ("undecided" if judgement.is_undecided else "ok")
+    return cells | _BLANK | {"expected": judgement.expected, "verdict": verdict}
 
 
-def _outcome(judgement: Judgement) -> dict[str, str]:
-    passed = "undecided" if judgement.is_undecided else "ok"
-    return {"expected": judgement.expected, "verdict": judgement.verdict or passed}
-
-
-def _read(row: Entered, examination: Examination) -> tuple[Trial, Reply]:
+def _read_game(row: Entered, subject: Subject) -> tuple[Arguments, Reply]:
     assert row.game is not None
     values = [value for value in row.game._arguments.values() if value is not None]
     if any(isinstance(value, Piecewise) for value in values):
         raise InputError("column p: a result can be checked only for a number, not a formula")
-    text, whole = (
-        row.texts["result"],
-        bool(examination.subject.modulus or examination.subject.floors),
-    )
-    got = (
-        publish(read_number(text, "column result", "whole" if whole else "chance"))
-        if looks_numeric(text)
-        else text
-    )
+    text, is_whole = row.texts["result"], bool(subject.modulus or subject.floors)
+    got = _read_result(text, is_whole) if looks_numeric(text) else text
     arguments = tuple(publish(value) if isinstance(value, fmpq) else value for value in values)
-    return Trial("row", arguments), Reply(got, "", as_written=text)
+    return arguments, Reply(got, "", as_written=text)
+
+
+def _read_result(text: str, is_whole: bool) -> Fraction:
+    return publish(read_number(text, "column result", "whole" if is_whole else "chance"))

@@ -39,14 +39,14 @@ class ProblemExamination(Examination):
         self._errors: dict[Arguments, Fraction] = {}
         self._checked: list[Arguments] = []
 
-    def _record(
+    def record(
         self, case: Trial, value: Expected, reply: Reply, columns: dict[str, str] | None = None
     ) -> Judgement:
-        judgement = super()._record(case, value, reply, columns)
+        judgement = super().record(case, value, reply, columns)
         if columns is None:
             self._checked.append(case.arguments)
-        if columns is None and (error := self._severity(judgement)):
-            self._errors[case.arguments] = error
+            if error := self._severity(judgement):
+                self._errors[case.arguments] = error
         return judgement
 
     def _severity(self, judgement: Judgement) -> Fraction:

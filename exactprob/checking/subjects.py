@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterable
 from exactprob.checking.answers import file_text, printed, read_answer, singles
 from exactprob.checking.arguments import (
     as_floats,
-    copied,
+    map_fractions,
     read_argument,
-    read_cases,
     read_numeric,
     typed,
     written,
@@ -25,7 +24,7 @@ from exactprob.checking.comparing import (
     kind_by_value,
 )
 from exactprob.checking.compound import judge_list, judge_table
-from exactprob.checking.trials import Trial
+from exactprob.checking.trials import GIVEN, Trial
 from exactprob.errors import ExactProbError, InputError, UndefinedError, brief
 from exactprob.problems.cases import Arguments
 from exactprob.problems.entry import Percentages
@@ -47,6 +46,7 @@ class Subject:
     rounded_input = "the input"
     # Inputs that `cases` aimed at and had to leave out, with the reasons.
     left_out: tuple[tuple[str, str], ...] = ()
+    _read_argument = staticmethod(read_numeric)
 
     def cases(self, count: int | None, seed: int) -> list[Trial]:
         raise InputError(
@@ -54,7 +54,9 @@ class Subject:
         )
 
     def read_cases(self, cases: Iterable[object]) -> list[Trial]:
-        return read_cases(cases, read_numeric)
+        """The user's cases: tuples of arguments, or single ones."""
+        listed = (case if isinstance(case, (tuple, list)) else (case,) for case in cases)
+        return [Trial(GIVEN, tuple(map(self._read_argument, case))) for case in listed]
 
     def value(self, arguments: Arguments) -> Expected:
         """The exact value that the answer is derived from. UndefinedError skips the case."""
@@ -111,17 +113,18 @@ class Subject:
 
 
 class FunctionSubject(Subject):
+    _read_argument = staticmethod(read_argument)
+
     def __init__(self, oracle: Callable[..., object], modulus: int | None) -> None:
         self.oracle, self.modulus = oracle, modulus
         with contextlib.suppress(TypeError, ValueError):
             self.names = tuple(inspect.signature(oracle).parameters)
 
-    def read_cases(self, cases: Iterable[object]) -> list[Trial]:
-        return read_cases(cases, read_argument)
-
     def value(self, arguments: Arguments) -> Expected:
+        # A function that changes its input must not change the case.
+        copies = [map_fractions(argument, lambda same: same) for argument in arguments]
         try:
-            return read_answer(self.oracle(*copied(arguments)))
+            return read_answer(self.oracle(*copies))
         except UndefinedError:
             raise
         except Exception as error:

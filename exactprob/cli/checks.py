@@ -321,6 +321,7 @@ def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
 
 
 @click.command(
+    "cases",
     short_help="Write test data with exact answers.",
     help=f"""Write the aimed cases of `check`, with their answers, for Kattis, online-judge-tools or
 Polygon. Decimals have enough places for the tolerance, unless --places says otherwise.
@@ -340,24 +341,25 @@ Example:
     "--cases", metavar="N", callback=options.whole(1), help="How many, random ones included."
 )
 @options.places
-def cases(**given: Unpack[_CasesOptions]) -> None:
+def cases_command(**given: Unpack[_CasesOptions]) -> None:
     subject = _subject(given, loading.find(given["problem"]))
     standard = read_standard(
         given["abs_tol"], given["rel_tol"], "float64", subject.default_tolerances
     )
-    chosen = [
-        (family, inputs_of(case)) for family, case in subject.cases(given["cases"], given["seed"])
-    ]
+    trials = subject.cases(given["cases"], given["seed"])
+    chosen = [(family, inputs_of(case)) for family, case in trials]
+    cases = [inputs for _, inputs in chosen]
     if isinstance(subject, ProblemSubject):
-        for warning in subject.shortfalls([inputs for _, inputs in chosen], given["cases"]):
+        for warning in subject.shortfalls(cases, given["cases"]):
             note(warning)
 
     def answer_text(inputs: Inputs, places: int) -> str:
         if isinstance(subject, GameSubject) and subject.kind == "table":
-            return subject.entry.judged(subject.entry.make(*inputs), given["places"]) + "\n"
+            entry = subject.contest.entry
+            return entry.judged(entry.make(*inputs), given["places"]) + "\n"
         return subject.answer_text(inputs, places, standard)
 
-    tolerance = _tolerance(subject, [inputs for _, inputs in chosen], standard)
+    tolerance = _tolerance(subject, cases, standard)
     name, folder = Path(given["problem"]).stem, Path(given["out"])
     target = layouts.Target(name, given["layout"], folder, given["force"])
     count = layouts.write_cases(
@@ -384,9 +386,7 @@ def _tolerance(
 
 def _parts(single: Single) -> list[Single]:
     """The numbers within a text are judged as numbers."""
-    if not isinstance(single, str):
-        return [single]
-    return [*map(_word_value, single.split())]
+    return [*map(_word_value, single.split())] if isinstance(single, str) else [single]
 
 
 def _word_value(word: str) -> Single:
@@ -396,4 +396,4 @@ def _word_value(word: str) -> Single:
     return int(value) if is_integer(word) else value
 
 
-COMMANDS = {"judge": judge_command, "check": check, "cases": cases}
+COMMANDS = {"judge": judge_command, "check": check, "cases": cases_command}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from exactprob.cli.options import CODE_FORMATS, Output, conditions_of
-from exactprob.cli.solve_options import SolveOptions
+from exactprob.cli.solve_options import SolveOptions, in_mode
 from exactprob.errors import InputError
 from exactprob.questions.formula import Formula
 from exactprob.questions.prism.model import PrismModel, read_prism
@@ -17,11 +17,7 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
     is_of_one = given["policy"] or output.plot or output.solve or output.format in CODE_FORMATS
     if is_of_one and query is None:
         raise InputError("--policy, --plot, --solve and --format python or c go with --query")
-    model = read_prism(file, ",".join(given["constants"]) or None)
-    if given["no_exact"]:
-        model = model.modulo(given["mod"])
-    elif given["digits"] is not None:
-        model = model.enclosed(given["digits"])
+    model = in_mode(read_prism(file, ",".join(given["constants"]) or None), given)
     document = _answers(model, given)
     main = next(iter(document.values()))
     if output.plot and not isinstance(main, Formula):

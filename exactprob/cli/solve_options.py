@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, TypeVar
+
 from exactprob.cli.options import OutputOptions
+
+if TYPE_CHECKING:
+    from exactprob.questions.chain import Chain
+    from exactprob.questions.decision import Decision
+    from exactprob.questions.prism.model import PrismModel
+
+G = TypeVar("G", "Chain", "Decision", "PrismModel")
 
 
 class SolveOptions(OutputOptions):
@@ -24,3 +33,9 @@ class SolveOptions(OutputOptions):
     query: str | None
     properties: str | None
     policy: bool
+
+
+def in_mode(game: G, given: SolveOptions) -> G:
+    if given["no_exact"]:
+        return game.modulo(given["mod"])
+    return game if given["digits"] is None else game.enclosed(given["digits"])

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Mapping
 
 from exactprob.cli.options import Output
-from exactprob.cli.solve_options import SolveOptions
+from exactprob.cli.solve_options import SolveOptions, in_mode
 from exactprob.errors import InputError
 from exactprob.formats.tables import Listing, read_file
 from exactprob.model.states import State
@@ -16,7 +16,7 @@ from exactprob.questions.chain import Chain
 from exactprob.questions.decision import Decision
 from exactprob.questions.distribution import Distribution
 from exactprob.questions.formula import Formula
-from exactprob.questions.game import G, from_listing
+from exactprob.questions.game import from_listing
 from exactprob.questions.sequence import Sequence, is_index
 from exactprob.questions.strategy import records
 
@@ -59,12 +59,6 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
     elif output.format != "json" and given["each"] and not listing.has_moves:
         document = _by_start(document)
     output.show(document, draw)
-
-
-def in_mode(game: G, given: SolveOptions) -> G:
-    if given["no_exact"]:
-        return game.modulo(given["mod"])
-    return game if given["digits"] is None else game.enclosed(given["digits"])
 
 
 def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
@@ -140,7 +134,7 @@ def _walk(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Docu
         document["recurrence"] = [
             {"term": str(k), "coefficient": c} for k, c in enumerate(main.recurrence, 1)
         ]
-    if given["distribution"] or given["quantiles"]:
+    if is_of_steps:
         steps = (chain.until(goal) if goal else chain).duration()
         assert isinstance(steps, Distribution)
         document |= _distribution(steps, given)

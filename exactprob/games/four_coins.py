@@ -17,7 +17,7 @@ from exactprob.costs import games as costs
 from exactprob.errors import InputError, brief
 from exactprob.formulas.reading import Quantity, read_chance_or_formula
 from exactprob.games import leads
-from exactprob.games.result import Cases, Growth, Result, evaluate, number
+from exactprob.games.result import Cases, Growth, Result, evaluate, number, plain
 from exactprob.numbers.reading import read_number, read_whole
 from exactprob.output.charts import Chart, LineStyle, Series, spread
 from exactprob.questions.formula import Answer, Formula, publish
@@ -118,7 +118,7 @@ class FourCoins(Result):
     def _step(self, state: _State) -> list[tuple[object, _State]]:
         left, lead = state
         gains = self._gains.items() if left else ()
-        return [(chance, (left - 1, _plain(lead + gain))) for gain, chance in gains]
+        return [(chance, (left - 1, plain(lead + gain))) for gain, chance in gains]
 
     @cached_property
     def _gains(self) -> dict[Fraction | int, Fraction | Formula]:
@@ -178,10 +178,6 @@ class FourCoins(Result):
             Series("tie", [(row.round, number(row.tie)) for row in rows], style),
         ]
         return Chart(self._call(), "round", "chance", curves, whole_x=True)
-
-
-def _plain(lead: Fraction | int) -> Fraction | int:
-    return int(lead) if lead.denominator == 1 else lead
 
 
 def _two_coins(ring: Ring, p: Scalar) -> tuple[Element, Element, Element]:

@@ -20,7 +20,7 @@ from exactprob.algebra.sums import homogeneous, nested_sum
 from exactprob.costs import games as costs
 from exactprob.formulas.conditions import where
 from exactprob.formulas.reading import Quantity, read_chance_or_formula
-from exactprob.games.result import Cases, Growth, Result, evaluate, number
+from exactprob.games.result import Cases, Growth, Result, evaluate, number, plain
 from exactprob.numbers.reading import read_amount, read_whole
 from exactprob.output.charts import Chart, Series
 from exactprob.progress import track
@@ -94,12 +94,12 @@ class Millionaire(Result):
         from exactprob.questions.decision import Decision
 
         if self._money >= self._goal:
-            return Decision((self._rounds, _plain(self._money)), self._moves)
+            return Decision((self._rounds, plain(self._money)), self._moves)
         k, sequences = self._sequences(_HALF), fmpz(2) ** self._rounds
         # The second round alone has about this many.
         transitions = limits.size(int(min(k, sequences - k))) ** 2 / 4
         limits.require("transitions", transitions, f"{_JOB} as a Decision")
-        return Decision((self._rounds, _plain(self._goal * k / sequences)), self._moves)
+        return Decision((self._rounds, plain(self._goal * k / sequences)), self._moves)
 
     def _moves(self, state: _State) -> dict[Fraction | int, list[tuple[object, _State]]]:
         """A stake splits k units into those that follow a win and those that follow a loss."""
@@ -111,8 +111,8 @@ class Millionaire(Result):
         moves: dict[Fraction | int, list[tuple[object, _State]]] = {}
         for won in range((k + 1) // 2, min(k, 1 << (left - 1)) + 1):
             stake = (2 * won - k) * unit
-            up, down = _plain(money + stake), _plain(money - stake)
-            moves[_plain(stake)] = [(p, (left - 1, up)), (q, (left - 1, down))]
+            up, down = plain(money + stake), plain(money - stake)
+            moves[plain(stake)] = [(p, (left - 1, up)), (q, (left - 1, down))]
         return moves
 
     def _sequences(self, p: Scalar) -> fmpz:
@@ -185,7 +185,3 @@ class Millionaire(Result):
             Series("this game", [(publish(self._money), number(self.wins))], "points"),
         ]
         return Chart(self._call(), "money", self._label, curves)
-
-
-def _plain(amount: fmpq) -> Fraction | int:
-    return int(amount.p) if amount.q == 1 else publish(amount)

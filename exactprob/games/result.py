@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from flint import fmpq
@@ -48,6 +49,13 @@ def number(answer: Answer) -> Exact | float:
     """An answer of a game whose chances are all numbers."""
     assert not isinstance(answer, Formula)
     return answer
+
+
+def plain(amount: Fraction | int | fmpq) -> Fraction | int:
+    """An amount as it stands in a state: an int if it is whole."""
+    if amount.denominator == 1:
+        return int(amount.numerator)
+    return publish(amount) if isinstance(amount, fmpq) else amount
 
 
 class Growth(NamedTuple):

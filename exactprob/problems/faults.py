@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-import inspect
-import sys
 import traceback
-from collections.abc import Callable, Iterator
 
-from exactprob.errors import ExactProbError, InputError, UndefinedError, printable
+from exactprob.errors import ExactProbError, printable
 
 _LONGEST_CAUSE = 300
 
@@ -27,21 +23,3 @@ def place(error: BaseException, file: str, default: int | None = None) -> str:
     if isinstance(error, SyntaxError) and error.filename == file:
         lines.append(error.lineno)
     return f"{file}, line {lines[-1]}" if lines[-1] else file
-
-
-@contextlib.contextmanager
-def blaming(
-    function: Callable[..., object], file: str | None, what: Callable[[], str], skips: bool
-) -> Iterator[None]:
-    """What a problem `file` prints goes to stderr. If it `skips`, UndefinedError passes."""
-    try:
-        with contextlib.redirect_stdout(sys.stderr) if file else contextlib.nullcontext():
-            yield
-    except (Exception, SystemExit) as error:
-        if skips and isinstance(error, UndefinedError):
-            raise
-        code = getattr(inspect.unwrap(function), "__code__", None)
-        file = file or (code.co_filename if code else None)
-        first = code.co_firstlineno if code and code.co_filename == file else None
-        where = f"{place(error, file, first)}: " if file else ""
-        raise InputError(f"{where}{what()}: {cause(error)}") from error

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from exactprob.errors import ExactProbError, InputError, brief
 from exactprob.files.tables import settle_row
@@ -11,9 +11,12 @@ from exactprob.problems.catalogue import GAMES
 from exactprob.progress import track
 
 
-def numbered_input(lines: Sequence[str]) -> str:
-    """Code Jam's input, which starts with the number of cases."""
-    return "".join(f"{line}\n" for line in (len(lines), *lines))
+def require_announced(count: int | None, found: int, expected: str) -> None:
+    """The input must hold a case, or else as many as its first line says."""
+    if count is None and not found:
+        raise InputError(f"the input is empty; expected {expected}")
+    if count is not None and found < count:
+        raise InputError(f"the first line announces {count} cases, but only {found} follow")
 
 
 def answers(name: str, lines: Iterable[str], places: int | None = None) -> str:
@@ -39,8 +42,5 @@ def answers(name: str, lines: Iterable[str], places: int | None = None) -> str:
             output.append(f"{label}{entry.judged(entry.make(**arguments), places)}\n")
         except ExactProbError as error:
             raise type(error)(f"line {number}: {error}") from None
-    if count is None and not output:
-        raise InputError(f"the input is empty; expected lines of {' '.join(entry.required)}")
-    if count is not None and len(output) < count:
-        raise InputError(f"the first line announces {count} cases, but only {len(output)} follow")
+    require_announced(count, len(output), f"lines of {' '.join(entry.required)}")
     return "".join(output)

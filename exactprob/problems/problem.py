@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import inspect
 import string
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from exactprob.errors import InputError, brief
+from exactprob.errors import InputError, UndefinedError, brief
 from exactprob.numbers.rounding import read_modulus
 from exactprob.problems import faults
 from exactprob.problems.cases import as_decimal
@@ -76,13 +77,26 @@ class Problem:
         with self.blaming(self.valid, "valid", inputs):
             return bool(self.call(self.valid, inputs))
 
+    @contextlib.contextmanager
     def blaming(
         self, function: Callable[..., object], role: str, inputs: Inputs, *, skips: bool = False
-    ) -> AbstractContextManager[None]:
-        """Turns a fault in one of the user's functions into an InputError with its place."""
-        return faults.blaming(
-            function, self._file, lambda: f"{role} failed on {brief(self.text(inputs))}", skips
-        )
+    ) -> Iterator[None]:
+        """Turns a fault in one of the user's functions into an InputError with its place.
+
+        What a problem's file prints goes to stderr. If it `skips`, UndefinedError passes.
+        """
+        try:
+            with contextlib.redirect_stdout(sys.stderr) if self._file else contextlib.nullcontext():
+                yield
+        except (Exception, SystemExit) as error:
+            if skips and isinstance(error, UndefinedError):
+                raise
+            code = getattr(inspect.unwrap(function), "__code__", None)
+            file = self._file or (code.co_filename if code else None)
+            first = code.co_firstlineno if code and code.co_filename == file else None
+            where = f"{faults.place(error, file, first)}: " if file else ""
+            what = f"{role} failed on {brief(self.text(inputs))}"
+            raise InputError(f"{where}{what}: {faults.cause(error)}") from error
 
     def text(self, inputs: Inputs) -> str:
         """The input that a program reads, without the last line end."""

@@ -6,6 +6,7 @@ import re
 
 from exactprob.errors import InputError, brief
 from exactprob.numbers.reading import exact, read_whole
+from exactprob.problems.judge import require_announced
 from exactprob.problems.problem import Problem
 from exactprob.problems.space import Inputs
 
@@ -43,10 +44,7 @@ def read_input(problem: Problem, text: str, numbered: bool) -> tuple[list[Inputs
             cases.append(scanner.case())
     except InputError as error:
         raise InputError(f"line {scanner.line} of the input: {error}") from None
-    if count is None and not cases:
-        raise InputError(f"the input is empty; expected {', '.join(problem.space.names)}")
-    if count is not None and len(cases) < count:
-        raise InputError(f"the first line announces {count} cases, but only {len(cases)} follow")
+    require_announced(count, len(cases), ", ".join(problem.space.names))
     return cases, numbered
 
 
