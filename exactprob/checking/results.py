@@ -13,7 +13,7 @@ from exactprob.checking.examining import Examination, Reply
 from exactprob.checking.subjects import Subject
 from exactprob.checking.trials import Trial
 from exactprob.errors import ExactProbError, InputError
-from exactprob.files.tables import Row, Table, settle_row
+from exactprob.files.tables import TableRow, Table, settle_row
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.reading import looks_numeric, read_number
@@ -68,7 +68,7 @@ def problem_rows(
     lists = {p.name for p in problem.space.parameters if p.length is not None}
     subject = examination.subject
 
-    def read(row: Row) -> tuple[Arguments, Reply]:
+    def read(row: TableRow) -> tuple[Arguments, Reply]:
         texts = {name: header.cells(row)[i] for name, i in header.columns.items()}
         result = texts.pop("result")
         values: dict[str, object] = {name: texts.pop(name).split() for name in lists}
