@@ -118,7 +118,8 @@ def too_large_to_explore(
     if name == "transitions" and each >= _WIDE:
         cause = (
             f"Its states have about {each:,} transitions each; a step that is split into several "
-            "small ones, through states in between, needs far fewer"
+            "small ones, through states in between, needs far fewer. A question with within= "
+            "explores only that many steps"
         )
     text = f"{refusal(name, EXPLORING, allowed=allowed)}. {cause}"
     if could_be_packed and allowed < packed_limit(name):

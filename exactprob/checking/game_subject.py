@@ -17,7 +17,7 @@ from exactprob.problems.entry import Contest, Percentages
 
 class GameSubject(Subject):
     kind: AnswerKind = "chance"
-    default_tolerances = JUDGE_TOLERANCES
+    default_tolerances: tuple[str, str] | None = JUDGE_TOLERANCES
     rounded_input = "p"
 
     def __init__(self, contest: Contest) -> None:

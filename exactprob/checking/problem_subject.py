@@ -40,7 +40,7 @@ def inputs_of(arguments: Arguments) -> Inputs:
 
 
 class ProblemSubject(Subject):
-    default_tolerances = JUDGE_TOLERANCES
+    default_tolerances: tuple[str, str] | None = JUDGE_TOLERANCES
 
     def __init__(
         self,

@@ -13,7 +13,7 @@ from exactprob.checking.examining import Examination, Reply
 from exactprob.checking.subjects import Subject
 from exactprob.checking.trials import Trial
 from exactprob.errors import ExactProbError, InputError
-from exactprob.files.tables import TableRow, Table, settle_row
+from exactprob.files.tables import Table, TableRow, settle_row
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.reading import looks_numeric, read_number

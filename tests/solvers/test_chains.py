@@ -85,7 +85,7 @@ def test_one_value_modulo_many_primes(engine, seed, monkeypatch):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_wrong_guess_at_equal_values_changes_nothing(engine, shape, prime, monkeypatch):
     monkeypatch.setattr(lumping, "PRIME", prime)
-    monkeypatch.setattr(costs, "is_worth_merging", lambda *_: True)
+    monkeypatch.setattr(costs, "is_worth_lumping", lambda *_: True)
     rows = chain_rows(random.Random(prime), shape, 45)
     goal = {max(rows)}
     expected = oracles.sparse_totals(rows, dict.fromkeys(goal, 1))
@@ -93,7 +93,7 @@ def test_a_wrong_guess_at_equal_values_changes_nothing(engine, shape, prime, mon
 
 
 @pytest.mark.parametrize("engine", ["compiled"], indirect=True)
-def test_a_wide_block_is_merged_by_its_values_in_doubles(engine, monkeypatch):
+def test_a_wide_scc_is_lumped_by_its_values_in_doubles(engine, monkeypatch):
     monkeypatch.setattr(costs, "easy_elimination", lambda _: 0)
 
     def flip_one(bits):

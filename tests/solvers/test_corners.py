@@ -29,11 +29,16 @@ def test_a_value_off_the_path_of_play_is_a_formula_too():
 
 
 @pytest.mark.parametrize("half", [0.5, Fraction(1, 2)])
-def test_an_overflow_inside_a_fractional_payoff_is_refused(half):
+def test_an_overflow_inside_a_fractional_payoff_gives_no_wrong_value(half):
     chain = ep.Chain(0, hops, vectorised=True)
     assert chain.expected(lambda x: x * half) == Fraction(27, 16)
-    with pytest.raises(ep.InputError, match="overflows"):
-        chain.expected(lambda x: 2 ** (30 * x) * half)
+    chances = chain.outcomes()
+    exact = sum(chance * 2 ** (30 * x - 1) for x, chance in chances.items())
+    if isinstance(half, Fraction):
+        assert chain.expected(lambda x: 2 ** (30 * x) * half) == exact
+    else:
+        with pytest.raises(ep.InputError, match="may be rounded"):
+            chain.expected(lambda x: 2 ** (30 * x) * half)
 
 
 def test_a_goal_holds_the_states_that_equal_its_members():

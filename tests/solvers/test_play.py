@@ -162,6 +162,6 @@ def test_news_crosses_a_long_path_in_a_few_solves(monkeypatch):
 def test_a_game_whose_moves_multiply_is_refused_early():
     ep.set_limits(transitions=10**6)
     game = ep.Decision(1, lambda x: {b: [(HALF, x + b), (HALF, x - b)] for b in range(1, x + 1)})
-    with pytest.raises(ep.LimitError, match=r"at state [1-6]\d\d:.*may be infinite.*within="):
+    with pytest.raises(ep.LimitError, match=r"at state [1-6]\d\d:.*transitions each.*within="):
         game.maximize({0})
     assert game.minimize({0}, within=3).value == F(5, 8)
