@@ -8,16 +8,40 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
 import types
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from exactprob.errors import note
 
+_TESTED_NUMBA = (0, 68)
+
 
 def digest(parts: Iterable[object]) -> str:
-    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:24]
+    return _sha256(repr(list(parts)).encode())[:24]
+
+
+def _sha256(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()
+
+
+class _Unrefreshed:
+    """A kernel's target context, for loading it from the cache.
+
+    Before it looks in the cache numba refreshes the context, which imports all that compiling
+    needs: 0.4 s and 40 MB. A stored kernel needs none of it, and the compiler refreshes anyway.
+    """
+
+    def __init__(self, context: object) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._context, name)
+
+    def refresh(self) -> None:
+        pass
 
 
 def compile_cached(
@@ -33,6 +57,8 @@ def compile_cached(
         if not _is_whole(folder, key, seal):
             for file in _files(folder, key):
                 file.unlink(missing_ok=True)
+        elif numba.version_info.short == _TESTED_NUMBA:
+            kernel.targetctx = _Unrefreshed(kernel.targetctx)
         kernel.compile(signature)
         if kernel.stats.cache_misses:
             seal.write_text(_checksum(folder, key))
@@ -50,8 +76,7 @@ def _files(folder: Path, key: str) -> list[Path]:
 
 
 def _checksum(folder: Path, key: str) -> str:
-    contents = b"".join(file.read_bytes() for file in _files(folder, key))
-    return hashlib.sha256(contents).hexdigest()
+    return _sha256(b"".join(file.read_bytes() for file in _files(folder, key)))
 
 
 def _is_whole(folder: Path, key: str, seal: Path) -> bool:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import subprocess
-
 _MOST_LINES, _SECONDS = 1_000, 10
 
 
@@ -15,6 +12,9 @@ class Dot(str):
         return str, (str(self),)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        import shutil
+        import subprocess
+
         program = shutil.which("dot")
         if program is None:
             return self._as_source("Install Graphviz to see this as a picture.")

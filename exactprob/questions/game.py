@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias, TypeVar
@@ -101,6 +100,8 @@ class Game(Viewable):
                 return
         names = sorted(state for state in missing.values() if isinstance(state, str))
         if names and is_whole:
+            import difflib
+
             close = difflib.get_close_matches(names[0], [s for s in met if isinstance(s, str)], 1)
             if close or len(missing) == len(test.given):
                 hint = f", but {brief(close[0])} is" if close else ""

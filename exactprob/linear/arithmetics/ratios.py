@@ -12,7 +12,8 @@ from exactprob.algebra.rings import Ring, Scalar
 from exactprob.costs import engine as costs
 from exactprob.errors import LimitError
 from exactprob.kernels.arrays import Ints, where
-from exactprob.linear import exact, ordering, powers, stepping
+from exactprob.linear import ordering, powers, stepping
+from exactprob.linear.exact import methods
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import LinearSystem
 from exactprob.linear.weights import WeighedRows
@@ -38,7 +39,7 @@ class Ratios:
 
     def solve(self, system: LinearSystem, wanted: Ints) -> list[Ratio]:
         try:
-            return exact.solve(system, wanted, self.ring).listed()
+            return methods.solve(system, wanted, self.ring).listed()
         except LimitError as error:
             budget = min(limits.limit("work") / costs.word_seconds(1), costs.PLANNED_FOR_ADVICE)
             fits = self._advises and ordering.plan(system.matrix.graph, budget) is not None

@@ -10,7 +10,7 @@ from exactprob.algebra.elements import Element
 from exactprob.algebra.ratios import Ratio
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Flags, Floats, Ints, Signs, counting, flagged, joined, where
-from exactprob.linear import exact
+from exactprob.linear.exact import methods
 from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified import bounds
 from exactprob.linear.verified.floats import DOUBLES, Imprecise
@@ -67,7 +67,7 @@ class Proof:
                 matrix, self.system.constants.followed_by(game.rewards.take(doubtful)), True
             )
             asked = joined(counting(count) + size, game.topology.owners[doubtful], wanted)
-            numbers, values = exact.solve(system, asked, self._sample.ring)
+            numbers, values = methods.solve(system, asked, self._sample.ring)
             found = (values[number] for number in numbers[2 * count :].tolist())
             self.known.update(zip(wanted.tolist(), found, strict=True))
             self._compare(doubtful, numbers[:count], numbers[count : 2 * count], values)
@@ -90,7 +90,7 @@ class Proof:
 
 
 def value_signs(system: LinearSystem, states: Ints, sample: Sample) -> tuple[Signs, list[Element]]:
-    numbers, values = exact.solve(system, states, sample.ring)
+    numbers, values = methods.solve(system, states, sample.ring)
     weights = list(map(sample.weigh, values))
     return np.array([x.sign for x in weights], np.int8)[numbers], witnesses_in(weights)
 
