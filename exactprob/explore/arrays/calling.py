@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from exactprob.errors import InputError, brief
 from exactprob.explore.arrays.twins import twin
-from exactprob.explore.arrays.unbounded import OVERFLOW, Unbounded, Values, bare, tracing
+from exactprob.explore.arrays.unbounded import OVERFLOW, Trace, Values, bare, coordinates
 from exactprob.explore.source import Function
 from exactprob.kernels.arrays import Ints, LongGrid, ints
 from exactprob.model.states import State, at, located
@@ -75,10 +76,9 @@ class Step(NamedTuple):
     def chances(self, column: int) -> dict[tuple[Hashable, ...], Fraction]:
         """One state's chance of each move's next states, however the pairs are laid out."""
         found: dict[tuple[Hashable, ...], Fraction] = {}
-        for move, rows in zip(
-            self.moves, np.split(self.grid[:, :, column], self.ends), strict=False
-        ):
-            pairs = rows[rows[:, 0] > 0].tolist()
+        rows, spans = self.grid[:, :, column].tolist(), itertools.pairwise([0, *self.ends.tolist()])
+        for move, (begin, end) in zip(self.moves, spans, strict=True):
+            pairs = [row for row in rows[begin:end] if row[0] > 0]
             total = sum(weight for weight, *_ in pairs)
             for weight, *target in pairs:
                 key = (move, *target)
@@ -86,58 +86,74 @@ class Step(NamedTuple):
         return found
 
 
-def call(
-    function: Function, name: str, shape: Shape, columns: LongGrid, read: Callable[[object, int], T]
-) -> T:
-    """If the function fails, halving the batch finds a state that it fails on."""
-    count = columns.shape[1]
-    columns.flags.writeable = False  # With arrays, x += 1 would change the state itself.
-    try:
-        with np.errstate(divide="ignore", invalid="ignore"):  # These may have weight 0.
-            return _without_overflow(function, shape, columns, read)
-    except MemoryError as error:
-        raise located(error, name, "with arrays of states") from None
-    except Exception as error:
-        failure = error
-    for half in np.array_split(columns, 2, axis=1) if count > 1 else ():
-        call(function, name, shape, half.copy(), read)
-    place = at(shape.joined(columns[:, 0].tolist()))
-    if isinstance(failure, ValueError) and "truth value of an array" in str(failure):
-        failure = InputError(
-            f"{name} gets arrays; use &, | and np.where in place of and, or and if"
-        )
-    elif isinstance(failure, (FloatingPointError, OverflowError)):
-        failure = InputError(OVERFLOW)
-    elif isinstance(failure, ValueError) and "read-only" in str(failure):
-        failure = InputError(
-            f"{name} changes its state in place; write x = x + 1 in place of x += 1"
-        )
-    raise located(failure, name, place) from failure
+class Caller:
+    """A user's function, for the batches of one exploration, or for just one."""
 
+    def __init__(self, function: Function, name: str, shape: Shape) -> None:
+        self.function, self.name, self._shape = function, name, shape
+        self._twin: Function | None = None
+        # The states of each batch, for the check that the function draws no random number.
+        self.batches: list[Ints] = []
 
-def _without_overflow(
-    function: Function, shape: Shape, columns: LongGrid, read: Callable[[object, int], T]
-) -> T:
-    """A result counts once all the arithmetic that led to it has been seen.
-
-    Plain arrays may come even from the twin, out of compiled code, say. Then each state is tried
-    alone, in which case NumPy's numbers are scalars, and report an overflow themselves.
-    """
-    count = columns.shape[1]
-    with tracing() as trace:
-        found = read(function(shape.joined(columns.view(Unbounded))), count)
-    if trace.has_plain:
-        with tracing() as trace:
-            found = read(twin(function)(shape.joined(columns.view(Unbounded))), count)
-    for column in columns.T if trace.has_plain else ():
+    def __call__(self, columns: LongGrid, read: Callable[[object, int], T]) -> T:
+        """If the function fails, halving the batch finds a state that it fails on."""
+        columns.flags.writeable = False  # With arrays, x += 1 would change the state itself.
         try:
-            with np.errstate(over="raise"):
-                read(function(shape.joined(column)), 1)
-        except (FloatingPointError, OverflowError):
-            raise
-        except Exception:  # It needs arrays. What it gave for them is all that can be had.
-            break
-    return found
+            with np.errstate(divide="ignore", invalid="ignore"):  # These may have weight 0.
+                return self._without_overflow(columns, read)
+        except MemoryError as error:
+            raise located(error, self.name, "with arrays of states") from None
+        except Exception as error:
+            failure = _explained(error, self.name)
+        for half in np.array_split(columns, 2, axis=1) if columns.shape[1] > 1 else ():
+            self(half.copy(), read)
+        place = at(self._shape.joined(columns[:, 0].tolist()))
+        raise located(failure, self.name, place) from failure
+
+    def _without_overflow(self, columns: LongGrid, read: Callable[[object, int], T]) -> T:
+        """A result counts once all the arithmetic that led to it has been seen.
+
+        Plain arrays may come even from the twin, out of compiled code, say. Then each state is
+        tried alone, in which case NumPy's numbers are scalars, and report an overflow themselves.
+        """
+        function, self._twin = self._twin or self.function, None
+        while True:
+            with Trace() as trace:
+                found = read(function(self._shape.joined(coordinates(columns))), columns.shape[1])
+            if function is not self.function and not trace.has_writes:
+                self._twin = function  # What its tables remember of their sizes still holds.
+            if not trace.has_plain:
+                return found
+            if function is not self.function or (function := twin(function)) is self.function:
+                break
+        for column in columns.T:
+            try:
+                with np.errstate(over="raise"):
+                    read(self.function(self._shape.joined(column)), 1)
+            except (FloatingPointError, OverflowError):
+                raise
+            except Exception:  # It needs arrays. What it gave for them is all that can be had.
+                break
+        return found
+
+    def gives(
+        self, column: LongGrid, read: Callable[[object, int], T], is_right: Callable[[T], object]
+    ) -> bool:
+        """Whether the result for one state is right. Plain arrays are quicker, and mostly do."""
+        with contextlib.suppress(Exception), np.errstate(all="ignore"):
+            if is_right(read(self.function(self._shape.joined(column.copy())), 1)):
+                return True
+        return bool(is_right(self(column, read)))
+
+
+def _explained(failure: Exception, name: str) -> Exception:
+    if isinstance(failure, ValueError) and "truth value of an array" in str(failure):
+        return InputError(f"{name} gets arrays; use &, | and np.where in place of and, or and if")
+    if isinstance(failure, (FloatingPointError, OverflowError)):
+        return InputError(OVERFLOW)
+    if isinstance(failure, ValueError) and "read-only" in str(failure):
+        return InputError(f"{name} changes its state in place; write x = x + 1 in place of x += 1")
+    return failure
 
 
 def each(value: object, count: int, name: str) -> Values:
@@ -213,15 +229,8 @@ def _require_whole(values: Values, name: str) -> None:
             raise InputError(OVERFLOW)
 
 
-def extremes(columns: LongGrid) -> Ints:
+def extremes(columns: LongGrid) -> set[int]:
     """A few states, with the least and the greatest of each coordinate among them."""
     count = columns.shape[1]
     spread = [0, count // 3, count // 2, 2 * count // 3, count - 1]
-    return ints([*columns.argmin(axis=1), *columns.argmax(axis=1), *spread])
-
-
-def mixes_states(name: str, state: State) -> InputError:
-    return InputError(
-        f"{at(state)}: what {name} gives depends on the other states in the arrays. np.max, np.sum "
-        "and np.all run over all of them; use np.maximum, + and &, or axis=0"
-    )
+    return {*columns.argmin(axis=1).tolist(), *columns.argmax(axis=1).tolist(), *spread}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+import contextlib
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,14 +11,14 @@ from flint import fmpq
 
 from exactprob.errors import InputError, brief
 from exactprob.explore.arrays import calling
-from exactprob.explore.arrays.calling import Shape, Step
+from exactprob.explore.arrays.calling import Caller, Shape, Step
 from exactprob.explore.arrays.unbounded import Values
 from exactprob.explore.drawing import forbidding_draws
 from exactprob.explore.packed import packing
 from exactprob.explore.packed.keys import KeyTable
 from exactprob.explore.packed.packing import Packing
 from exactprob.explore.packed.source import BATCH, Batch, PackedSource
-from exactprob.explore.source import Function, Test, locked
+from exactprob.explore.source import Function, Stops, Test, locked
 from exactprob.formulas.chances import Quantities, flag_as_int
 from exactprob.kernels.arrays import NONE, Flags, Ints, LongGrid, Longs, flagged, ints, zeros
 from exactprob.kernels.compiling import Kernel
@@ -27,20 +28,25 @@ from exactprob.sparse.values import WORD, Amounts, ValueTable
 T = TypeVar("T")
 
 _GATHERED, _OUTSIDE, _BAD_WEIGHT = range(3)
-_CHOICES, _EDGES, _STATE = range(3)
+_CHOICES, _EDGES, _FRACTIONS, _STATE = range(4)
 # Besides these calls, a batch is sampled for mixed states if it is full.
 _FIRST_CALLS, _SAMPLE_EVERY = 16, 16
 _MOST_PAIRS_AT_ONCE = 400_000
 
 
 class _Gathered(NamedTuple):
-    """As a `Batch`, before its packed states and its (weight, total) pairs have numbers."""
+    """As a `Batch`, before its packed states and its (weight, total) pairs have numbers.
+
+    An edge's `chances` is a place in `fractions`. Most often it is the `latest` of the same pair.
+    """
 
     choice_ends: Ints
     moves: Ints
     edge_ends: Ints
     keys: Longs
     fractions: Longs
+    chances: Ints
+    latest: Ints
 
 
 class ArrayRules(PackedSource):
@@ -56,10 +62,12 @@ class ArrayRules(PackedSource):
         self._sets: dict[frozenset[State], KeyTable] = {}
         self._calls: dict[str, int] = {}
         self._most_states = 16
+        # While the source grows, by each function's name and id.
+        self._callers: dict[tuple[str, int], Caller] = {}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """A release counted its calls in another form."""
-        vars(self).update(state, _calls={})
+        vars(self).update(state, _calls={}, _callers={})
 
     @locked
     def states(self, numbers: Ints) -> list[State]:
@@ -102,28 +110,62 @@ class ArrayRules(PackedSource):
         calls = self._calls[name] = self._calls.get(name, -1) + 1
         return count > 1 and (calls < _FIRST_CALLS or not calls % _SAMPLE_EVERY or count >= BATCH)
 
+    def grow(self, pending: Ints, stops: Stops, depth: int | None) -> None:
+        """A check for draws costs more than a small batch does, so all batches share one."""
+        with contextlib.ExitStack() as checks:
+            checks.callback(self._callers.clear)
+            for name, function in [(self._name, self._rules), *stops.tests]:
+                if callable(function):
+                    caller = self._callers[name, id(function)] = Caller(function, name, self._shape)
+                    checks.enter_context(self._forbidding_draws(caller))
+            super().grow(pending, stops, depth)
+
+    def _forbidding_draws(self, caller: Caller) -> contextlib.AbstractContextManager[None]:
+        def calls() -> Iterator[tuple[State]]:
+            return ((self._shape.joined(self.columns(batch)),) for batch in caller.batches)
+
+        return forbidding_draws(caller.function, caller.name, calls)
+
     def _call(
-        self, function: Function, name: str, columns: LongGrid, read: Callable[[object, int], T]
+        self,
+        function: Function,
+        name: str,
+        numbers: Ints,
+        read: Callable[[object, int], T],
+        sample: Callable[[LongGrid], Iterable[int]],
+        at_state: Callable[[T, int], object],
     ) -> T:
-        with forbidding_draws(function, name, lambda: [(self._shape.joined(columns),)]):
-            return calling.call(function, name, self._shape, columns, read)
+        """Now and then a `sample` of the states is called alone, and must give the same."""
+        shared, columns = self._callers.get((name, id(function))), self.columns(numbers)
+        caller = shared or Caller(function, name, self._shape)
+        caller.batches.append(numbers)
+        with contextlib.nullcontext() if shared else self._forbidding_draws(caller):
+            found = caller(columns, read)
+
+        def agrees(i: int) -> bool:
+            own = at_state(found, i)
+            is_nan = own != own  # It is refused when it is read.
+            return is_nan or caller.gives(columns[:, [i]], read, lambda x: at_state(x, 0) == own)
+
+        for i in sample(columns) if self._is_sampled(name, len(numbers)) else ():
+            if not agrees(i):
+                with self._forbidding_draws(caller):  # A draw looks just the same.
+                    caller(columns, read)
+                raise InputError(
+                    f"{at(self.state(numbers[i]))}: what {name} gives depends on the other states "
+                    "in the arrays. np.max, np.sum and np.all run over all of them; use "
+                    "np.maximum, + and &, or axis=0"
+                )
+        return found
 
     def _values(self, function: Function, name: str, numbers: Ints) -> Values:
         def read(given: object, count: int) -> Values:
             if given is None:
                 raise InputError(f"{name} returned None")
-            return np.broadcast_to(calling.each(given, count, f"what {name} gave"), count)
+            values = calling.each(given, count, f"what {name} gave")
+            return values if values.ndim else np.broadcast_to(values, count)
 
-        columns = self.columns(numbers)
-        values = self._call(function, name, columns, read)
-        if self._is_sampled(name, len(numbers)):
-            sample = calling.extremes(columns)
-            sample = sample[values[sample] == values[sample]]  # A nan is refused when it is read.
-            for i in set(sample.tolist()):
-                alone = calling.call(function, name, self._shape, columns[:, [i]], read)
-                if alone[0] != values[i]:
-                    raise calling.mixes_states(name, self.state(numbers[i]))
-        return values
+        return self._call(function, name, numbers, read, calling.extremes, lambda x, i: x[i])
 
     @locked
     def test(self, test: Test, numbers: Ints) -> Flags:
@@ -138,8 +180,10 @@ class ArrayRules(PackedSource):
                 test.given: KeyTable(self._shape.length),
             }
             self._sets[test.given].number(self._as_columns(members).T.reshape(-1))
-        keys = np.ascontiguousarray(self.columns(numbers).T).reshape(-1)
-        return self._sets[test.given].number(keys, adding=False) > NONE
+        table, columns = self._sets[test.given], self.columns(numbers)
+        if len(table) == 1:  # The usual goal needs no hashing.
+            return np.asarray((columns == table.keys(slice(None)).T).all(axis=0))
+        return table.number(np.ascontiguousarray(columns.T).reshape(-1), adding=False) > NONE
 
     @locked
     def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
@@ -176,16 +220,10 @@ class ArrayRules(PackedSource):
         return Amounts(zeros(len(numbers)) + ints(listed), ValueTable(quantities.values))
 
     def _step(self, numbers: Ints) -> Step:
-        shape, columns = self._shape, self.columns(numbers)
         if not len(numbers):
-            return Step([], ints([]), np.zeros((0, shape.length + 1, 0), np.int64))
-        read = calling.read_step(shape, self.has_moves)
-        step = self._call(self._rules, self._name, columns, read)
-        for i in (0, len(numbers) - 1) if self._is_sampled(self._name, len(numbers)) else ():
-            alone = calling.call(self._rules, self._name, shape, columns[:, [i]], read)
-            if alone.chances(0) != step.chances(i):
-                raise calling.mixes_states(self._name, self.state(numbers[i]))
-        return step
+            return Step([], ints([]), np.zeros((0, self._shape.length + 1, 0), np.int64))
+        read, ends = calling.read_step(self._shape, self.has_moves), (0, len(numbers) - 1)
+        return self._call(self._rules, self._name, numbers, read, lambda _: ends, Step.chances)
 
     def expand(self, numbers: Ints, stopped: Flags) -> Batch:
         numbers, stopped = numbers[: self._most_states], stopped[: self._most_states]
@@ -195,10 +233,11 @@ class ArrayRules(PackedSource):
         grid = step.grid.reshape(-1, max(count, 1))
         room = len(numbers) + len(step.moves) * count
         choice_ends, moves, edge_ends = zeros(len(numbers)), zeros(room), zeros(room)
-        fractions, cursor = np.empty(2 * pairs * count, np.int64), np.zeros(3, np.int64)
+        fractions, cursor = np.empty(2 * pairs * count, np.int64), np.zeros(4, np.int64)
+        places = np.empty(pairs * count, np.int32)
         while True:
             keys = np.zeros(pairs * count * self.table.width, np.int64)
-            rows = _Gathered(choice_ends, moves, edge_ends, keys, fractions)
+            rows = _Gathered(choice_ends, moves, edge_ends, keys, fractions, places, zeros(pairs))
             status = _gather(grid, step.ends, stopped, self.packing, self.table.width, rows, cursor)
             if status == _GATHERED:
                 break
@@ -213,7 +252,7 @@ class ArrayRules(PackedSource):
         if self.has_moves:
             labels = ints([*map(self._move_number, step.moves), NONE])[labels]
         targets = self.table.number(keys[: edges * self.table.width])
-        chances = self._fractions.number(fractions[: 2 * edges])
+        chances = self._fractions.number(fractions[: 2 * cursor[_FRACTIONS]]).take(places[:edges])
         return Batch(choice_ends, labels, edge_ends[:choices], targets, chances)
 
     def _move_number(self, move: Hashable) -> int:
@@ -240,8 +279,8 @@ def _gather(
     cursor: Longs,
 ) -> int:
     """List each state's transitions: the packed next state, the weight and the total."""
-    choice_ends, moves, edge_ends, keys, fractions = gathered
-    rows, choices, edges, column = len(layout.lows) + 1, 0, 0, 0
+    choice_ends, moves, edge_ends, keys, fractions, chances, latest = gathered
+    rows, choices, edges, column, listed = len(layout.lows) + 1, 0, 0, 0, 0
     for state in range(len(stopped)):
         cursor[_STATE], before, begin = state, choices, 0
         for move in range(0 if stopped[state] else len(ends)):
@@ -260,7 +299,11 @@ def _gather(
                     keys[edges * width + layout.words[c]] |= (
                         value - layout.lows[c]
                     ) << layout.shifts[c]
-                fractions[2 * edges], fractions[2 * edges + 1] = grid[pair * rows, column], total
+                weight, last = grid[pair * rows, column], 2 * latest[pair]
+                if not listed or fractions[last] != weight or fractions[last + 1] != total:
+                    fractions[2 * listed], fractions[2 * listed + 1] = weight, total
+                    latest[pair], listed = listed, listed + 1
+                chances[edges] = latest[pair]
                 edges += 1
             if total:
                 moves[choices], edge_ends[choices] = move, edges
@@ -271,5 +314,5 @@ def _gather(
             choices += 1
         choice_ends[state] = choices
         column += 0 if stopped[state] else 1
-    cursor[_CHOICES], cursor[_EDGES] = choices, edges
+    cursor[_CHOICES], cursor[_EDGES], cursor[_FRACTIONS] = choices, edges, listed
     return _GATHERED

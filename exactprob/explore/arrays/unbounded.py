@@ -12,7 +12,6 @@ import contextvars
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -48,6 +47,9 @@ _BOUNDS: dict[object, Callable[..., int]] = {
     np.divmod: max,
     np.matmul: lambda a, b: _LARGEST_WORD + 1,
 }
+# A size that is only an upper bound would make these bounds absurd.
+_STEEP = frozenset((np.power, np.left_shift))
+_WORDS = frozenset(map(np.dtype, (np.int64, np.bool_)))
 # These functions only move values about, or count them.
 _MOVING = re.compile(
     "where|select|choose|take|clip|.*stack|concatenate|(as)?array|copy(to)?|put(mask)?|place|arange"
@@ -56,30 +58,26 @@ _MOVING = re.compile(
 _WRITING = frozenset(("copyto", "put", "putmask", "place"))
 
 
-@dataclass
 class Trace:
-    """What happened in one call of a user's function."""
+    """What happens in one call of a user's function, for which it is a context."""
 
     # A plain array came in, so some of the arithmetic went unseen.
-    has_plain: bool = False
+    has_plain = False
     # An array was changed in place, so the sizes that arrays remember may be out of date.
-    has_writes: bool = False
+    has_writes = False
+
+    def __enter__(self) -> Trace:
+        self._token = _trace.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _trace.reset(self._token)
 
 
-_trace: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("trace", default=None)
-
-
-@contextlib.contextmanager
-def tracing() -> Iterator[Trace]:
-    token = _trace.set(trace := Trace())
-    try:
-        yield trace
-    finally:
-        _trace.reset(token)
-
-
-def _current() -> Trace:
-    return _trace.get() or Trace(has_writes=True)
+_OUTSIDE = Trace()
+_OUTSIDE.has_writes = True
+_trace = contextvars.ContextVar("trace", default=_OUTSIDE)
+_current = _trace.get
 
 
 class Unbounded(np.ndarray[tuple[int, ...], np.dtype[np.generic]]):
@@ -88,17 +86,19 @@ class Unbounded(np.ndarray[tuple[int, ...], np.dtype[np.generic]]):
     def __array_ufunc__(
         self, ufunc: np.ufunc, method: str, *inputs: object, **options: object
     ) -> object:
+        if method == "__call__" and not options and (usual := _in_words(ufunc, inputs)) is not None:
+            return usual
         outputs = options.pop("out", None)
         if method == "at":  # The first operand is changed at some places, one after another.
             exact = _as_objects(bare(inputs[0]))
             ufunc.at(exact, *map(bare, inputs[1:]))  # type: ignore[arg-type]
             _write(inputs[0], unbounded(exact))
             return None
-        operands, bound = [bare(x) for x in inputs], None
+        operands, bound = [bare(x) for x in inputs], 0
         if ufunc in _BOUNDS and all(map(_is_whole, operands)):
-            bound = _bound(ufunc, method, inputs, operands)
+            bound = _bound(ufunc, method, operands)
             options.pop("dtype", None)
-        if (bound or 0) > _LARGEST_WORD or any(map(_is_long, operands)):
+        if bound > _LARGEST_WORD or any(map(_is_long, operands)):
             operands = list(map(_as_objects, operands))
         result = unbounded(getattr(ufunc, method)(*operands, **_bare_options(options)))
         if isinstance(outputs, tuple):
@@ -107,8 +107,6 @@ class Unbounded(np.ndarray[tuple[int, ...], np.dtype[np.generic]]):
             ):
                 _write(output, part, options.get("where", True))
             return outputs if len(outputs) > 1 else outputs[0]
-        if isinstance(result, Unbounded) and bound is not None and bound <= 2**62:
-            result._size = bound
         return result
 
     def __array_function__(  # type: ignore[override]
@@ -148,11 +146,49 @@ class Unbounded(np.ndarray[tuple[int, ...], np.dtype[np.generic]]):
         exactly(np.put, self, *arguments, **options)
 
 
+def _in_words(ufunc: np.ufunc, inputs: tuple[object, ...]) -> object:
+    """The usual case, done quickly: words whose remembered sizes show that the result fits.
+
+    It gives None in any other case.
+    """
+    operands: list[object] = []
+    sizes, bounding = [], _BOUNDS.get(ufunc)
+    for given in inputs:
+        if type(given) is Unbounded and given.dtype in _WORDS:
+            operands.append(given.view(np.ndarray))
+            if bounding and given._size is None:
+                given._size = _measured(operands[-1])
+            sizes.append(given._size)
+        elif type(given) is int and abs(given) <= _LARGEST_WORD:
+            operands.append(given)
+            sizes.append(abs(given))
+        else:
+            return None
+    if not bounding:
+        return unbounded(ufunc(*operands))
+    if ufunc in _STEEP or _current().has_writes or (bound := bounding(*sizes)) > _LARGEST_WORD:
+        return None
+    result = unbounded(ufunc(*operands))
+    if type(result) is Unbounded:
+        result._size = bound
+    return result
+
+
+def coordinates(columns: NDArray[np.int64]) -> list[Unbounded]:
+    """The rows of a grid. Measuring them together is quicker than one by one."""
+    size, rows = _measured(columns), [row.view(Unbounded) for row in columns]
+    for row in rows:
+        row._size = size
+    return rows
+
+
 def exactly(function: Callable[..., object], /, *arguments: object, **options: object) -> object:
     """One of NumPy's functions. If it computes whole numbers, it does so again in Python's."""
-    name = getattr(function, "__name__", "")
+    name, given = getattr(function, "__name__", ""), [bare(x) for x in arguments]
+    if name == "where" and not options and not any(map(_is_long, given)):  # The usual case.
+        return unbounded(function(*given))
     _current().has_writes |= name in _WRITING or "out" in options
-    given, named = [bare(x) for x in arguments], _bare_options(options)
+    named = _bare_options(options)
     if _is_integer(named.get("dtype")):
         named["dtype"] = np.int64
     if any(map(_is_long, given)):
@@ -172,7 +208,7 @@ def exactly(function: Callable[..., object], /, *arguments: object, **options: o
 def unbounded(value: object) -> object:
     """Arrays become Unbounded ones, of words if their numbers fit; and NumPy's ints, Python's."""
     if isinstance(value, np.ndarray):
-        return _widened(value).view(Unbounded)
+        return (value if value.dtype in _WORDS else _widened(value)).view(Unbounded)
     if type(value) is tuple or type(value) is list:
         return type(value)(map(unbounded, value))
     return int(value) if isinstance(value, np.integer) else value
@@ -180,6 +216,8 @@ def unbounded(value: object) -> object:
 
 def bare(value: object) -> object:
     """As NumPy takes it. A plain array was made out of our sight, which the trace notes."""
+    if type(value) is Unbounded and value.dtype in _WORDS:
+        return value.view(np.ndarray)
     if isinstance(value, np.ndarray):
         if type(value) is not Unbounded and value.ndim:
             _current().has_plain = True
@@ -232,21 +270,13 @@ def _measured(value: object) -> int:
     values = np.asarray(value)
     if values.dtype == np.bool_ or not values.size:
         return 1
-    return max(int(values.max()), -int(values.min()))
+    return max(int(values.item(values.argmax())), -int(values.item(values.argmin())))
 
 
-def _bound(ufunc: np.ufunc, method: str, inputs: tuple[object, ...], operands: list[object]) -> int:
+def _bound(ufunc: np.ufunc, method: str, operands: list[object]) -> int:
     if method not in ("__call__", "outer"):
         is_sum = ufunc is np.add and len(operands) == 1
         return _measured(operands[0]) * np.size(operands[0]) if is_sum else _LARGEST_WORD + 1  # type: ignore[arg-type]
-    if not _current().has_writes and ufunc is not np.power and ufunc is not np.left_shift:
-        for given, operand in zip(inputs, operands, strict=True):
-            if type(given) is Unbounded and given._size is None:
-                given._size = _measured(operand)
-        pairs = zip(inputs, operands, strict=True)
-        sizes = (x._size if type(x) is Unbounded else _measured(y) for x, y in pairs)
-        if (bound := _BOUNDS[ufunc](*sizes)) <= _LARGEST_WORD:
-            return bound
     return _BOUNDS[ufunc](*map(_measured, operands))
 
 

@@ -24,7 +24,7 @@ class KeyTable:
 
     def keys(self, numbers: Ints | slice) -> LongGrid:
         stored = self._keys.room(0)[: self._keys.count].reshape(-1, self.width)
-        return stored[numbers].copy() if isinstance(numbers, slice) else stored[numbers]
+        return stored[numbers].copy() if isinstance(numbers, slice) else stored.take(numbers, 0)
 
     def room(self, more: int) -> tuple[Longs, Longs]:
         """The stored keys and the slots, for a kernel that may add so many; then call `grown`."""

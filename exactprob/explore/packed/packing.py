@@ -75,8 +75,8 @@ def pack_if_fits(packing: Packing, columns: LongGrid) -> Longs | None:
 
 
 def unpack(packing: Packing, keys: LongGrid) -> LongGrid:
-    columns = keys.T[packing.words]
+    columns = keys.T.take(packing.words, 0)
     columns >>= packing.shifts[:, None]
     columns &= packing.masks[:, None]
     columns += packing.lows[:, None]
-    return np.ascontiguousarray(columns)
+    return columns
