@@ -11,9 +11,11 @@ turn X/2^e into a candidate N/D, which is accepted on one of two proofs.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 from flint import fmpz, fmpz_poly
@@ -45,14 +47,9 @@ class _Expansion:
         self.diagonal: Numbers = np.array([int(integer(d)) for d in scc.diagonal], dtype=object)
         self.starts = np.cumsum([0] + [len(row) + 1 for row in scc.rows], dtype=np.int64)
         self.columns = np.array([j for i, row in enumerate(scc.rows) for j in (i, *row)], np.int64)
-        self.entries: Numbers = np.array(
-            [
-                -int(integer(w))
-                for d, row in zip(scc.diagonal, scc.rows, strict=True)
-                for w in (-d, *row.values())
-            ],
-            dtype=object,
-        )
+        weights = ((-d, *row.values()) for d, row in zip(scc.diagonal, scc.rows, strict=True))
+        entries = cast(Iterator[fmpz], itertools.chain.from_iterable(weights))
+        self.entries: Numbers = -np.array(list(map(int, entries)), dtype=object)
         self._require_room()
         growth = self._factor()
         self.slack = 1 << (growth + _STRAY + 4)
