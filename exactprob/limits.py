@@ -146,14 +146,14 @@ def require_states(states: float, job: str, transitions: float = 0) -> None:
             raise refusal(name, job, count, packed_limit(name))
 
 
-def advice(modulo: bool, enclosed: bool) -> str:
-    """The ways of answering that would make a refused job fit."""
+def advised(error: LimitError, modulo: bool, enclosed: bool) -> LimitError:
+    """A refusal, with the ways of answering that would make its job fit."""
     ways = []
     if modulo:
         ways.append("a residue, by modulo(m) or --mod M --no-exact")
     if enclosed:
         ways.append("a proved decimal, by enclosed(digits) or --digits N")
-    return f"What would fit is {'; or '.join(ways)}"
+    return LimitError(f"{error}. What would fit is {'; or '.join(ways)}") if ways else error
 
 
 def size(count: int) -> float:

@@ -47,8 +47,8 @@ _MOVED = {
     "builders.tables.listing": "formats.tables.listing",
     "builders.tables.rewards": "formats.tables.rewards",
     "linear.graph.Blocks": "released.Record",
-    "linear.graph.Graph": "released._Graph",
-    "linear.table.ValueTable": "released._ValueTable",
+    "linear.graph.Graph": "released._StoredGraph",
+    "linear.table.ValueTable": "released._StoredTable",
     "model.choices.Choices": _DROPPED,
 }
 
@@ -89,12 +89,12 @@ def _become(stored: object, module: str, name: str, *fields: object) -> None:
     stored.__class__ = kind
 
 
-class _Graph:
+class _StoredGraph:
     def __setstate__(self, old: Mapping[str, object]) -> None:
         _become(self, "sparse.graph", "Graph", old["first"], old["targets"], old["width"])
 
 
-class _ValueTable:
+class _StoredTable:
     def __setstate__(self, old: Mapping[str, object]) -> None:
         _become(self, "sparse.values", "ValueTable", old["listed"], old["tops"], old["bottoms"])
 

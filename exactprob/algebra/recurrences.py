@@ -40,10 +40,6 @@ class RootTerm(NamedTuple):
     weights: list[Fractional]
 
 
-# The name by which `questions` imports it.
-Series = RationalSeries
-
-
 def series_of(value: Scalar, variable: str) -> RationalSeries:
     ring = ring_in(tuple(name for name in symbols_of([value]) if name != variable))
     joint = ring_in((*ring.symbols, variable))

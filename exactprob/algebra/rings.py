@@ -57,12 +57,9 @@ class Ring:
         if source is self:
             return element
         places = [source.symbols.index(s) if s in source.symbols else None for s in self.symbols]
-        return self.from_terms(
-            {
-                tuple(0 if place is None else powers[place] for place in places): c
-                for powers, c in source.terms(element).items()
-            }
-        )
+        terms = source.terms(element)
+        moved = (tuple(0 if at is None else powers[at] for at in places) for powers in terms)
+        return self.from_terms(dict(zip(moved, terms.values(), strict=True)))
 
     def degrees(self, *elements: Element) -> tuple[int, ...]:
         """The highest power of each symbol."""
@@ -149,6 +146,9 @@ class Ring:
         if are_alike:
             return [num for num, _ in pairs], total
         return [num if low is total else num * (total // low) for num, low in pairs], total
+
+    def dot(self, first: Sequence[Element], second: Sequence[Element]) -> Element:
+        return sum((a * b for a, b in zip(first, second, strict=True) if a), self.zero)
 
     def cancelled(self, elements: list[Element]) -> list[Element]:
         """Two or more elements, not all 0, without their common factor."""

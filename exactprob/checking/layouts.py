@@ -31,7 +31,7 @@ _INPUT_SHOWN = 60
 _DATA = {"kattis": "data/*/*.in", "oj": "test/*.in", "polygon": "tests/*[0-9]"}
 
 
-class _Case(NamedTuple):
+class _AnsweredCase(NamedTuple):
     family: str
     input: str
     answer: str
@@ -123,12 +123,14 @@ def _widened(tolerance: Tolerance, places: int | None) -> Tolerance:
 
 def _answered(
     problem: Problem, cases: Sequence[tuple[str, Inputs]], answer: Callable[[Inputs], str]
-) -> list[_Case]:
+) -> list[_AnsweredCase]:
     answered, skips = [], []
     for family, inputs in track(cases, "answering the cases", len(cases)):
         text = problem.text(inputs)
         try:
-            answered.append(_Case(family, text + "\n" if text or inputs else "", answer(inputs)))
+            answered.append(
+                _AnsweredCase(family, text + "\n" if text or inputs else "", answer(inputs))
+            )
         except UndefinedError as error:
             shown = text if len(text) <= _INPUT_SHOWN else text[:_INPUT_SHOWN] + "..."
             skips.append(f"{' '.join(shown.split())}: {error}")
@@ -139,7 +141,7 @@ def _answered(
     return answered
 
 
-def _files(cases: Sequence[_Case], layout: str) -> dict[str, str]:
+def _files(cases: Sequence[_AnsweredCase], layout: str) -> dict[str, str]:
     """The text of each file of test data, by its path."""
     samples = {number for number, case in enumerate(cases, 1) if case.family == "sample"}
     samples = samples or set(range(1, min(_SAMPLES, len(cases)) + 1))

@@ -152,11 +152,8 @@ Example:
 def judge_command(name: str, code_jam: bool, places: int | None, encoding: str | None) -> None:
     problem = loading.find(name)
     if isinstance(problem, Problem):
-        text = (
-            "\n".join(line.rstrip("\r\n") for line in read_lines("-", encoding))
-            if problem.space.names
-            else ""
-        )
+        lines = read_lines("-", encoding) if problem.space.names else ()
+        text = "\n".join(line.rstrip("\r\n") for line in lines)
         sys.stdout.write(_judged(problem, text.replace("\x1a", ""), code_jam, places))
     elif problem.required:
         sys.stdout.write(judge.answers(name, read_lines("-", encoding), places))

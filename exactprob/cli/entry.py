@@ -22,7 +22,7 @@ from exactprob.problems.catalogue import GAMES
 _CHECKS = ("judge", "check", "cases")
 
 
-class _Commands(UserDict[str, click.Command]):
+class _LazyCommands(UserDict[str, click.Command]):
     """Each is made on demand, so that a game imports neither the others nor the checker."""
 
     def __iter__(self) -> Iterator[str]:
@@ -54,7 +54,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=_Commands(solve=solve.solve),
+    commands=_LazyCommands(solve=solve.solve),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
 )

@@ -50,6 +50,4 @@ def _of_file(model: PrismModel, file: str) -> dict[str, object]:
         # The output adds those of the first answer.
         if len(document) > 1 and isinstance(value, Formula):
             document[f"conditions of {name}"] = conditions_of(value)
-    if not document:
-        raise InputError(f"{file} holds no property")
     return document

@@ -50,7 +50,7 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
     goal = {listing.find(state, "the goal") for state in goals}
     if given["discount"] is not None and not goal and listing.rewards is None:
         raise InputError("--discount needs --goal, or a file with a reward column")
-    document, draw = (_play if listing.has_moves else _walk)(listing, goal, given)
+    document, draw = (_play if listing.has_moves else _of_chain)(listing, goal, given)
     name, main = next(iter(document.items()))
     if isinstance(main, Formula):
         draw = functools.partial(main.plot, title=f"From {start}", label=name)
@@ -112,7 +112,7 @@ def _main_answer(chain: Chain, listing: Listing, goal: set[State], given: SolveO
     return {"expected": earning.expected(reward=listing.reward, within=within, discount=discount)}
 
 
-def _walk(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
+def _of_chain(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
     if given["minimize"]:
         raise InputError("--minimize needs a file with a move column")
     chain, within = _chain(listing, given), given["within"]

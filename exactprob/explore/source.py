@@ -254,10 +254,8 @@ def _submodel(
         source.grow(pending, stops, None if depth is None else depth - int(levels[pending].max()))
     model = whole
     if len(members) < whole.size or (ended & ~whole.is_final).any():
-        model, origins = (
-            whole.among(members, ended[members]),
-            positions(members, whole.size)[origins],
-        )
+        model = whole.among(members, ended[members])
+        origins = positions(members, whole.size)[origins]
     goals = flagged(model.size)
     if stops.tests:
         goals = np.frombuffer(stops.verdicts[-1], np.bool_)[members]

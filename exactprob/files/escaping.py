@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
 from flint import fmpz
@@ -86,3 +87,9 @@ def html_table(rows: Iterable[Sequence[str]]) -> str:
         return "<tr>" + "".join(cell.format(escape(text)) for text in row) + "</tr>"
 
     return "<table>" + "".join(map(line, rows)) + "</table>"
+
+
+def tex_lines(line: str) -> str:
+    """TeX reads lines of limited length. In mathematics a line end is ignored, even in a number."""
+    line = re.sub(r"([0-9]{90})(?=[0-9])", r"\1 ", line)
+    return textwrap.fill(line, 100, break_long_words=False, break_on_hyphens=False)

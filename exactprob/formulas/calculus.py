@@ -29,6 +29,10 @@ def subtract(f: Piecewise, g: Piecewise) -> Piecewise:
     return bind([f, g], lambda a, b: _add(a, -b))
 
 
+def complement(f: Piecewise) -> Piecewise:
+    return subtract(plain(fmpq(1)), f)
+
+
 def multiply(f: Piecewise, g: Piecewise) -> Piecewise:
     return bind([f, g], _multiply)
 

@@ -20,13 +20,13 @@ from exactprob.errors import InputError
 from exactprob.formulas.bridge import from_sympy, real_to_sympy, relation_to_sympy
 from exactprob.formulas.conditions import Guard, both, where
 from exactprob.formulas.names import Adopted, latex_names
-from exactprob.formulas.piecewise import Case, Piecewise
+from exactprob.formulas.piecewise import Piecewise, may_hold
 from exactprob.formulas.printing import Printer, latex_cases, visible_cases
 
 Symbols: TypeAlias = Mapping[str, Expr]
 
 
-class _Line(NamedTuple):
+class _Clause(NamedTuple):
     """The term at n = `place`; or, if that is None, at every n that is not in `early`."""
 
     value: Expr
@@ -42,7 +42,7 @@ class SequenceForm:
         self._index = index
         self._chances = [name for name in generating.symbols if name != z]
         self._symbols = {name: _symbol(name) for name in (*self._chances, index)}
-        self._rows: list[_Line] = []
+        self._rows: list[_Clause] = []
         for shown, value in visible_cases(generating):
             assert not isinstance(value, float)
             guards = [case.guard for case in generating.cases if case.value == value]
@@ -50,17 +50,17 @@ class SequenceForm:
 
     def _rows_of(
         self, series: RationalSeries, shown: Guard, guards: list[Guard]
-    ) -> Iterator[_Line]:
+    ) -> Iterator[_Clause]:
         early, root_terms = recurrences.early_places(series), recurrences.root_terms(series)
         for n in early:
-            yield _Line(_factored(recurrences.term(series, n), self._symbols), shown, n, early)
+            yield _Clause(_factored(recurrences.term(series, n), self._symbols), shown, n, early)
         parts = (
             _root_term(root_term, series.ring, self._symbols, self._index)
             for root_term in root_terms
         )
         guard = both(shown, *_exclusions(root_terms, series.ring, guards))
         if guard is not None:
-            yield _Line(sympy.Add(*parts), guard, None, early)
+            yield _Clause(sympy.Add(*parts), guard, None, early)
 
     def expression(self) -> Expr:
         pairs = [(row.value, sympy.And(*self._relations(row))) for row in self._rows]
@@ -68,7 +68,7 @@ class SequenceForm:
             return pairs[0][0]
         return sympy.Piecewise(*pairs, evaluate=False)
 
-    def _relations(self, row: _Line) -> Iterator[Expr]:
+    def _relations(self, row: _Clause) -> Iterator[Expr]:
         if row.place is not None:
             yield sympy.Eq(self._symbols[self._index], row.place, evaluate=False)
         for condition in row.guard:
@@ -96,11 +96,7 @@ class SequenceForm:
         return latex_cases(rows)
 
 
-# The name by which `questions` imports it.
-ClosedForm = SequenceForm
-
-
-def _places(row: _Line, n: str, at_least: str, unequal: str) -> list[str]:
+def _places(row: _Clause, n: str, at_least: str, unequal: str) -> list[str]:
     if row.place is not None:
         return [f"{n} = {row.place}"]
     start = sum(i == place for i, place in enumerate(row.early))
@@ -126,9 +122,7 @@ def _exclusions(
     for divisor in divisors:
         for factor, _ in ring.factor(divisor)[1]:
             value = ring.quotient(factor, 1)
-            meetings = (both(guard, where(value, "=")) for guard in guards)
-            cases = tuple(Case(guard, value) for guard in meetings if guard is not None)
-            if any(Piecewise(ring.symbols, (case,)).may_have_value() for case in cases):
+            if any(may_hold(both(guard, where(value, "="))) for guard in guards):
                 yield _nonzero(value)
 
 

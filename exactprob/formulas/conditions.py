@@ -120,14 +120,8 @@ class Span(NamedTuple):
         zero, one = fmpq(0), fmpq(1)
         low, has_low = (zero, True) if zero in self else (self.low, self.has_low)
         high, has_high = (one, True) if one in self else (self.high, self.has_high)
-        if (
-            low is None
-            or high is None
-            or roots.compare(low, zero) < 0
-            or roots.compare(high, one) > 0
-        ):
-            return None
-        return Span(low, high, has_low, has_high)
+        is_inside = all(end is not None and end in UNIT for end in (low, high))
+        return Span(low, high, has_low, has_high) if is_inside else None
 
 
 UNIT = Span(fmpq(0), fmpq(1), True, True)

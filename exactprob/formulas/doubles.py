@@ -151,13 +151,8 @@ def tensor_terms(function: Piecewise) -> tuple[tuple[int, ...], list[tuple[float
     ):
         raise _not_polynomial()
     degrees, terms = _tensor(value, function.symbols)
-    excess = min(
-        max(
-            (side * c / math.prod(map(math.comb, degrees, powers)) for powers, c in terms.items()),
-            default=fmpq(0),
-        )
-        for side in (1, -1)
-    )
+    bernstein = [c / math.prod(map(math.comb, degrees, powers)) for powers, c in terms.items()]
+    excess = min(max(bernstein, default=fmpq(0)), -min(bernstein, default=fmpq(0)))
     roundings = sum(2 * n + 1 for n in degrees) + len(terms) + 1
     if roundings * _ROUNDOFF * (1 + 2 * max(excess, fmpq(0))) > TOLERANCE:
         raise refusal("it has too many terms, or they cancel")

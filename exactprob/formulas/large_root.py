@@ -56,12 +56,6 @@ class LargeRoot(sympy.CRootOf):  # type: ignore[misc]
     def __hash__(self) -> int:
         return hash(self._plain())
 
-    def _eval_is_real(self) -> bool:
-        return True
-
-    def _eval_is_imaginary(self) -> bool:
-        return False
-
     def _eval_is_extended_positive(self) -> bool:
         return self._root.side(fmpq(0)) > 0
 

@@ -46,10 +46,6 @@ class SpanValue(NamedTuple):
     value: Value
 
 
-# The name by which `output` imports it.
-Branch = SpanValue
-
-
 class Piecewise(NamedTuple):
     """Cases that exclude each other. No value has a pole where its guard holds."""
 
@@ -84,14 +80,14 @@ class Piecewise(NamedTuple):
 
     def unit_pieces(self) -> list[SpanValue]:
         """The pieces, cut down to [0, 1]."""
-        function = self
-        if self.is_crowded():
-            unit = UNIT.guard(self.axis() or "")
-            cut = ((both(guard, unit), value) for guard, value in self.cases)
-            cases = tuple(Case(guard, value) for guard, value in cut if guard is not None)
-            function = self._replace(cases=cases)
+        function = self.given(UNIT.guard(self.axis() or "")) if self.is_crowded() else self
         parts = ((span.on_unit(), value) for span, value in function.pieces())
         return [SpanValue(span, value) for span, value in parts if span is not None]
+
+    def given(self, guard: Guard) -> Piecewise:
+        """The function where the guard holds."""
+        cut = ((both(own, guard), value) for own, value in self.cases)
+        return self._replace(cases=tuple(Case(own, value) for own, value in cut if own is not None))
 
     def is_crowded(self) -> bool:
         """Whether the guards are in one symbol, and cut the line into too many pieces to list."""
@@ -176,6 +172,10 @@ def plain(value: Value) -> Piecewise:
     return Piecewise(symbols_of([value]), (Case((), value),))
 
 
+def may_hold(guard: Guard | None) -> bool:
+    return guard is not None and Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
+
+
 def assemble(symbols: Iterable[str], outcomes: Outcomes) -> Piecewise:
     """The function with these cases; those in one symbol become merged, ascending intervals.
 
@@ -243,10 +243,8 @@ def compose(function: Piecewise, point: Mapping[str, Piecewise]) -> Piecewise:
             return
         for guard, value in function.cases:
             if (rest := restrict(guard, images)) is not None:
-                yield (
-                    rest,
-                    value if isinstance(value, float) else _at(value, images, function.axis()),
-                )
+                there = value if isinstance(value, float) else _at(value, images, function.axis())
+                yield rest, there
 
     result = bind(list(point.values()), rule)
     symbols = [*result.symbols, *(name for name in function.symbols if name not in point)]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from flint import fmpq
 
@@ -56,33 +56,20 @@ def four_coins(
         rounds=read_whole(rounds, "rounds"),
         p=read_chance_or_formula(p, "p"),
         p_b=None if p_b is None else read_chance_or_formula(p_b, "p_b"),
-        payoffs=None if payoffs is None else _read_payoffs(payoffs),
+        payoffs=None if payoffs is None else _read_payoffs(payoffs, "payoffs", (3, 3, 2)),
     )
 
 
-def _read_payoffs(table: object) -> Payoffs:
-    return tuple(_read_row(row, name) for row, name in _items(table, "payoffs", 3))
-
-
-def _read_row(row: object, name: str) -> tuple[tuple[Fraction, ...], ...]:
-    return tuple(_read_pair(pair, place) for pair, place in _items(row, name, 3))
-
-
-def _read_pair(pair: object, name: str) -> tuple[Fraction, ...]:
-    return tuple(publish(read_number(points, place)) for points, place in _items(pair, name, 2))
-
-
-def _items(value: object, name: str, count: int) -> list[tuple[object, str]]:
-    """The items of one level of the payoffs, each with its name for messages."""
-    if (
-        isinstance(value, (str, bytes, set, Mapping))
-        or not (isinstance(value, Sized) and isinstance(value, Iterable))
-        or len(value) != count
-    ):
+def _read_payoffs(value: object, name: str, shape: tuple[int, ...]) -> object:
+    """One level of the table, whose name is for messages."""
+    if not shape:
+        return publish(read_number(value, name))
+    is_list = isinstance(value, Sized) and not isinstance(value, (str, bytes, set, Mapping))
+    if not (is_list and isinstance(value, Iterable) and len(cast(Sized, value)) == shape[0]):
         raise InputError(
             f"payoffs must be 3 rows of 3 pairs of points, but {name} is {brief(value)}"
         )
-    return [(item, f"{name}[{i}]") for i, item in enumerate(value)]
+    return tuple(_read_payoffs(item, f"{name}[{i}]", shape[1:]) for i, item in enumerate(value))
 
 
 class FourCoins(Result):

@@ -20,8 +20,6 @@ from exactprob.output.showing import Style
 from exactprob.questions.formula import Answer, Formula, publish
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
     from typing_extensions import Self
 
 # From the values of the chances: lists of quantities, each under a guard. None drops a list.
@@ -115,8 +113,8 @@ class Result:
         return escaping.html_table([[self._call()]]) + escaping.html_table(self._grid())
 
     def plot(
-        self, file: charts.File = None, *, ax: Axes | None = None, overwrite: bool = False
-    ) -> Figure:
+        self, file: charts.File = None, *, ax: charts.Axes | None = None, overwrite: bool = False
+    ) -> charts.Figure:
         """Plot the chance of winning, and save it if a .png, .svg or .pdf file is given."""
         charts.require_drawable(file, overwrite)
         if any(isinstance(value, Piecewise) for value in self._arguments.values()):

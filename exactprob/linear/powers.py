@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpz_mat, fmpz_mod_poly_ctx, nmod_mat
@@ -21,12 +21,7 @@ from exactprob.numbers.balls import ball_precision
 from exactprob.progress import track
 from exactprob.sparse.matrix import Csr, Matrix
 
-
-class _Addable(Protocol):
-    def __add__(self: Cell, other: Cell, /) -> Cell: ...
-
-
-Cell = TypeVar("Cell", bound=_Addable)
+Cell = TypeVar("Cell", Element, int, arb)
 Dense = TypeVar("Dense")
 _Rows = list[list[Element]]
 
@@ -96,13 +91,7 @@ def _product(ring: Ring, left: _Rows, right: _Rows) -> _Rows:
     if not ring.symbols:
         return cast(_Rows, (fmpz_mat(left) * fmpz_mat(right)).tolist())  # type: ignore[arg-type]
     columns = list(zip(*right, strict=True))
-    return [
-        [
-            sum((a * b for a, b in zip(row, column, strict=True) if a), ring.zero)
-            for column in columns
-        ]
-        for row in left
-    ]
+    return [[ring.dot(row, column) for column in columns] for row in left]
 
 
 def modular(flow: Flow, table: Longs, start: Longs, modulus: int) -> list[int]:

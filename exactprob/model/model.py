@@ -13,7 +13,7 @@ from flint import fmpq
 from exactprob.errors import brief
 from exactprob.formulas import calculus
 from exactprob.formulas.names import merge_symbols
-from exactprob.formulas.piecewise import Piecewise, plain
+from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import (
     NONE,
     Flags,
@@ -119,15 +119,11 @@ class Model:
 
     def discounted(self, discount: fmpq | Piecewise) -> Model:
         """Discounting is a chance, at every step, of leaving for one more final state."""
-        rest: fmpq | Piecewise
-        if isinstance(discount, fmpq):
-            rest = 1 - discount
-        else:
-            rest = calculus.subtract(plain(fmpq(1)), discount)
+        rest = 1 - discount if isinstance(discount, fmpq) else calculus.complement(discount)
         rows, sink = where(~self.matrix.graph.is_empty), self.size
-        matrix = self.matrix._replace(table=self.matrix.table.scaled(discount)).with_edges(
-            rows, zeros(len(rows)) + sink, Amounts(zeros(len(rows)), ValueTable([rest])), sink + 1
-        )
+        matrix = self.matrix._replace(table=self.matrix.table.scaled(discount))
+        leaving = Amounts.constant(rest, len(rows))
+        matrix = matrix.with_edges(rows, zeros(len(rows)) + sink, leaving, sink + 1)
         moves = joined(self.moves, [self.matrix.size + 1])
         origins, labels = joined(self.origins, [NONE]), joined(self.labels, [NONE])
         if discount == 0 and not any(isinstance(x, Piecewise) for x in matrix.table.listed):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import numpy as np
 
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, owners, where
@@ -10,27 +13,38 @@ from exactprob.model.model import Model
 from exactprob.progress import track
 from exactprob.sparse.graph import Graph, spans
 
+T = TypeVar("T", Ints, Flags)
+
 _WIDEST_SUPPORT = 4_000
 
 
-def support(graph: Graph, sources: Ints, steps: int) -> Ints:
-    """The nodes at the end of some path of exactly so many edges. These sets come to repeat."""
-    front, mark, marked_at, step = sources, sources, 0, 0
-    patience = 8 * graph.size + 100 if graph.size <= _WIDEST_SUPPORT else steps
-    for _ in track(range(min(steps, patience, 2**62)), "following the steps"):
-        if step == steps:
+def _iterated(step: Callable[[T], T], start: T, count: int, patience: int) -> tuple[T, int]:
+    """A set after so many steps, and the steps that are left if patience ran out first.
+
+    The sets repeat in the end, and Brent's method finds their period.
+    """
+    found, mark, marked_at, done = start, start, 0, 0
+    for _ in track(range(min(count, patience, 2**62)), "following the steps"):
+        if done == count:
             break
-        front, step = following(graph, front), step + 1
-        if np.array_equal(front, mark):  # Brent: the mark moves on at each power of two.
-            steps = step + (steps - step) % (step - marked_at)
-        if step & (step - 1) == 0:
-            mark, marked_at = front, step
-    if step == steps:
+        found, done = step(found), done + 1
+        if np.array_equal(found, mark):
+            count = done + (count - done) % (done - marked_at)
+        if done & (done - 1) == 0:
+            mark, marked_at = found, done
+    return found, count - done
+
+
+def support(graph: Graph, sources: Ints, steps: int) -> Ints:
+    """The nodes at the end of some path of exactly so many edges."""
+    patience = 8 * graph.size + 100 if graph.size <= _WIDEST_SUPPORT else steps
+    front, left = _iterated(lambda rows: following(graph, rows), sources, steps, patience)
+    if not left:
         return front
     matrix = np.zeros((graph.size, graph.size), np.float32)
     matrix[owners(graph.indptr), graph.indices] = 1
     vector = flagged(graph.size, front).astype(np.float32)
-    return where(power(vector, matrix, steps - step, lambda a, b: np.sign(a @ b)) > 0)
+    return where(power(vector, matrix, left, lambda a, b: np.sign(a @ b)) > 0)
 
 
 def following(graph: Graph, rows: Ints) -> Ints:
@@ -84,14 +98,4 @@ def _possible_within(model: Model, goal: Flags, direction: int, steps: int) -> F
         may = topology.having(leading) if direction > 0 else ~topology.having(~leading)
         return np.where(model.is_final, goal, may)
 
-    # The sets repeat in the end, and Brent's method finds their period.
-    found, marked, marked_at = goal, goal, 0
-    for done in track(range(1, min(steps, 2**62) + 1), "following the steps"):
-        found = earlier(found)
-        if np.array_equal(found, marked):
-            for _ in range((steps - done) % (done - marked_at)):
-                found = earlier(found)
-            break
-        if done > 2 * marked_at:
-            marked, marked_at = found, done
-    return found
+    return _iterated(earlier, goal, steps, steps)[0]

@@ -96,10 +96,10 @@ class Topology:
         """The largest sets of states and choices in which play can stay and visit everything."""
         while not self.states.is_acyclic and (allowed := self.staying(allowed)).any():
             rows = where(allowed)
-            first, picks = spans(self.choices.indptr, rows)
+            indptr, picks = spans(self.choices.indptr, rows)
             targets = self.choices.indices[picks]
-            graph = Graph(first[offsets(allowed)[self.moves]], targets, self.size)
-            labels, edge_rows = graph.sccs.labels, rows[owners(first)]
+            graph = Graph(indptr[offsets(allowed)[self.moves]], targets, self.size)
+            labels, edge_rows = graph.sccs.labels, rows[owners(indptr)]
             crossing = edge_rows[labels[targets] != labels[self.owners[edge_rows]]]
             if not len(crossing):
                 return EndComponents(allowed, ints(np.where(self.having(allowed), labels, NONE)))
@@ -119,7 +119,7 @@ class Topology:
 
 @Kernel
 def _attract(
-    first: Ints,
+    indptr: Ints,
     choices: Ints,
     owners: Ints,
     allowed: Flags,
@@ -133,7 +133,7 @@ def _attract(
             queue[count] = state
             count += 1
     while done < count:
-        for entry in range(first[queue[done]], first[queue[done] + 1]):
+        for entry in range(indptr[queue[done]], indptr[queue[done] + 1]):
             choice = choices[entry]
             if not allowed[choice] or found.hit[choice]:
                 continue

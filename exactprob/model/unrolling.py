@@ -42,8 +42,8 @@ class Unrolled(NamedTuple):
 
 def unroll(model: Model, within: int) -> Unrolled:
     layers = _layers(model.topology.states, np.unique(model.initial), within)
-    first, states = offsets([len(layer) for layer in layers]), joined(*layers)
-    rounds = owners(first)
+    indptr, states = offsets([len(layer) for layer in layers]), joined(*layers)
+    rounds = owners(indptr)
     ended = np.where(rounds == min(within, len(layers)), np.int32(model.size), states)
     moves, choices = spans(joined(model.moves, [model.matrix.size + 1]), ended)
     matrix = model.matrix.padded(1).take(choices)
@@ -57,7 +57,7 @@ def unroll(model: Model, within: int) -> Unrolled:
     choices[choices == model.matrix.size] = NONE
     initial = ints(np.searchsorted(layers[0], model.initial))
     timed = Model(moves, matrix, model.origins[states], labels, model.names, initial, model.symbols)
-    return Unrolled(timed, within, first, states, choices)
+    return Unrolled(timed, within, indptr, states, choices)
 
 
 def delayed(waiting: Model, steps: int, then: Model) -> Model:

@@ -6,7 +6,7 @@ from flint import fmpz
 
 
 def scaled(num: fmpz, den: fmpz, places: int, rounding: str) -> fmpz:
-    """top/bottom times 10^places, rounded to an integer."""
+    """num/den times 10^places, rounded to an integer."""
     if places >= 0:
         num *= fmpz(10) ** places
     else:
@@ -22,6 +22,11 @@ def scaled(num: fmpz, den: fmpz, places: int, rounding: str) -> fmpz:
 
 
 def magnitude(num: fmpz, den: fmpz) -> int:
-    """floor(log10 |top/bottom|), found exactly from an estimate that is never too high."""
+    """floor(log10 |num/den|), found exactly from an estimate that is never too high."""
     low = math.floor((num.bit_length() - den.bit_length()) * math.log10(2)) - 2
     return low + len(str(scaled(abs(num), den, -low, "floor"))) - 1
+
+
+def split_at_point(rounded: fmpz, places: int) -> tuple[str, str]:
+    digits = str(abs(rounded)).rjust(places + 1, "0")
+    return digits[: len(digits) - places], digits[len(digits) - places :]

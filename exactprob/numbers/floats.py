@@ -40,14 +40,14 @@ def simplest_within(value: fmpq, radius: fmpq) -> fmpq:
     It shares the continued fraction of the interval's two ends, up to where they part.
     """
     low, high = value - radius, value + radius
-    low_top, low_bottom, high_top, high_bottom = int(low.p), int(low.q), int(high.p), int(high.q)
-    num, den, last_top, last_bottom = 1, 0, 0, 1
+    low_num, low_den, high_num, high_den = int(low.p), int(low.q), int(high.p), int(high.q)
+    num, den, last_num, last_den = 1, 0, 0, 1
     while True:
-        term = -(-low_top // low_bottom)
-        if term * high_bottom <= high_top:
-            return fmpq(term * num + last_top, term * den + last_bottom)
+        term = -(-low_num // low_den)
+        if term * high_den <= high_num:
+            return fmpq(term * num + last_num, term * den + last_den)
         term -= 1
-        num, last_top = term * num + last_top, num
-        den, last_bottom = term * den + last_bottom, den
-        low_rest, high_rest = low_top - term * low_bottom, high_top - term * high_bottom
-        low_top, low_bottom, high_top, high_bottom = high_bottom, high_rest, low_bottom, low_rest
+        num, last_num = term * num + last_num, num
+        den, last_den = term * den + last_den, den
+        low_rest, high_rest = low_num - term * low_den, high_num - term * high_den
+        low_num, low_den, high_num, high_den = high_den, high_rest, low_den, low_rest

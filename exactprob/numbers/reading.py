@@ -23,8 +23,8 @@ _FLOAT_DIGITS = 15
 _SIGNS = str.maketrans({"−": "-", "–": "-", "⁄": "/", "∕": "/", "’": "'", "٫": ".", "٪": "%"})
 _NUMBER = re.compile(
     r"(?P<sign>[-+]?) *(?:(?P<units>[0-9]+) +(?=[0-9]+ */))?"
-    r"(?P<top>[0-9.,][0-9.,_' ]*?(?:[eE][-+]?[0-9]+)?) *"
-    r"(?:/ *(?P<bottom>[0-9.,][0-9.,_' ]*?(?:[eE][-+]?[0-9]+)?) *)?(?P<percent>%?)"
+    r"(?P<num>[0-9.,][0-9.,_' ]*?(?:[eE][-+]?[0-9]+)?) *"
+    r"(?:/ *(?P<den>[0-9.,][0-9.,_' ]*?(?:[eE][-+]?[0-9]+)?) *)?(?P<percent>%?)"
 )
 _PLAIN = re.compile(r"([0-9]*)(?:\.([0-9]*))?")
 _GROUPED = re.compile(
@@ -32,7 +32,7 @@ _GROUPED = re.compile(
     r"(?:([.,])([0-9]+))?"
 )
 # One mark before exactly three digits may separate thousands or decimals.
-_EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _DECIMAL = re.compile(r"[-+]?[0-9]*([.,])[0-9]+(?:[eE][-+]?[0-9]+)? ?%?")
 
 
@@ -46,12 +46,11 @@ def read_number(value: object, name: str, kind: Kind = "number") -> fmpq:
         raise InputError(f"{name} must be a number, not {value}")
     if isinstance(value, str):
         return _read_text(value, name, kind)
-    if isinstance(value, (int, Fraction, fmpq, fmpz)):
+    if isinstance(value, (int, Fraction, fmpq, fmpz, numbers.Rational)):
         return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, Decimal):
         return _read_text(str(value), name, kind)
-    if isinstance(value, numbers.Rational):
-        return fmpq(int(value.numerator), int(value.denominator))
+
     if hasattr(value, "_mpf_"):
         return _read_big_float(value, name)
     if isinstance(value, numbers.Real):
@@ -162,16 +161,16 @@ def _read_text(text: str, name: str, kind: Kind) -> fmpq:
     parts = _NUMBER.fullmatch(_normalise(text))
     if parts is None:
         raise InputError(f"{name} must be a number such as 7, 0.7, 7/10 or 70%, not {brief(text)}")
-    if parts["bottom"] or parts["percent"]:
-        kind = "chance" if kind == "chance" and not parts["bottom"] else "number"
-    value = _read_decimal(parts["top"], text, name, kind)
-    if parts["bottom"]:
-        den = _read_decimal(parts["bottom"], text, name, kind)
+    if parts["den"] or parts["percent"]:
+        kind = "chance" if kind == "chance" and not parts["den"] else "number"
+    value = _read_decimal(parts["num"], text, name, kind)
+    if parts["den"]:
+        den = _read_decimal(parts["den"], text, name, kind)
         if not den:
             raise InputError(f"{name} divides by zero: {brief(text)}")
         value /= den
     if parts["units"]:
-        if value >= 1 or len(parts["top"]) == 3:  # 1 500/3000 could be one half.
+        if value >= 1 or len(parts["num"]) == 3:  # 1 500/3000 could be one half.
             raise InputError(f"{name} has a space inside a number: {brief(text)}")
         value += fmpz(parts["units"])
     if parts["percent"]:
@@ -182,7 +181,7 @@ def _read_text(text: str, name: str, kind: Kind) -> fmpq:
 def _read_decimal(token: str, text: str, name: str, kind: Kind) -> fmpq:
     digits, _, exponent = token.lower().partition("e")
     digits = re.sub(r"(?<=[0-9])_(?=[0-9])", "", digits)
-    if "," in digits and _EITHER.fullmatch(digits):
+    if "," in digits and EITHER.fullmatch(digits):
         if kind == "number":
             raise ambiguous(text, name)
         digits = digits.replace(",", "" if kind == "whole" else ".")
@@ -212,13 +211,13 @@ def decimal_marks(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(
         match[1]
         for text in texts
-        if (match := _DECIMAL.fullmatch(text)) and not _EITHER.fullmatch(text)
+        if (match := _DECIMAL.fullmatch(text)) and not EITHER.fullmatch(text)
     )
 
 
 def settle(text: str, name: str, marks: frozenset[str]) -> str:
     """Rewrite 1,234 or 1.234 by the decimal marks that the numbers around it use."""
-    match = _EITHER.fullmatch(text)
+    match = EITHER.fullmatch(text)
     if match is None or not marks:
         return text
     if len(marks) > 1:

@@ -10,7 +10,7 @@ from flint import fmpz
 
 from exactprob import limits
 from exactprob.errors import InputError, UndefinedError, brief
-from exactprob.numbers.digits import magnitude, scaled
+from exactprob.numbers.digits import magnitude, scaled, split_at_point
 from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import short, shorten
 from exactprob.numbers.reading import exact, read_whole
@@ -74,8 +74,7 @@ def readable(value: Fraction, rounding: str = "half-even", digits: int = SIGNIFI
 
 
 def _with_point(rounded: fmpz, places: int) -> str:
-    digits = str(abs(rounded)).rjust(places + 1, "0")
-    text = f"{digits[:-places]}.{digits[-places:]}" if places else digits
+    text = ".".join(split_at_point(rounded, places)).removesuffix(".")
     return "-" + text if rounded < 0 else text
 
 

@@ -10,7 +10,7 @@ from flint import fmpz
 
 from exactprob import limits
 from exactprob.errors import InputError, brief
-from exactprob.numbers.digits import magnitude, scaled
+from exactprob.numbers.digits import magnitude, scaled, split_at_point
 
 _SPEC = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>=^]))?(?P<sign>[-+ ])?(?P<no_minus_zero>z)?(?P<point>#)?"
@@ -53,12 +53,12 @@ def _figures(size: Fraction, kind: str, precision: int | None, point: bool) -> t
     precision = 6 if precision is None else precision
     if kind in ("f", "%"):
         rounded = scaled(num * 100 if kind == "%" else num, den, precision, "half-even")
-        whole, decimals = _split(rounded, precision)
+        whole, decimals = split_at_point(rounded, precision)
         return whole, _after_point(decimals, point) + kind.strip("f")
     count = precision + 1 if kind == "e" else max(precision, 1)
     rounded, exponent = _significant(num, den, count)
     fixed = kind != "e" and -4 <= exponent < (count if kind else count - 1)
-    whole, decimals = _split(rounded, count - 1 - exponent if fixed else count - 1)
+    whole, decimals = split_at_point(rounded, count - 1 - exponent if fixed else count - 1)
     if kind != "e" and not point:
         decimals = decimals.rstrip("0")
     if fixed and not kind:
@@ -71,11 +71,6 @@ def _significant(num: fmpz, den: fmpz, count: int) -> tuple[fmpz, int]:
     exponent = magnitude(num, den) if num else 0
     rounded = scaled(num, den, count - 1 - exponent, "half-even")
     return (rounded // 10, exponent + 1) if rounded == fmpz(10) ** count else (rounded, exponent)
-
-
-def _split(rounded: fmpz, places: int) -> tuple[str, str]:
-    digits = str(rounded).rjust(places + 1, "0")
-    return digits[: len(digits) - places], digits[len(digits) - places :]
 
 
 def _after_point(decimals: str, point: bool) -> str:

@@ -15,9 +15,9 @@ from exactprob.output.writing import read_path, require_free, write_file
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Axes
     from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure as Figure
 
 File = str | os.PathLike[str] | None
 Coordinate = Fraction | float

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import re
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
 from exactprob.files import escaping
@@ -67,16 +66,9 @@ def _latex(document: Record, style: Style) -> str:
         if isinstance(value, str):
             lines.append(escaping.latex(f"{name}: {value}") + "\n\n")
         else:
-            lines.append(
-                _wrapped(rf"\[ \textrm{{{escaping.latex(name)}}} = {style.latex(value)} \]")
-            )
+            equation = rf"\[ \textrm{{{escaping.latex(name)}}} = {style.latex(value)} \]"
+            lines.append(escaping.tex_lines(equation) + "\n")
     return "".join(lines + [line for rows in tables.values() for line in _tabular(rows, style)])
-
-
-def _wrapped(line: str) -> str:
-    """TeX reads lines of limited length. In mathematics a line end is ignored, even in a number."""
-    line = re.sub(r"([0-9]{90})(?=[0-9])", r"\1 ", line)
-    return textwrap.fill(line, 100, break_long_words=False, break_on_hyphens=False) + "\n"
 
 
 def _tabular(rows: Iterable[Record], style: Style) -> Iterator[str]:
@@ -91,7 +83,7 @@ def _tabular(rows: Iterable[Record], style: Style) -> Iterator[str]:
             yield rf"\begin{{tabular}}{{{'l' * len(row)}}}" + "\n"
             yield " & ".join(map(escaping.latex, row)) + " \\\\ \\hline\n"
             end = "\\end{tabular}\n"
-        yield _wrapped(" & ".join(map(cell, row.values())) + r" \\")
+        yield escaping.tex_lines(" & ".join(map(cell, row.values())) + r" \\") + "\n"
     yield end
 
 

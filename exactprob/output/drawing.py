@@ -1,4 +1,4 @@
-"""A chain's graph, as Graphviz source."""
+"""A chain's graph, as Graphviz source, which a notebook shows as a picture."""
 
 from __future__ import annotations
 
@@ -10,7 +10,39 @@ from exactprob.files import escaping
 from exactprob.formulas.chances import describe_quantity, total_of
 from exactprob.formulas.reading import Quantity
 from exactprob.model.model import Model
-from exactprob.output.graphviz import Dot
+
+_MOST_LINES, _SECONDS = 1_000, 10
+
+
+class Dot(str):
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return str, (str(self),)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        import shutil
+        import subprocess
+
+        program = shutil.which("dot")
+        if program is None:
+            return self._as_source("Install Graphviz to see this as a picture.")
+        if self.count("\n") > _MOST_LINES:
+            return self._as_source("This graph is too large to draw here.")
+        try:
+            done = subprocess.run(
+                [program, "-Tsvg"],
+                input=self.encode(),
+                capture_output=True,
+                timeout=_SECONDS,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError):
+            return self._as_source("Graphviz could not draw this graph here.")
+        return {"image/svg+xml": done.stdout.decode(), "text/plain": str(self)}
+
+    def _as_source(self, reason: str) -> dict[str, str]:
+        return {"text/plain": f"// {reason}\n{self}"}
 
 
 def dot(model: Model, starts: Sequence[int]) -> str:
@@ -26,7 +58,6 @@ def dot(model: Model, starts: Sequence[int]) -> str:
             chance = cast(Quantity, matrix.table.entry(matrix.chances[edge]))
             chances[matrix.graph.indices[edge]].append(chance)
         for j, parts in chances.items():
-            lines.append(
-                f"  {i} -> {j} [label={escaping.dot(describe_quantity(total_of(parts)))}];"
-            )
+            label = escaping.dot(describe_quantity(total_of(parts)))
+            lines.append(f"  {i} -> {j} [label={label}];")
     return Dot("\n".join([*lines, "}", ""]))

@@ -12,8 +12,8 @@ from exactprob.algebra import roots
 from exactprob.algebra.elements import univariate
 from exactprob.algebra.rings import RationalFunction, substitute
 from exactprob.errors import InputError, UndefinedError, brief
-from exactprob.formulas.conditions import Span, both
-from exactprob.formulas.piecewise import Branch, Case, Piecewise
+from exactprob.formulas.conditions import Span
+from exactprob.formulas.piecewise import Piecewise, SpanValue
 from exactprob.formulas.printing import Printer, digits_of
 from exactprob.numbers.exact import from_flint
 from exactprob.numbers.reading import read_number
@@ -68,11 +68,10 @@ def chart(
     return Chart(title, symbol, y_label, series, marks, log_y=log, y_range=frame)
 
 
-def _pieces(function: Piecewise, symbol: str, between: Range) -> list[Branch]:
+def _pieces(function: Piecewise, symbol: str, between: Range) -> list[SpanValue]:
     span = Span(*between, True, True)
-    cut = ((both(guard, span.guard(symbol)), value) for guard, value in function.cases)
-    cases = tuple(Case(guard, value) for guard, value in cut if guard is not None)
-    pieces = function._replace(cases=cases).pieces() if cases else []
+    inside = function.given(span.guard(symbol))
+    pieces = inside.pieces() if inside.cases else []
     if not pieces:
         raise UndefinedError(
             f"the formula has no value for {Printer(()).span(span, symbol)}; "
@@ -86,7 +85,7 @@ def _ends(span: Span) -> tuple[roots.Real, roots.Real]:
     return span.low, span.high
 
 
-def _poles(piece: Branch) -> list[fmpq]:
+def _poles(piece: SpanValue) -> list[fmpq]:
     """A piece has no pole inside it, so only its ends can be poles."""
     if not isinstance(piece.value, RationalFunction):
         return []
@@ -94,7 +93,7 @@ def _poles(piece: Branch) -> list[fmpq]:
     return [roots.approximate(end) for end in _ends(piece.span) if roots.is_root(den, end)]
 
 
-def _poles_beside(pieces: Sequence[Branch], between: Range) -> list[fmpq]:
+def _poles_beside(pieces: Sequence[SpanValue], between: Range) -> list[fmpq]:
     """The poles just outside the range, of the pieces that reach its ends."""
     low, high = between
     margin = (high - low) / 20
@@ -107,7 +106,7 @@ def _poles_beside(pieces: Sequence[Branch], between: Range) -> list[fmpq]:
     ]
 
 
-def _points(piece: Branch, symbol: str, between: Range) -> list[Point]:
+def _points(piece: SpanValue, symbol: str, between: Range) -> list[Point]:
     """The piece on an even grid, and ever closer to a pole so that its line leaves the frame."""
     if isinstance(piece.value, float):
         return []
@@ -140,7 +139,7 @@ def _frame(
     return (10 ** max(low, -300), 10 ** min(high, 300)) if log else (low, high)
 
 
-def _marks(pieces: Sequence[Branch], symbol: str, between: Range) -> list[tuple[Fraction, str]]:
+def _marks(pieces: Sequence[SpanValue], symbol: str, between: Range) -> list[tuple[Fraction, str]]:
     marks = []
     for end in dict.fromkeys(end for span, _ in pieces for end in _ends(span)):
         if end not in between:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import re
-import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from flint import fmpq
 
+from exactprob.files.escaping import tex_lines
 from exactprob.formulas.printing import Printer
 from exactprob.formulas.reading import Quantity, as_function
 from exactprob.output.subscripts import Subscript
@@ -56,13 +56,13 @@ class System(NamedTuple):
 
     def page(self) -> str:
         """Each equation stands alone, so that TeX can break pages, and the lines of a long one."""
-        blocks = (
+        displays = (
             rf"\[ {line} \]"
             if len(text) <= _WIDEST_DISPLAY
             else rf"\begin{{center}} $\displaystyle {line}$ \end{{center}}"
             for text, line in zip(self.lines(), self.lines(latex=True), strict=True)
         )
-        return "\n".join(map(_wrapped, blocks))
+        return "\n".join(map(tex_lines, displays))
 
     def array(self) -> str:
         rows = (f"{left} & = & {right}" for left, right in self.sides(latex=True))
@@ -86,9 +86,3 @@ def _factor(chance: Quantity, symbols: Sequence[str], latex: bool) -> str:
 def _is_sum(text: str) -> bool:
     depths = itertools.accumulate((c == "(") - (c == ")") for c in text)
     return any(c in "+-" and not depth for c, depth in zip(text, depths, strict=True))
-
-
-def _wrapped(line: str) -> str:
-    """TeX reads lines of limited length. In mathematics a line end is ignored, even in a number."""
-    line = re.sub(r"([0-9]{90})(?=[0-9])", r"\1 ", line)
-    return textwrap.fill(line, 100, break_long_words=False, break_on_hyphens=False)

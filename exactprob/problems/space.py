@@ -151,20 +151,15 @@ class Space:
             return f"it needs {len(self.parameters)} values, for {', '.join(self.names)}"
         known: list[Argument] = []
         for parameter, argument in zip(self.parameters, inputs, strict=True):
-            slot, values = (
-                self.slot(known),
-                argument if isinstance(argument, tuple) else (argument,),
-            )
+            slot = self.slot(known)
+            values = argument if isinstance(argument, tuple) else (argument,)
             if slot.length != (len(values) if isinstance(argument, tuple) else None):
                 wanted = "one number" if slot.length is None else f"a list of {slot.length} numbers"
                 return f"{parameter.name} must be {wanted}"
             for value in values:
                 if not isinstance(value, (int, Fraction)) or (value * parameter.scale) % 1:
-                    kind = (
-                        f"have {parameter.places} places at most"
-                        if parameter.places
-                        else "be whole"
-                    )
+                    most = parameter.places
+                    kind = f"have {most} places at most" if most else "be whole"
                     return f"{parameter.name} must {kind}, unlike {brief(value)}"
                 if bounded and not slot.low <= value * parameter.scale <= slot.high:
                     low, high = (parameter.text(parameter.value(tick)) for tick in slot[:2])

@@ -69,7 +69,7 @@ def _steps_needed(model: Model, ends: Flags) -> int:
 
 
 def _states_chart(model: Model, steps: int) -> Chart:
-    visits = np.zeros(model.size)
+    visits = np.zeros(model.size, np.float64)
     for at in _spreads(model, steps):
         visits += at
     shown = np.argsort(-visits, kind="stable")[:_MOST_STATES].tolist()

@@ -61,12 +61,8 @@ class Equations(Sequence["Eq"]):
     def _document(self) -> dict[str, list[dict[str, str]]]:
         """What the command prints as JSON or CSV."""
         rows = zip(self._system.subscripts, self._system.sides(), strict=True)
-        return {
-            "equations": [
-                {"state": state.text, "unknown": left, "equals": right}
-                for state, (left, right) in rows
-            ]
-        }
+        records = [{"state": x.text, "unknown": left, "equals": right} for x, (left, right) in rows]
+        return {"equations": records}
 
     @cached_property
     def _symbols(self) -> list[Symbol]:

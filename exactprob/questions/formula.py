@@ -21,8 +21,6 @@ from exactprob.numbers.reading import read_whole
 from exactprob.output import charts, graphs
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
     from sympy import Expr
 
 _TYPESET_CHARACTERS = 5_000
@@ -201,13 +199,13 @@ class Formula(Symbolic):
         self,
         file: charts.File = None,
         *,
-        ax: Axes | None = None,
+        ax: charts.Axes | None = None,
         between: tuple[object, object] = (0, 1),
         log: bool = False,
         title: str = "",
         label: str = "value",
         overwrite: bool = False,
-    ) -> Figure:
+    ) -> charts.Figure:
         """Plot the formula over a range, and save it if a .png, .svg or .pdf file is given.
 
         `log` makes the axis of the values logarithmic.

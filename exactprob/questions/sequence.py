@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from flint import fmpq
 
 from exactprob.algebra import recurrences, rings
-from exactprob.algebra.recurrences import Series
+from exactprob.algebra.recurrences import RationalSeries
 from exactprob.algebra.rings import RationalFunction, Scalar
 from exactprob.errors import InputError, LimitError, brief
 from exactprob.formulas.conditions import Guard, both, where
@@ -23,7 +23,7 @@ from exactprob.questions.formula import Answer, Formula, publish
 if TYPE_CHECKING:
     from sympy import Expr
 
-    from exactprob.formulas.closed_forms import ClosedForm
+    from exactprob.formulas.closed_forms import SequenceForm
 
 _TYPESET_CHARACTERS = 5_000
 
@@ -87,7 +87,7 @@ class Sequence:
         return value(**chances) if chances and isinstance(value, Formula) else value
 
     @functools.cached_property
-    def _cases(self) -> list[tuple[Guard, Series]]:
+    def _cases(self) -> list[tuple[Guard, RationalSeries]]:
         cases = []
         for guard, value in self._generating.cases:
             assert not isinstance(value, float)
@@ -103,10 +103,10 @@ class Sequence:
         return publish(assemble(self._chances, outcomes))
 
     @functools.cached_property
-    def _form(self) -> ClosedForm:
-        from exactprob.formulas.closed_forms import ClosedForm
+    def _form(self) -> SequenceForm:
+        from exactprob.formulas.closed_forms import SequenceForm
 
-        return ClosedForm(self._generating, self._variable, self._index)
+        return SequenceForm(self._generating, self._variable, self._index)
 
     def latex(self) -> str:
         """The closed form, in LaTeX that needs no package."""

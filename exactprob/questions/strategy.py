@@ -9,7 +9,7 @@ import json
 import math
 import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from exactprob.errors import InputError, brief
 from exactprob.explore.induced import InducedChain
@@ -30,10 +30,6 @@ from exactprob.questions.game import from_source
 from exactprob.questions.views import AnyAnswer, as_answer, within_memory
 from exactprob.solvers.modes import Exactly, Mode, Modulo
 from exactprob.solvers.policies import Policy
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 S = TypeVar("S", bound="Strategy")
 _ROWS_IN_A_REPR = 30
@@ -166,11 +162,11 @@ class Strategy:
         self,
         file: File = None,
         *,
-        ax: Axes | Sequence[Axes] | None = None,
+        ax: charts.Axes | Sequence[charts.Axes] | None = None,
         overwrite: bool = False,
         rounds_left: object = None,
         states: Callable[[State], object] | None = None,
-    ) -> Figure:
+    ) -> charts.Figure:
         """Plot the value and the best moves, over states that are numbers or pairs of numbers.
 
         `states` gives the number or pair at which to draw a state, or None to leave it out.

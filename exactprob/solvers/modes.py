@@ -12,10 +12,10 @@ from flint import fmpq
 
 from exactprob import limits
 from exactprob.algebra.ratios import Ratio, fractions
-from exactprob.algebra.rings import INTEGERS, Ring, Scalar
+from exactprob.algebra.rings import INTEGERS, RationalFunction, Ring, Scalar
 from exactprob.errors import InputError, LimitError
 from exactprob.formulas import calculus
-from exactprob.formulas.piecewise import Piecewise, plain
+from exactprob.formulas.piecewise import Piecewise, Value
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.intervals import Intervals
 from exactprob.linear.arithmetics.ratios import Ratios
@@ -120,10 +120,15 @@ class Enclosed:
 
 
 def constant(mode: Mode, value: int | fmpq) -> Finite:
-    def question(arithmetic: Arithmetic[N]) -> list[N]:
-        return [arithmetic.number(fmpq(value))]
+    return mode.values(lambda arithmetic: [arithmetic.number(fmpq(value))], INTEGERS)[0]
 
-    return mode.values(question, INTEGERS)[0]
+
+def as_value(result: Found) -> Value | Piecewise:
+    """An exact result, in the types that formulas are made of."""
+    if isinstance(result, Fraction):
+        return fmpq(result.numerator, result.denominator)
+    assert isinstance(result, (fmpq, RationalFunction, float, Piecewise))
+    return result
 
 
 def require_numbers(mode: Mode, symbols: Iterable[str]) -> None:
@@ -158,10 +163,6 @@ def complements(chances: Callable[[Mode], Sequence[Found]], mode: Mode) -> list[
         bounds = [ends(1 - cast(Enclosure, chance)) for chance in close]
         if all((high - low) * 10 ** (mode.digits + 1) <= low for low, high in bounds):
             return [Enclosure(low, high, mode.digits) for low, high in bounds]
-    return [converted(_one_minus(chance), mode) for chance in chances(Exactly())]
-
-
-def _one_minus(exact: Found) -> Found:
-    if isinstance(exact, Piecewise):
-        return calculus.subtract(plain(fmpq(1)), exact)
-    return cast(Exact, 1 - cast(Exact, exact))
+    exact = cast(Sequence[Exact | Piecewise], chances(Exactly()))
+    rests = (calculus.complement(x) if isinstance(x, Piecewise) else 1 - x for x in exact)
+    return [converted(cast(Found, rest), mode) for rest in rests]

@@ -17,7 +17,7 @@ from exactprob.model.model import Model
 from exactprob.model.unrolling import Unrolled, unroll
 from exactprob.solvers.mdp import optimal
 from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
-from exactprob.solvers.modes import Found, Mode, Undefined
+from exactprob.solvers.modes import Found, Mode, Undefined, as_value
 from exactprob.solvers.objective import TotalReward
 from exactprob.solvers.parametric import regions
 from exactprob.solvers.parametric.partition import Partition, Stretch, solve_at
@@ -88,7 +88,7 @@ class Policy:
 
 def _values_on(stretch: Stretch, nodes: Ints) -> list[Value | None]:
     results = stretch.play.values(nodes)
-    found = (None if isinstance(x, Undefined) else regions.as_value(x) for x in results)
+    found = (None if isinstance(x, Undefined) else as_value(x) for x in results)
     return [value for value in found if not isinstance(value, Piecewise)]
 
 

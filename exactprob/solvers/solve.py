@@ -17,15 +17,7 @@ from exactprob.solvers import objective as goals
 from exactprob.solvers.dtmc import generating_functions, moments, steady_state, totals, transient
 from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Mode
-from exactprob.solvers.objective import (
-    Chances,
-    Direction,
-    Objective,
-    R,
-    Reachability,
-    TotalReward,
-    Values,
-)
+from exactprob.solvers.objective import Direction, Objective, R, Reachability, TotalReward
 from exactprob.solvers.parametric import regions
 from exactprob.solvers.total_distribution import Totals
 from exactprob.sparse.values import Amounts
@@ -60,7 +52,7 @@ def _dispatch(model: Model, objective: Objective[R], mode: Mode) -> object:
     return regions.evaluate(_with_symbols(model, objective, mode), objective, mode, _on_dtmc)
 
 
-def _on_dtmc(dtmc: Dtmc, objective: Objective[R]) -> Values | Chances:
+def _on_dtmc(dtmc: Dtmc, objective: Objective[R]) -> goals.Values | goals.Chances:
     match objective:
         case TotalReward(rewards, Amounts() as terminal, str(variable)):
             return generating_functions.within(dtmc, rewards, terminal, variable)

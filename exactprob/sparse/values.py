@@ -137,8 +137,15 @@ class Amounts(NamedTuple):
         return Amounts(ints(flags), ValueTable([fmpq(0), fmpq(1)]))
 
     @staticmethod
+    def constant(value: Listed, count: int) -> Amounts:
+        return Amounts(zeros(count), ValueTable([value]))
+
+    @staticmethod
     def zero(count: int) -> Amounts:
-        return Amounts(zeros(count), ValueTable([fmpq(0)]))
+        return Amounts.constant(fmpq(0), count)
+
+    def times(self, factor: int) -> Amounts:
+        return Amounts(self.numbers, self.table.scaled(fmpq(factor)))
 
     def take(self, rows: Ints) -> Amounts:
         return Amounts(self.numbers[rows], self.table)

@@ -100,7 +100,7 @@ def test_pieces_are_right_in_any_window(shift, slope, power):
 
 def true_degree(formula):
     values = [case.value for case in formula._function.cases if hasattr(case.value, "ring")]
-    return max((v.ring.degrees(v.top, v.bottom)[0] for v in values), default=0)
+    return max((v.ring.degrees(v.num, v.den)[0] for v in values), default=0)
 
 
 @given(

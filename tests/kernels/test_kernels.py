@@ -147,11 +147,12 @@ import numpy as np
 from flint import fmpq
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import ints
-from exactprob.linear import graph, stepping, system, table
+from exactprob.linear import stepping
+from exactprob.sparse import graph, matrix, values
 compiling.expect(1e9)
 loop = graph.Graph(ints([0, 1]), ints([0]), 1)
-matrix = system.Matrix(loop, ints([0]), table.ValueTable([fmpq(1)]))
-stepping.fixed(stepping.Flow(matrix, None, 10**15, ints([0])), np.ones(1), np.ones(1))
+rows = matrix.Matrix(loop, ints([0]), values.ValueTable([fmpq(1)]))
+stepping.fixed(stepping.Flow(rows, None, 10**15, ints([0])), np.ones(1), np.ones(1))
 """
     ours, theirs = os.openpty()
     terminal = os.environ | {"TERM": "xterm"}

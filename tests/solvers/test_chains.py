@@ -73,7 +73,7 @@ def test_one_value_modulo_many_primes(engine, seed, monkeypatch):
     rows = chain_rows(rng, "layers", 500)
     rows[0] = [(F(1, 40), target) for target in range(1, 41)]
     amounts = {state: F(rng.randint(-(10**9), 10**9), rng.choice([1, 6, 35])) for state in rows}
-    monkeypatch.setattr(costs, "lanes_seconds", lambda *_: 0)
+    monkeypatch.setattr(costs, "multimodular_seconds", lambda *_: 0)
     monkeypatch.setattr(
         multimodular, "solve", lambda *a, f=multimodular.solve: solved.append(1) or f(*a)
     )

@@ -106,14 +106,8 @@ class _Shrinker:
         while abs(failing - passing) > 1 and parameter.places is None:
             middle = (failing + passing) // 2
             # The neighbour is tried too, as a problem may allow only odd or only even values.
-            found = next(
-                (
-                    t
-                    for t in (middle, middle + 1)
-                    if t != failing and self._accepts_tick(at, item, t)
-                ),
-                None,
-            )
+            tries = (tick for tick in (middle, middle + 1) if tick != failing)
+            found = next((tick for tick in tries if self._accepts_tick(at, item, tick)), None)
             failing, passing = (failing, middle) if found is None else (found, passing)
 
     def drop_values(self, at: int) -> None:

@@ -32,11 +32,8 @@ def build(space: Space, choose: Chooser) -> Inputs | None:
         if slot.length is None:
             inputs.append(values[ticks[0]])
         else:
-            inputs.append(
-                tuple(
-                    map(values.__getitem__, itertools.islice(itertools.cycle(ticks), slot.length))
-                )
-            )
+            repeated = itertools.islice(itertools.cycle(ticks), slot.length)
+            inputs.append(tuple(values[tick] for tick in repeated))
     return tuple(inputs)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -17,7 +17,15 @@ from exactprob.explore.drawing import forbidding_draws
 from exactprob.explore.packed import packing
 from exactprob.explore.packed.keys import KeyTable
 from exactprob.explore.packed.packing import Packing
-from exactprob.explore.packed.source import BATCH, Batch, PackedSource
+from exactprob.explore.packed.source import (
+    BATCH,
+    CHOICES,
+    EDGES,
+    STATES,
+    PackedSource,
+    Rows,
+    empty_rows,
+)
 from exactprob.explore.source import Function, Stops, Test, locked
 from exactprob.formulas.chances import Quantities, flag_as_int
 from exactprob.kernels.arrays import NONE, Flags, Ints, LongGrid, Longs, flagged, ints, zeros
@@ -27,26 +35,10 @@ from exactprob.sparse.values import WORD, Amounts, ValueTable
 
 T = TypeVar("T")
 
-_GATHERED, _OUTSIDE, _BAD_WEIGHT = range(3)
-_CHOICES, _EDGES, _FRACTIONS, _STATE = range(4)
+_OUTSIDE, _BAD_WEIGHT = -1, -2
 # Besides these calls, a batch is sampled for mixed states if it is full.
 _FIRST_CALLS, _SAMPLE_EVERY = 16, 16
 _MOST_PAIRS_AT_ONCE = 400_000
-
-
-class _Gathered(NamedTuple):
-    """As a `Batch`, before its packed states and its (weight, total) pairs have numbers.
-
-    An edge's `chances` is a place in `fractions`. Most often it is the `latest` of the same pair.
-    """
-
-    choice_ends: Ints
-    moves: Ints
-    edge_ends: Ints
-    keys: Longs
-    fractions: Longs
-    chances: Ints
-    latest: Ints
 
 
 class ArrayRules(PackedSource):
@@ -175,10 +167,8 @@ class ArrayRules(PackedSource):
             return self._values(test.given, test.name, numbers).astype(np.bool_)
         if test.given not in self._sets:
             members = [c for state in test.given if (c := self._shape.equal_to(state))]
-            self._sets = {
-                **dict(list(self._sets.items())[-8:]),
-                test.given: KeyTable(self._shape.length),
-            }
+            self._sets = dict(list(self._sets.items())[-8:])
+            self._sets[test.given] = KeyTable(self._shape.length)
             self._sets[test.given].number(self._as_columns(members).T.reshape(-1))
         table, columns = self._sets[test.given], self.columns(numbers)
         if len(table) == 1:  # The usual goal needs no hashing.
@@ -191,9 +181,8 @@ class ArrayRules(PackedSource):
             return self._amounts(function, name, numbers)
         found = Amounts.zero(len(numbers))
         order = ints(np.argsort(moves, kind="stable"))
-        for rows in (
-            np.split(order, np.flatnonzero(np.diff(moves[order])) + 1) if len(order) else ()
-        ):
+        cuts = np.flatnonzero(np.diff(moves[order])) + 1
+        for rows in np.split(order, cuts) if len(order) else ():
             move = self.move(moves[rows[0]])
             own = self._amounts(lambda state, move=move: function(state, move), name, numbers[rows])
             found = found.replaced(rows, own)
@@ -225,35 +214,31 @@ class ArrayRules(PackedSource):
         read, ends = calling.read_step(self._shape, self.has_moves), (0, len(numbers) - 1)
         return self._call(self._rules, self._name, numbers, read, lambda _: ends, Step.chances)
 
-    def expand(self, numbers: Ints, stopped: Flags) -> Batch:
+    def expand(self, numbers: Ints, stopped: Flags) -> Rows:
         numbers, stopped = numbers[: self._most_states], stopped[: self._most_states]
         step = self._step(numbers[~stopped])
         pairs, _, count = step.grid.shape
         self._most_states = min(BATCH, _MOST_PAIRS_AT_ONCE // (pairs + 1) + 16)
-        grid = step.grid.reshape(-1, max(count, 1))
-        room = len(numbers) + len(step.moves) * count
-        choice_ends, moves, edge_ends = zeros(len(numbers)), zeros(room), zeros(room)
-        fractions, cursor = np.empty(2 * pairs * count, np.int64), np.zeros(4, np.int64)
-        places = np.empty(pairs * count, np.int32)
+        grid, fractions = (
+            step.grid.reshape(-1, max(count, 1)),
+            np.empty(2 * pairs * count, np.int64),
+        )
         while True:
-            keys = np.zeros(pairs * count * self.table.width, np.int64)
-            rows = _Gathered(choice_ends, moves, edge_ends, keys, fractions, places, zeros(pairs))
-            status = _gather(grid, step.ends, stopped, self.packing, self.table.width, rows, cursor)
-            if status == _GATHERED:
+            rows = empty_rows(len(numbers), pairs * count, self.table.width)
+            listed = _gather(grid, step.ends, stopped, self.packing, rows, fractions, zeros(pairs))
+            if listed >= 0:
                 break
-            if status == _BAD_WEIGHT:
-                place = at(self.state(numbers[cursor[_STATE]]))
+            if listed == _BAD_WEIGHT:
+                place = at(self.state(numbers[rows.counts[STATES]]))
                 raise InputError(f"{place}: a weight is negative, or the weights sum past 2^63")
-            self._repack(
-                np.moveaxis(step.grid[:, 1:], 1, 0)[:, step.grid[:, 0] != 0].astype(np.int64)
-            )
-        choices, edges = cursor[_CHOICES], cursor[_EDGES]
-        labels = moves[:choices]
+            self._repack(np.moveaxis(step.grid[:, 1:], 1, 0)[:, step.grid[:, 0] != 0])
+        labels = rows.labels[: rows.counts[CHOICES]]
         if self.has_moves:
             labels = ints([*map(self._move_number, step.moves), NONE])[labels]
-        targets = self.table.number(keys[: edges * self.table.width])
-        chances = self._fractions.number(fractions[: 2 * cursor[_FRACTIONS]]).take(places[:edges])
-        return Batch(choice_ends, labels, edge_ends[:choices], targets, chances)
+        chances = self._fractions.number(fractions[: 2 * listed])
+        return rows._replace(
+            labels=labels, chances=chances.take(rows.chances[: rows.counts[EDGES]])
+        )
 
     def _move_number(self, move: Hashable) -> int:
         number = self._move_numbers.setdefault((type(move), move), len(self._move_names))
@@ -274,32 +259,36 @@ def _gather(
     ends: Ints,
     stopped: Flags,
     layout: Packing,
-    width: int,
-    gathered: _Gathered,
-    cursor: Longs,
+    rows: Rows,
+    fractions: Longs,
+    latest: Ints,
 ) -> int:
-    """List each state's transitions: the packed next state, the weight and the total."""
-    choice_ends, moves, edge_ends, keys, fractions, chances, latest = gathered
-    rows, choices, edges, column, listed = len(layout.lows) + 1, 0, 0, 0, 0
+    """Fill the rows, and count the (weight, total) `fractions` in which their chances are places.
+
+    Most often an edge's fraction is the `latest` of the same pair, and is not listed again.
+    """
+    choice_ends, moves, edge_ends, keys, chances, counts = rows
+    stride, width = len(layout.lows) + 1, layout.words[-1] + 1
+    choices, edges, column, listed = 0, 0, 0, 0
     for state in range(len(stopped)):
-        cursor[_STATE], before, begin = state, choices, 0
+        counts[STATES], before, begin = state, choices, 0
         for move in range(0 if stopped[state] else len(ends)):
             total = 0
             for pair in range(begin, ends[move]):
-                if not 0 <= grid[pair * rows, column] <= 2**63 - 1 - total:
+                if not 0 <= grid[pair * stride, column] <= 2**63 - 1 - total:
                     return _BAD_WEIGHT
-                total += grid[pair * rows, column]
+                total += grid[pair * stride, column]
             for pair in range(begin, ends[move]):
-                if grid[pair * rows, column] == 0:
+                weight, last = grid[pair * stride, column], 2 * latest[pair]
+                if weight == 0:
                     continue
-                for c in range(rows - 1):
-                    value = grid[pair * rows + 1 + c, column]
+                for c in range(stride - 1):
+                    value, word = grid[pair * stride + 1 + c, column], layout.words[c]
                     if layout.masks[c] >= 0 and not layout.lows[c] <= value <= layout.highs[c]:
                         return _OUTSIDE
-                    keys[edges * width + layout.words[c]] |= (
-                        value - layout.lows[c]
-                    ) << layout.shifts[c]
-                weight, last = grid[pair * rows, column], 2 * latest[pair]
+                    if not layout.shifts[c]:  # It is the first in its word.
+                        keys[edges * width + word] = 0
+                    keys[edges * width + word] |= (value - layout.lows[c]) << layout.shifts[c]
                 if not listed or fractions[last] != weight or fractions[last + 1] != total:
                     fractions[2 * listed], fractions[2 * listed + 1] = weight, total
                     latest[pair], listed = listed, listed + 1
@@ -314,5 +303,5 @@ def _gather(
             choices += 1
         choice_ends[state] = choices
         column += 0 if stopped[state] else 1
-    cursor[_CHOICES], cursor[_EDGES], cursor[_FRACTIONS] = choices, edges, listed
-    return _GATHERED
+    counts[STATES], counts[CHOICES], counts[EDGES] = len(stopped), choices, edges
+    return listed

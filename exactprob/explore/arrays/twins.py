@@ -22,9 +22,7 @@ _MOST_MEMBERS = 1_000
 
 
 def twin(function: Callable[..., object]) -> Callable[..., object]:
-    found = _Twins().of(function)
-    assert callable(found)
-    return found
+    return _Twins().of_callable(function)
 
 
 class _Namespace:
@@ -55,10 +53,12 @@ class _Twins:
         if isinstance(value, types.ModuleType):
             return _Namespace(value, self)
         if isinstance(value, types.MethodType):
-            return functools.partial(self._callable(value.__func__), self.of(value.__self__))
+            return functools.partial(self.of_callable(value.__func__), self.of(value.__self__))
         if isinstance(value, functools.partial):
             named = {name: self.of(x) for name, x in value.keywords.items()}
-            return functools.partial(self._callable(value.func), *map(self.of, value.args), **named)
+            return functools.partial(
+                self.of_callable(value.func), *map(self.of, value.args), **named
+            )
         if isinstance(value, (type, np.ufunc)):
             return value
         if callable(value) and str(getattr(value, "__module__", "")).startswith("numpy"):
@@ -69,7 +69,7 @@ class _Twins:
             return self._container(value)
         return self._instance(value) if hasattr(value, "__dict__") else value
 
-    def _callable(self, function: object) -> Callable[..., object]:
+    def of_callable(self, function: object) -> Callable[..., object]:
         found = self.of(function)
         assert callable(found)
         return found

@@ -26,16 +26,29 @@ from exactprob.sparse.values import ValueTable
 # The arrays of a batch should stay in the processor's cache.
 BATCH = 16_384
 _FEW = 200
+# What `Rows.counts` holds. A fault is what stopped a kernel short.
+STATES, CHOICES, EDGES, FAULT = range(4)
 
 
-class Batch(NamedTuple):
-    """The rows of some states: where each one's choices end, and where each choice's edges do."""
+class Rows(NamedTuple):
+    """The rows of some states: where each one's choices end, and where each choice's edges do.
+
+    An edge has a packed state in `keys`. Only so much of each array is in use as `counts` says.
+    """
 
     choice_ends: Ints
     labels: Ints
     edge_ends: Ints
-    targets: Ints
+    keys: Longs
     chances: Ints
+    counts: Longs
+
+
+def empty_rows(states: int, edges: int, width: int) -> Rows:
+    """There is room for a choice for each edge and each state."""
+    labels, edge_ends = np.empty((2, states + edges), np.int32)
+    keys, chances = np.empty(edges * width, np.int64), np.empty(edges, np.int32)
+    return Rows(np.empty(states, np.int32), labels, edge_ends, keys, chances, np.zeros(4, np.int64))
 
 
 class PackedSource(Source):
@@ -73,7 +86,7 @@ class PackedSource(Source):
         return unpack(self.packing, self.table.keys(numbers))
 
     @abc.abstractmethod
-    def expand(self, numbers: Ints, stopped: Flags) -> Batch:
+    def expand(self, numbers: Ints, stopped: Flags) -> Rows:
         """A row for each state, or for the first few. It is one empty choice if play stops."""
 
     @abc.abstractmethod
@@ -113,13 +126,14 @@ class PackedSource(Source):
 
     def _add(self, numbers: Ints, stopped: Flags) -> Ints:
         batch, rows = self.expand(numbers, stopped), self._rows
-        self._rows += len(batch.choice_ends)
+        states, choices, edges, _ = batch.counts.tolist()
+        self._rows += states
         if self.has_moves:
-            self._moves.extend(batch.choice_ends + (self._first.count - 1))
-            self._labels.extend(batch.labels)
-        self._first.extend(batch.edge_ends + self._targets.count)
-        self._targets.extend(batch.targets)
-        self._chances.extend(batch.chances)
+            self._moves.extend(batch.choice_ends[:states] + (self._first.count - 1))
+            self._labels.extend(batch.labels[:choices])
+        self._first.extend(batch.edge_ends[:choices] + self._targets.count)
+        self._targets.extend(self.table.number(batch.keys[: edges * self.table.width]))
+        self._chances.extend(batch.chances[:edges])
         self._store, self._batches = None, self._batches + 1
         compiling.expect(self._targets.count)
         effort = self._batches * self.least_batch

@@ -13,18 +13,10 @@ from exactprob import limits
 from exactprob.errors import InputError
 from exactprob.explore.packed.growing import Growing
 from exactprob.explore.packed.keys import KeyTable
-from exactprob.explore.packed.source import BATCH
+from exactprob.explore.packed.source import BATCH, FAULT, STATES, Rows, empty_rows
 from exactprob.explore.prism import guards, stepping
 from exactprob.explore.prism.assembling import Assembler
-from exactprob.explore.prism.stepping import (
-    FAULT,
-    STATES,
-    Ahead,
-    Commands,
-    Generator,
-    Rows,
-    Scratch,
-)
+from exactprob.explore.prism.stepping import Ahead, Commands, Generator, Scratch
 from exactprob.explore.prism.values import Values
 from exactprob.explore.prism.vm import Memo, Vm
 from exactprob.formats.prism.evaluating import distribution, evaluate, multiply
@@ -52,7 +44,7 @@ class Stepper:
         self._table = self._lay_out(parts)
         length = len(self.commands) + assembler.width + 1
         self._scratch = Scratch(*(np.zeros(length, np.int64) for _ in Scratch._fields))
-        self._rows = self._room(0, _USUAL_EDGES)
+        self._rows = empty_rows(0, _USUAL_EDGES, assembler.width)
 
     def _lay_out(self, actions: Sequence[Sequence[Sequence[Command]]]) -> Commands:
         assembler, packing = self._assembler, self._assembler.packing
@@ -129,16 +121,6 @@ class Stepper:
             self._table.distributions[number] = place
         return place
 
-    def _room(self, states: int, edges: int) -> Rows:
-        return Rows(
-            choice_ends=np.empty(states, np.int32),
-            labels=np.empty(states + edges, np.int32),
-            edge_ends=np.empty(states + edges, np.int32),
-            keys=np.empty(edges * self._assembler.width, np.int64),
-            chances=np.empty(edges, np.int32),
-            counts=np.zeros(4, np.int64),
-        )
-
     def _generator(self, vm: Vm, memo: Memo) -> Generator:
         tables = self._guards, self._table, self._scratch, self._rows, self._distributions.room(1)
         return Generator(vm, self._assembler.packing, memo, *tables, self._has_choices)
@@ -150,7 +132,7 @@ class Stepper:
             stepping.step_each(self._generator(vm, memo), keys.reshape(-1), stopped)
 
         if len(self._rows.choice_ends) < len(keys):
-            self._rows = self._room(2 * len(keys), _USUAL_EDGES)
+            self._rows = empty_rows(2 * len(keys), _USUAL_EDGES, keys.shape[1])
         while True:
             self._assembler.answering(keys, len(keys), kernel)
             done, fault = self._rows.counts[STATES], self._rows.counts[FAULT]
@@ -160,7 +142,7 @@ class Stepper:
                 return self._rows
             edges = 4 * len(self._rows.chances)
             limits.require_states(1, "one state of this model", edges)
-            self._rows = self._room(len(keys), edges)
+            self._rows = empty_rows(len(keys), edges, keys.shape[1])
 
     def scout(self, table: KeyTable, first: int, stops: Sequence[Expression]) -> None:
         """Number the states that follow the waiting ones, up to a batch of them.

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from exactprob.explore.prism.vm import LARGEST
 from exactprob.formats.prism.expressions import Constant, Expression, Operation, Read
+from exactprob.formats.prism.operators import ROUNDINGS
 from exactprob.formats.prism.program import Variable
 
 Range: TypeAlias = tuple[int, int]
@@ -32,7 +33,7 @@ class Ranges:
             return found
         if expression.type == "bool":
             return 0, 1
-        is_rounding = isinstance(expression, Operation) and expression.operator in _ROUNDINGS
+        is_rounding = isinstance(expression, Operation) and expression.operator in ROUNDINGS
         return ASKED_RANGE if is_rounding else None
 
     def _work_out(self, expression: Expression) -> Range | None:
@@ -62,9 +63,6 @@ class Ranges:
         step = functools.partial(_combined, operator)
         first: Range | None = parts[0]
         return functools.reduce(step, parts[1:], first)
-
-
-_ROUNDINGS = ("floor", "ceil", "round")
 
 
 def _fitting(found: Range | None) -> Range | None:

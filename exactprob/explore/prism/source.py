@@ -15,12 +15,11 @@ from exactprob.errors import InputError, brief, note
 from exactprob.explore.drawing import forbidding_draws
 from exactprob.explore.packed import packing
 from exactprob.explore.packed.keys import KeyTable
-from exactprob.explore.packed.source import BATCH, Batch, PackedSource
+from exactprob.explore.packed.source import BATCH, EDGES, STATES, PackedSource, Rows
 from exactprob.explore.prism.assembling import Assembler
 from exactprob.explore.prism.commands import Stepper
 from exactprob.explore.prism.cone_of_influence import cone_of_influence
 from exactprob.explore.prism.starts import initial_states
-from exactprob.explore.prism.stepping import CHOICES, EDGES, STATES
 from exactprob.explore.prism.values import Values
 from exactprob.explore.source import Function, Stops, Test, locked
 from exactprob.formats.prism.evaluating import add, evaluate, multiply
@@ -99,18 +98,16 @@ class PrismSource(PackedSource):
             raise InputError(f"{brief(states[0])} does not give each variable a value in its range")
         return self.table.number(keys)
 
-    def expand(self, numbers: Ints, stopped: Flags) -> Batch:
+    def expand(self, numbers: Ints, stopped: Flags) -> Rows:
         compiling.expect(_EFFORT * (self._edges + len(numbers)))
         rows = self._stepper.step(self.table.keys(numbers), stopped)
-        states, choices, edges = (int(rows.counts[i]) for i in (STATES, CHOICES, EDGES))
-        choice_ends, labels = rows.choice_ends[:states], rows.labels[:choices]
-        if len(stuck := numbers[:states][labels[choice_ends - 1] == self._deadlock]):
+        last_labels = rows.labels[rows.choice_ends[: rows.counts[STATES]] - 1]
+        if len(stuck := numbers[: len(last_labels)][last_labels == self._deadlock]):
             if not self._deadlocks:
                 note(f"a deadlock gets a self-loop; the first is {self.state(stuck[0])}")
             self._deadlocks.append(stuck)
-        self._edges += edges
-        targets = self.table.number(rows.keys[: edges * self.table.width])
-        return Batch(choice_ends, labels, rows.edge_ends[:choices], targets, rows.chances[:edges])
+        self._edges += int(rows.counts[EDGES])
+        return rows
 
     def scout(self, first: int, stops: Stops) -> None:
         conditions = [t.given.expression for t in stops.tests if isinstance(t.given, Holds)]

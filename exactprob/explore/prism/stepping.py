@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from exactprob.explore.packed.keys import slot_of, tag_of
 from exactprob.explore.packed.packing import Packing
+from exactprob.explore.packed.source import CHOICES, EDGES, FAULT, STATES, Rows
 from exactprob.explore.prism.guards import BITS, Guards
 from exactprob.explore.prism.vm import UNANSWERED, Memo, Vm, ask, ask_of_pair, load, run
 from exactprob.kernels.arrays import NONE, Flags, Ints, Longs
@@ -15,8 +16,6 @@ from exactprob.kernels.compiling import Kernel, helper
 PRODUCT, SHARE, JOIN = range(3)
 # The number of the chance 1.
 CERTAIN = 0
-# What `Rows.counts` holds. A fault is an update that left its range.
-STATES, CHOICES, EDGES, FAULT = range(4)
 # What `Ahead.counts` holds: the state to step from, the states known, and the room for them.
 NEXT, KNOWN, MOST = range(3)
 # What stops a state short.
@@ -55,15 +54,6 @@ class Scratch(NamedTuple):
     change: Longs
 
 
-class Rows(NamedTuple):
-    choice_ends: Ints
-    labels: Ints
-    edge_ends: Ints
-    keys: Longs
-    chances: Ints
-    counts: Longs
-
-
 class Ahead(NamedTuple):
     """The table of states, and the code of each condition that ends play."""
 
@@ -88,10 +78,9 @@ class Generator(NamedTuple):
 
 
 @helper
-def _enable(
-    vm: Vm, packing: Packing, memo: Memo, guards: Guards, commands: Commands, scratch: Scratch
-) -> int:
+def _enable(generator: Generator) -> int:
     """List the commands whose guards hold, and count them."""
+    vm, packing, memo, guards, commands, scratch, _, _, _ = generator
     words, count = len(guards.every), 0
     for word in range(words):
         scratch.allowed[word] = guards.every[word]
@@ -117,16 +106,9 @@ def _enable(
 
 
 @helper
-def _find_change(
-    vm: Vm,
-    packing: Packing,
-    memo: Memo,
-    commands: Commands,
-    scratch: Scratch,
-    rows: Rows,
-    branch: int,
-) -> int:
+def _find_change(generator: Generator, branch: int) -> int:
     """The bits of the key that a branch flips. Commands that synchronise flip different ones."""
+    vm, packing, memo, _, commands, scratch, rows, _, _ = generator
     width = len(vm.key)
     for word in range(width):
         place = branch * width + word
@@ -147,7 +129,7 @@ def _find_change(
 @helper
 def _branch_out(generator: Generator, command: int, first: int, count: int) -> int:
     """Follow each of `count` edges by each branch of a command, and count the edges anew."""
-    vm, packing, memo, _, commands, scratch, rows, distributions, _ = generator
+    vm, _, memo, _, commands, scratch, rows, distributions, _ = generator
     width, distribution = len(vm.key), commands.distributions[command]
     if distribution == NONE:
         distribution = ask(vm, memo, commands.distribution_topics[command])
@@ -159,7 +141,7 @@ def _branch_out(generator: Generator, command: int, first: int, count: int) -> i
         return _FULL
     for j in range(branches - 1, -1, -1):  # The first branch overwrites the old edges.
         branch = commands.branch_firsts[command] + distributions[distribution + 1 + 2 * j]
-        status = _find_change(vm, packing, memo, commands, scratch, rows, branch)
+        status = _find_change(generator, branch)
         if status < 0:
             return status
         own = int(distributions[distribution + 2 + 2 * j])
@@ -211,8 +193,8 @@ def _next_picks(scratch: Scratch, parts: int) -> bool:
 @helper
 def _step(generator: Generator) -> int:
     """An mdp's label lists the commands of a choice, and a dtmc's has one for each choice."""
-    vm, packing, memo, guards, commands, scratch, rows, _, has_choices = generator
-    count = _enable(vm, packing, memo, guards, commands, scratch)
+    vm, _, memo, _, commands, scratch, rows, _, has_choices = generator
+    count = _enable(generator)
     if count < 0:
         return count
     enabled, first_edge, choices, label, i = scratch.enabled, rows.counts[EDGES], 0, NONE, 0

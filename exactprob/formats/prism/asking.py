@@ -3,39 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import get_args
 
 from flint import fmpq
 
 from exactprob.errors import LimitError, brief
+from exactprob.formats.prism import properties as paths
 from exactprob.formats.prism.expressions import Constant, Expression
 from exactprob.formats.prism.program import Rewards
-from exactprob.formats.prism.properties import (
-    Always,
-    Filter,
-    LongRun,
-    Next,
-    Path,
-    Query,
-    RewardAt,
-    RewardUntil,
-    RewardWithin,
-    Until,
-)
+from exactprob.formats.prism.properties import Filter, FilterOperator, Path, Query, Relation, Side
 from exactprob.formats.prism.tokens import Node, fault, refusal
 from exactprob.formats.prism.typecheck import Scope, parts
 
 MAX_STEPS = 2**60
 
-_Relation = Literal["<", "<=", ">", ">="]
-_RELATIONS: dict[str, _Relation] = {"<": "<", "<=": "<=", ">": ">", ">=": ">="}
-_SIDES: dict[str, Literal["min", "max"]] = {"min": "min", "max": "max"}
-_FILTERS: dict[str, Literal["min", "max", "forall", "exists"]] = {
-    "min": "min",
-    "max": "max",
-    "forall": "forall",
-    "exists": "exists",
-}
+_RELATIONS, _SIDES, _FILTERS = (
+    {word: word for word in get_args(kind)} for kind in (Relation, Side, FilterOperator)
+)
 # A query takes several times the stack of an operator, to read and to answer.
 _QUERY_DEPTH = 4
 
@@ -86,7 +70,7 @@ class PropertyScope(Scope):
             side = word.text
         path: Path
         if letter == "S":
-            path = LongRun(self.typed(inside, "bool", "the condition of S", depth))
+            path = paths.LongRun(self.typed(inside, "bool", "the condition of S", depth))
         elif letter == "P":
             path = self._event(inside, depth)
         else:
@@ -97,7 +81,7 @@ class PropertyScope(Scope):
         self.measure(query, [part for part in path if isinstance(part, Expression)])
         return query
 
-    def _bound(self, node: Node, letter: str, depth: int) -> tuple[_Relation, fmpq]:
+    def _bound(self, node: Node, letter: str, depth: int) -> tuple[Relation, fmpq]:
         if node.text not in _RELATIONS:
             raise fault(node.place, f"expected =?, <, <=, > or >=, not {brief(node.text)}")
         written = node.children[1]
@@ -117,24 +101,26 @@ class PropertyScope(Scope):
         if node.text == "X":
             if steps:
                 raise fault(steps[0].place, "X takes no step bound")
-            return Next(holds[0])
+            return paths.Next(holds[0])
         first, last = self._steps(steps[0], depth) if steps else (0, None)
         if node.text == "G":
-            return Always(holds[0], first, last)
+            return paths.Always(holds[0], first, last)
         meanwhile = holds[0] if count == 2 else Constant("bool", node.place, True)
-        return Until(meanwhile, holds[-1], first, last)
+        return paths.Until(meanwhile, holds[-1], first, last)
 
     def _reward(self, node: Node, rewards: Rewards | None, depth: int) -> Path:
         if node.type == "horizon":
             steps = node.children[1]
             if node.text + steps.text == "C<=":
-                return RewardWithin(rewards, self._count(steps.children[1], depth))
+                return paths.RewardWithin(rewards, self._count(steps.children[1], depth))
             if node.text + steps.text == "I=":
-                return RewardAt(rewards, self._count(steps.children[1], depth))
+                return paths.RewardAt(rewards, self._count(steps.children[1], depth))
         elif node.type == "path" and node.text == "F":
             if node.children[1:]:
                 raise refusal(node.children[1].place, "a step bound on F in a reward; use C<=k")
-            return RewardUntil(rewards, self.typed(node.children[0], "bool", "the goal", depth))
+            return paths.RewardUntil(
+                rewards, self.typed(node.children[0], "bool", "the goal", depth)
+            )
         raise refusal(node.place, "rewards over LTL or other paths, only over F, C<=k and I=k")
 
     def _steps(self, node: Node, depth: int) -> tuple[int, int | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
@@ -64,11 +65,8 @@ def fold(operation: Operation) -> Expression:
     A constant that fails stays as it is, since no state may ever need it.
     """
     if not operation.variables:
-        try:
+        with contextlib.suppress(InputError, LimitError):
             value = _Folding((), _NO_LEAVES).value(operation)
-        except (InputError, LimitError):
-            pass
-        else:
             assert not isinstance(value, Piecewise)
             return Constant(operation.type, operation.place, value)
     if not any(isinstance(operand, Constant) for operand in operation.operands):
@@ -130,17 +128,12 @@ class _Evaluation:
         return int(found.p) if expression.type == "int" and isinstance(found, fmpq) else found
 
     def _refined(self, expression: Expression) -> bool | Number:
-        try:
+        with contextlib.suppress(UndecidedError):
             return self._visit(expression)
-        except UndecidedError:
-            pass
         for bits in _PRECISIONS:
             self._known.clear()
-            try:
-                with ball_precision(bits):
-                    return self._visit(expression)
-            except UndecidedError:
-                continue
+            with contextlib.suppress(UndecidedError), ball_precision(bits):
+                return self._visit(expression)
         raise InputError(
             f"{expression.place}: pow or log gives an irrational number here, and "
             f"{_PRECISIONS[-1]:,} bits of it do not decide the value"
@@ -174,11 +167,7 @@ class _Evaluation:
     def _operate(self, node: Operation) -> bool | Number:
         name, operands = node.operator, node.operands
         if name in ("&", "|"):
-            decisive = name == "|"
-            for operand in operands:
-                if self._visit(operand) is decisive:
-                    return decisive
-            return not decisive
+            return (all if name == "&" else any)(map(self._visit, operands))
         if name == "!":
             return not self._visit(operands[0])
         if name == "=>":

@@ -6,6 +6,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import TypeAlias
 
 from flint import arb, fmpq
@@ -20,7 +21,7 @@ from exactprob.formulas.reading import Quantity, as_function
 
 Number: TypeAlias = fmpq | Piecewise | arb
 
-COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+COMPARISONS: dict[str, Callable[[Fraction | float, Fraction | float], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -28,6 +29,7 @@ COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+ROUNDINGS = ("floor", "ceil", "round")
 _BY_ZERO = "this divides by zero"
 
 
@@ -58,7 +60,7 @@ def apply(name: str, numbers: Sequence[Number]) -> Number:
     first = numbers[0]
     if name == "neg":
         return _product(fmpq(-1), first)
-    if name in ("floor", "ceil", "round"):
+    if name in ROUNDINGS:
         return _rounded(name, first)
     if name in ("min", "max"):
         return functools.reduce(functools.partial(_extreme, name), numbers)

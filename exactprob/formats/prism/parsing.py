@@ -82,40 +82,19 @@ _OTHER_TOKENS = {
     "HORIZON": "",
 }
 
-_TIGHTNESS = {
-    "U": 0,
-    "?": 2,
-    "=>": 3,
-    "<=>": 4,
-    "|": 5,
-    "&": 6,
-    "!": 7,
-    "=": 8,
-    "!=": 8,
-    "<": 9,
-    "<=": 9,
-    ">": 9,
-    ">=": 9,
-    "+": 10,
-    "-": 10,
-    "*": 11,
-    "/": 11,
-    "^": 12,
-    "neg": 13,
-    "F": 1,
-    "G": 1,
-    "X": 1,
-}
+# From the loosest to the tightest.
+_LEVELS = ("U", "F G X", "?", "=>", "<=>", "|", "&", "!", "= !=", "< <= > >=", "+ -", "* /", "^")
+_TIGHTNESS = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
+_TIGHTNESS["neg"] = len(_LEVELS)
 _PREFIXES = frozenset(["neg", "!", "F", "G", "X"])
 _FROM_THE_RIGHT = frozenset(["?", "=>", "^"])
 _OPERATORS = frozenset(["OPERATOR", "PLUS", "MINUS", "AND", "EQUALS", "NOT", "TEMPORAL", "UNTIL"])
 _OPERATORS |= {"temporal", "until", "then"}
 _NOWHERE = Place("", 1, 1)
 
+_OTHER_MODELS = "ctmc ctmdp ma lts pta pomdp popta smg csg tsg idtmc imdp"
 _REFUSED = {
-    **{word: f"{word} models, only dtmc and mdp" for word in ["ctmc", "ctmdp", "ma", "lts"]},
-    **{word: f"{word} models, only dtmc and mdp" for word in ["pta", "pomdp", "popta", "smg"]},
-    **{word: f"{word} models, only dtmc and mdp" for word in ["csg", "tsg", "idtmc", "imdp"]},
+    **{word: f"{word} models, only dtmc and mdp" for word in _OTHER_MODELS.split()},
     "stochastic": "stochastic (ctmc) models, only dtmc and mdp",
     "system": "system ... endsystem",
     "invariant": "the invariant of a pta",

@@ -10,6 +10,10 @@ from flint import fmpq
 from exactprob.formats.prism.expressions import Expression
 from exactprob.formats.prism.program import Rewards
 
+Relation = Literal["<", "<=", ">", ">="]
+Side = Literal["min", "max"]
+FilterOperator = Literal["min", "max", "forall", "exists"]
+
 
 class Until(NamedTuple):
     """`F goal` is `true U goal`. The goal must hold at a step from `first` to `last`."""
@@ -59,13 +63,13 @@ class Query(Expression):
     """A double for `=?`, and a bool for a bound such as `>=1`. `side` is as it was written."""
 
     path: Path
-    side: Literal["min", "max"] | None
-    bound: tuple[Literal["<", "<=", ">", ">="], fmpq] | None
+    side: Side | None
+    bound: tuple[Relation, fmpq] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Filter(Expression):
-    operator: Literal["min", "max", "forall", "exists"]
+    operator: FilterOperator
     asked: Expression
     among: Expression
 

@@ -34,8 +34,6 @@ class Reader:
         self._given.note_unused()
 
     def property(self, text: str) -> Property:
-        if not isinstance(text, str):
-            raise InputError(f"a property must be text such as 'P=? [ F x=1 ]', not {brief(text)}")
         found = self._read(re.split(r"\r\n?|\n", text), "the property")
         if len(found) != 1:
             raise InputError(f"expected one property, but {brief(text)} holds {len(found)}")

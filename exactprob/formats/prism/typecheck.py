@@ -9,6 +9,7 @@ from flint import fmpq, fmpz
 from exactprob.errors import InputError, LimitError, brief
 from exactprob.formats.prism.evaluating import evaluate, fold
 from exactprob.formats.prism.expressions import Constant, Expression, Operation, Place, Type
+from exactprob.formats.prism.operators import COMPARISONS, ROUNDINGS
 from exactprob.formats.prism.tokens import FUNCTIONS, Node, fault, refusal
 
 MAX_DEPTH = 200
@@ -21,7 +22,6 @@ MAX_BITS = 4_000_000
 Meaning = Expression | InputError | LimitError
 
 _CHAINS = {"&": "&", "|": "|", "+": "+-", "-": "+-", "*": "*/", "/": "*/"}
-_SINGLE = ("floor", "ceil", "round")
 _WORDS = {"bool": "a Boolean", "int": "an int", "double": "a double"}
 
 
@@ -235,7 +235,7 @@ def _call(node: Node, renaming: Mapping[str, Node]) -> tuple[str, Sequence[Node]
         name = new.text
     if name in ("min", "max"):
         fits, count = len(arguments) >= 2, "two or more arguments"
-    elif name in _SINGLE:
+    elif name in ROUNDINGS:
         fits, count = len(arguments) == 1, "one argument"
     else:
         fits, count = len(arguments) == 2, "two arguments"
@@ -245,10 +245,7 @@ def _call(node: Node, renaming: Mapping[str, Node]) -> tuple[str, Sequence[Node]
 
 
 def _widest(operands: Sequence[Expression]) -> Type:
-    for operand in operands:
-        if operand.type != "int":
-            return operand.type
-    return "int"
+    return next((operand.type for operand in operands if operand.type != "int"), "int")
 
 
 def _result_type(operator: str, operands: Sequence[Expression], nodes: Sequence[Node]) -> Type:
@@ -266,8 +263,8 @@ def _result_type(operator: str, operands: Sequence[Expression], nodes: Sequence[
     role = f"an operand of {'-' if operator == 'neg' else operator}"
     for operand, node in zip(operands, nodes, strict=True):
         require_type(operand, wanted, node.place, role)
-    if operator in ("=", "!=", "<", "<=", ">", ">="):
+    if operator in COMPARISONS:
         return "bool"
-    if operator in _SINGLE:
+    if operator in ROUNDINGS:
         return "int"
     return "double" if operator == "log" else _widest(operands)

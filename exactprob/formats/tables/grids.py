@@ -47,9 +47,8 @@ def trimmed(rows: list[TableRow], is_chance: IsChance) -> Grid:
         if len(filled) > 1 and next(filter(None, below.cells)) in filled:
             return False  # It labels the next row.
         is_narrow = len(filled) == 1 < width or len(filled) < width - 1
-        is_mark = filled[0].startswith(("#", "%%")) or filled[-1].endswith(
-            "="
-        )  # MATLAB prints "P =".
+        # MATLAB prints "P =".
+        is_mark = filled[0].startswith(("#", "%%")) or filled[-1].endswith("=")
         return is_mark or (is_narrow and not any(map(is_chance, filled)))
 
     start, end = 0, len(rows)

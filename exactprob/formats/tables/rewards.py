@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from flint import fmpq
@@ -16,8 +15,7 @@ from exactprob.formulas.piecewise import Symbolic
 from exactprob.formulas.reading import Quantity, read_quantity
 from exactprob.model.states import State
 from exactprob.numbers.exact import from_flint
-
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+from exactprob.numbers.reading import EITHER
 
 
 def mean_rewards(
@@ -51,7 +49,7 @@ def _read(cell: RewardCell, known: Quantities, has_semicolons: bool) -> Quantity
 def _require_one_reading(text: str, has_semicolons: bool) -> None:
     if TWO_NUMBERS.fullmatch(text.lstrip("+-")):
         raise InputError(f"the reward {brief(text)} holds two numbers; keep one")
-    parts = _THOUSANDS.fullmatch(text)
+    parts = EITHER.fullmatch(text)
     if parts and (parts[1] == "," or has_semicolons):
         raise InputError(
             f"the reward {brief(text)} may have a decimal mark or a thousands mark; leave a "

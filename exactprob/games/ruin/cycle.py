@@ -28,8 +28,7 @@ def solve(band: Band) -> tuple[Element, Element]:
     unit = fmpz_mat(1, m, [int(j == start) for j in range(m)])
     row, sums = unit, []
     for coefficient in track(characteristic[1:], "solving ruin", m):
-        terms = (b * entry for b, entry in zip(scaled, row.entries(), strict=True))
-        sums.append(sum(terms, band.ring.zero))
+        sums.append(band.ring.dot(scaled, row.entries()))
         row = row * counts + unit * coefficient
     tau = band.heads**band.up * band.tails**band.down
     scale = band.tails**start * band.heads ** (m - 1 - start)

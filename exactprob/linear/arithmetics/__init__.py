@@ -31,3 +31,5 @@ class Arithmetic(Protocol[N]):
 
     def share(self, whole: N, weights: Sequence[N]) -> list[N]:
         """The whole, split in proportion to some positive weights."""
+        unit = whole / sum(weights[1:], weights[0])
+        return [weight * unit for weight in weights]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -14,6 +13,7 @@ from exactprob.costs import engine as costs
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import NONE, Ints, where
 from exactprob.linear import powers, stepping
+from exactprob.linear.arithmetics import Arithmetic
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified import bounds
@@ -87,7 +87,7 @@ def sizes(amounts: Amounts) -> Amounts:
     return Amounts(amounts.numbers, ValueTable(listed, abs(table.nums), table.dens))
 
 
-class Intervals:
+class Intervals(Arithmetic[Interval]):
     """Use it with the precision in use. It raises Imprecise where that cannot prove anything."""
 
     def __init__(self, precision: FloatFormat, digits: int) -> None:
@@ -99,10 +99,6 @@ class Intervals:
 
     def number(self, value: Scalar) -> Interval:
         return self.between(cast(fmpq, value), cast(fmpq, value))
-
-    def share(self, whole: Interval, weights: Sequence[Interval]) -> list[Interval]:
-        unit = whole / sum(weights[1:], weights[0])
-        return [weight * unit for weight in weights]
 
     def solve(self, system: LinearSystem, wanted: Ints) -> list[Interval]:
         graph, paying = system.matrix.graph, system.constants.signs() != 0

@@ -27,13 +27,6 @@ class Ratios:
     def __init__(self, ring: Ring, advises: bool = False) -> None:
         self.ring, self._advises = ring, advises and not ring.symbols
 
-    def _advised(self, error: LimitError, modulo: bool, enclosed: bool) -> LimitError:
-        return (
-            LimitError(f"{error}. {limits.advice(modulo, enclosed)}")
-            if modulo or enclosed
-            else error
-        )
-
     def number(self, value: Scalar) -> Ratio:
         return Ratio(self.ring, *self.ring.split(value))
 
@@ -43,7 +36,7 @@ class Ratios:
         except LimitError as error:
             budget = min(limits.limit("work") / costs.word_seconds(1), costs.PLANNED_FOR_ADVICE)
             fits = self._advises and ordering.plan(system.matrix.graph, budget) is not None
-            raise self._advised(error, fits, self._advises) from None
+            raise limits.advised(error, fits, self._advises) from None
 
     def share(self, whole: Ratio, weights: Sequence[Ratio]) -> list[Ratio]:
         ring = self.ring
@@ -63,7 +56,7 @@ class Ratios:
             modulo, enclosed = (
                 self._advises and s <= limits.limit("work") for s in (in_words, in_balls)
             )
-            raise self._advised(error, modulo, enclosed) from None
+            raise limits.advised(error, modulo, enclosed) from None
 
     def _flow(self, flow: Flow) -> list[Ratio]:
         ring, wanted = self.ring, flow.wanted.tolist()

@@ -19,6 +19,7 @@ from exactprob.costs import engine as costs
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import Ints, Longs
 from exactprob.linear import powers, sparse_lu, stepping
+from exactprob.linear.arithmetics import Arithmetic
 from exactprob.linear.stepping import Flow
 from exactprob.linear.system import LinearSystem
 from exactprob.linear.verified.floats import require_plan
@@ -50,7 +51,7 @@ class Residue:
         return Residue(self.value * pow(other.value, -1, self.modulus), self.modulus)
 
 
-class Residues:
+class Residues(Arithmetic[Residue]):
     def __init__(self, modulus: int) -> None:
         self.modulus = modulus
 
@@ -66,10 +67,6 @@ class Residues:
     def number(self, value: Scalar) -> Residue:
         num, den = self._wrapped([int(cast(fmpq, value).p), int(cast(fmpq, value).q)])
         return num / den
-
-    def share(self, whole: Residue, weights: Sequence[Residue]) -> list[Residue]:
-        unit = whole / sum(weights[1:], weights[0])
-        return [weight * unit for weight in weights]
 
     def solve(self, system: LinearSystem, wanted: Ints) -> list[Residue]:
         matrix, constants = system.matrix, system.constants

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import functools
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import TypeAlias, cast
@@ -15,20 +14,12 @@ from flint import fmpq
 from exactprob.errors import InputError, note
 from exactprob.explore.prism.source import Holds, PrismSource, initial_states
 from exactprob.explore.source import Explorer, Submodel, Test
+from exactprob.formats.prism import properties as paths
 from exactprob.formats.prism.evaluating import Value, evaluate
 from exactprob.formats.prism.expressions import Constant, Expression, Operation
+from exactprob.formats.prism.operators import COMPARISONS
 from exactprob.formats.prism.program import Program
-from exactprob.formats.prism.properties import (
-    Always,
-    BuiltInLabel,
-    Filter,
-    LongRun,
-    Next,
-    Path,
-    Query,
-    RewardUntil,
-    Until,
-)
+from exactprob.formats.prism.properties import BuiltInLabel, Filter, Path, Query
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints, where
 from exactprob.model.model import Model
@@ -54,13 +45,6 @@ from exactprob.solvers.solve import solve
 # Some states of the whole model; or None for the initial ones, for which less may be explored.
 Members: TypeAlias = Ints | None
 Ordered: TypeAlias = Fraction | float
-
-_RELATIONS: dict[str, Callable[[Ordered, Ordered], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 class Checker:
@@ -91,7 +75,9 @@ class Checker:
                 f"{query.place}: a policy needs a query such as Pmax=? [ ... ] or Rmin=? [ ... ]"
             )
         direction, path = self._direction(query), query.path
-        if isinstance(path, (Always, Next)) or (isinstance(path, Until) and path.first):
+        if isinstance(path, (paths.Always, paths.Next)) or (
+            isinstance(path, paths.Until) and path.first
+        ):
             raise InputError(
                 f"{query.place}: no policy is given for G, X or a lower step bound; "
                 "that of Pmax=? [ G a ] is that of Pmin=? [ F !a ]"
@@ -187,18 +173,13 @@ class Checker:
     def _evaluated(self, expression: Expression, members: Members) -> list[Value]:
         """State by state, once the leaves are known."""
         columns = {leaf: self._column(leaf, members) for leaf in leaves_of(expression)}
-        states = self._starts
-        if members is not None:
-            states = self._whole.states(members)
+        states = self._starts if members is None else self._whole.states(members)
         names = {i: self._program.variables[i].name for i in expression.variables}
-        return [
-            evaluate(
-                expression,
-                {i: int(getattr(state, name)) for i, name in names.items()},
-                {leaf: column[row] for leaf, column in columns.items()},
-            )
-            for row, state in enumerate(states)
-        ]
+        variables = (
+            {i: int(getattr(state, name)) for i, name in names.items()} for state in states
+        )
+        leaves = ({leaf: column[i] for leaf, column in columns.items()} for i in range(len(states)))
+        return list(map(functools.partial(evaluate, expression), variables, leaves))
 
     def _column(self, leaf: Expression, members: Members) -> Sequence[Value]:
         if leaf.type == "bool":
@@ -235,7 +216,7 @@ class Checker:
         """A bound must hold for every policy."""
         if not self._program.has_choices:
             return None
-        if isinstance(query.path, LongRun):
+        if isinstance(query.path, paths.LongRun):
             raise InputError(f"{query.place}: S is supported for a dtmc, but not for an mdp")
         if query.side is not None:
             return 1 if query.side == "max" else -1
@@ -255,7 +236,7 @@ class Checker:
 
     def _meets_bound(self, query: Query, members: Members) -> Flags:
         assert query.bound is not None
-        holds, bound = _RELATIONS[query.bound[0]], from_flint(query.bound[1])
+        holds, bound = COMPARISONS[query.bound[0]], from_flint(query.bound[1])
         model, objective = self._objective(query, members)
         if not isinstance(objective, Reachability) or bound not in (0, 1):
             values = _ordered(solve(model, objective, Exactly()), query)
@@ -269,12 +250,12 @@ class Checker:
 def _stops(path: Path) -> list[Test]:
     """The tests that settle a path, so that nothing beyond them has to be explored."""
     ends: list[Expression] = []
-    if isinstance(path, Until) and not path.first:
+    if isinstance(path, paths.Until) and not path.first:
         is_eventually = isinstance(path.meanwhile, Constant) and path.meanwhile.value
         ends = [path.goal] if is_eventually else [_negated(path.meanwhile), path.goal]
-    elif isinstance(path, Always) and not path.first:
+    elif isinstance(path, paths.Always) and not path.first:
         ends = [_negated(path.holds)]
-    elif isinstance(path, RewardUntil):
+    elif isinstance(path, paths.RewardUntil):
         ends = [path.goal]
     return [Test("goal", Holds(end)) for end in ends]
 

@@ -10,19 +10,11 @@ from exactprob.algebra.rings import variable
 from exactprob.errors import InputError
 from exactprob.explore.prism.source import PrismSource
 from exactprob.explore.source import Submodel
+from exactprob.formats.prism import properties as paths
 from exactprob.formats.prism.expressions import Expression
-from exactprob.formats.prism.properties import (
-    Always,
-    LongRun,
-    Next,
-    Path,
-    RewardAt,
-    RewardUntil,
-    RewardWithin,
-    Until,
-)
+from exactprob.formats.prism.properties import Path
 from exactprob.formulas import conditions
-from exactprob.formulas.piecewise import Case, Piecewise
+from exactprob.formulas.piecewise import Piecewise, may_hold
 from exactprob.kernels.arrays import Flags, flagged, where
 from exactprob.model.model import Model
 from exactprob.questions.prism.parts import items_of
@@ -40,25 +32,25 @@ def objective_of(
     """And the model that it is about, in which play ends where rewards stop counting."""
     model = submodel.model
     match path:
-        case LongRun(holds):
+        case paths.LongRun(holds):
             return model, LongRunShare(truth(holds))
-        case Until(meanwhile, goal, first, last):
+        case paths.Until(meanwhile, goal, first, last):
             avoid = ~truth(meanwhile)
             return model, Reachability(truth(goal), avoid, first, last, direction=direction)
-        case Always(holds, first, last):
+        case paths.Always(holds, first, last):
             broken = ~truth(holds)
             return model, Reachability(broken, None, first, last, None, direction, is_negated=True)
-        case Next(holds):
+        case paths.Next(holds):
             return model, Reachability(truth(holds), None, 1, 1, direction=direction)
-        case RewardUntil(_, goal):
+        case paths.RewardUntil(_, goal):
             model = model.ending(truth(goal))
     rewards = Amounts.one_where(~model.matrix.graph.is_empty)
     if path.rewards is not None:
         assert isinstance(submodel.source, PrismSource)
         rewards = submodel.source.rewards(items_of(path), model)
-    if isinstance(path, RewardWithin):
+    if isinstance(path, paths.RewardWithin):
         return model, TotalReward(rewards, Amounts.zero(model.size), path.steps, None, direction)
-    if isinstance(path, RewardAt):
+    if isinstance(path, paths.RewardAt):
         nothing, terminal = Amounts.zero(model.matrix.size), rewards.take(model.moves[:-1])
         return model, TotalReward(nothing, terminal, path.step, None, direction)
     if direction and _may_be_negative(rewards) and not model.topology.states.is_acyclic:
@@ -70,13 +62,13 @@ def objective_of(
 
 def depth_of(path: Path) -> int | None:
     """How many steps have to be explored."""
-    if isinstance(path, (Until, Always)):
+    if isinstance(path, (paths.Until, paths.Always)):
         return path.last
-    if isinstance(path, RewardWithin):
+    if isinstance(path, paths.RewardWithin):
         return path.steps
-    if isinstance(path, RewardAt):
+    if isinstance(path, paths.RewardAt):
         return path.step + 1  # Only an expanded state has its reward.
-    return 1 if isinstance(path, Next) else None
+    return 1 if isinstance(path, paths.Next) else None
 
 
 def _may_be_negative(rewards: Amounts) -> bool:
@@ -95,10 +87,5 @@ def _has_negative_value(function: Piecewise) -> bool:
     """While the symbols lie from 0 to 1, which is where a best play is given."""
     symbols = list(map(variable, function.symbols))
     unit = [conditions.where(x, relation, end) for x in symbols for relation, end in _UNIT]
-    guards = (
-        conditions.both(guard, *unit, conditions.where(value, "<"))
-        for guard, value in function.cases
-        if not isinstance(value, float)
-    )
-    cases = tuple(Case(guard, fmpq(0)) for guard in guards if guard is not None)
-    return bool(cases) and Piecewise(function.symbols, cases).may_have_value()
+    finite = ((guard, x) for guard, x in function.cases if not isinstance(x, float))
+    return any(may_hold(conditions.both(g, *unit, conditions.where(x, "<"))) for g, x in finite)

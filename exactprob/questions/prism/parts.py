@@ -4,17 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from exactprob.formats.prism import properties as paths
 from exactprob.formats.prism.expressions import Expression, Operation
 from exactprob.formats.prism.program import RewardItem
-from exactprob.formats.prism.properties import (
-    BuiltInLabel,
-    Filter,
-    Path,
-    Query,
-    RewardAt,
-    RewardUntil,
-    RewardWithin,
-)
+from exactprob.formats.prism.properties import BuiltInLabel, Filter, Path, Query
 
 
 def operands_of(path: Path) -> list[Expression]:
@@ -23,9 +16,12 @@ def operands_of(path: Path) -> list[Expression]:
 
 def items_of(path: Path) -> Sequence[RewardItem]:
     """The rewards that count. At one instant, only those of states do."""
-    if not isinstance(path, (RewardUntil, RewardWithin, RewardAt)) or path.rewards is None:
+    if (
+        not isinstance(path, (paths.RewardUntil, paths.RewardWithin, paths.RewardAt))
+        or path.rewards is None
+    ):
         return []
-    is_instant = isinstance(path, RewardAt)
+    is_instant = isinstance(path, paths.RewardAt)
     return [item for item in path.rewards.items if item.action is None or not is_instant]
 
 

@@ -1,6 +1,6 @@
 """A chain with its starts, and what its graph alone says.
 
-A closed class is a component that the walk never leaves and in which the game never ends. Every
+A closed class is a component that the chain never leaves and in which the game never ends. Every
 other component is left surely. So with the closed classes' rows emptied, the matrix is that of a
 `LinearSystem`.
 """

@@ -1,7 +1,7 @@
 """Generating functions: a step that counts z times the one before turns a horizon into a system.
 
 The sum of z^n P^n over all n is the inverse of 1 - z P, as a power series and so as a rational
-function. Each result is a rational function of the variable and of the walk's symbols.
+function. Each result is a rational function of the variable and of the chain's symbols.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from flint import fmpq
 
 from exactprob import limits
 from exactprob.algebra.rings import Scalar, ring_in, variable
-from exactprob.kernels.arrays import Ints, flagged, ints, owners, where, zeros
+from exactprob.kernels.arrays import Ints, flagged, ints, owners, where
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc.dtmc import Dtmc
@@ -47,10 +47,6 @@ def _scaled(matrix: Matrix, factors: Amounts) -> Matrix:
     return Matrix(matrix.graph, *_combined(matrix.values, by_edge, lambda a, b: a * b))
 
 
-def _all(value: Scalar, count: int) -> Amounts:
-    return Amounts(zeros(count), ValueTable([value]))
-
-
 def of_total(dtmc: Dtmc, amounts: Amounts, name: str) -> Sequence[Found]:
     """The mean of z^total, for whole amounts. An infinite total counts for nothing."""
     z, labels = variable(name), dtmc.graph.sccs.labels
@@ -74,14 +70,16 @@ def within(dtmc: Dtmc, before: Amounts, last: Amounts, name: str) -> Sequence[Fo
     z, size = variable(name), dtmc.model.size
     # Times 1 - z the constants are polynomials, which keeps the denominators short.
     constants = _combined(before, last, lambda visit, end: z * visit + (1 - z) * end)
-    found = _solve(dtmc, name, _scaled(dtmc.model.matrix, _all(z, size)), constants, dtmc.starts)
+    found = _solve(
+        dtmc, name, _scaled(dtmc.model.matrix, Amounts.constant(z, size)), constants, dtmc.starts
+    )
     return [value / (1 - z) for value in found]
 
 
 def after(dtmc: Dtmc, name: str, aliases: Ints | None) -> Chances:
     """Of the chance of each state, where a finished game stays put."""
     z, size = variable(name), dtmc.model.size
-    matrix = _scaled(dtmc.model.matrix, _all(z, size)).transposed()
+    matrix = _scaled(dtmc.model.matrix, Amounts.constant(z, size)).transposed()
     found: dict[tuple[int, int], Scalar] = {}
     for position in range(len(dtmc.starts)):
         source = Amounts.indicator(dtmc.starts[[position]], size)

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 from flint import fmpq
@@ -23,10 +24,14 @@ from exactprob.linear.arithmetics.intervals import sizes
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc import totals
 from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.modes import Enclosed, Found, Question, Undefined
+from exactprob.solvers.modes import Enclosed, Found, Undefined
 from exactprob.sparse.graph import Graph
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
+
+
+class _FromStarts(Protocol):
+    def __call__(self, arithmetic: Arithmetic[N], starts: Ints) -> list[N]: ...
 
 
 def _coefficients(amounts: Amounts, order: int, lower: int, side: int = 1) -> Amounts:
@@ -53,18 +58,13 @@ def _system(dtmc: Dtmc, amounts: Amounts, order: int) -> LinearSystem:
             values = _coefficients(amounts.take(rows), k, j, side)
             targets = rows + (j - 1) * len(sides) * size
             if has_twins:
-                targets, values = (
-                    targets + size * (values.signs() < 0).astype(np.int32),
-                    sizes(values),
-                )
+                targets = targets + size * (values.signs() < 0).astype(np.int32)
+                values = sizes(values)
             layer = layer.with_edges(rows, targets, values, width)
         layers.append(layer)
         constants.append(_coefficients(amounts, k, 0, side))
-    return LinearSystem(
-        functools.reduce(Matrix.above, layers),
-        functools.reduce(Amounts.followed_by, constants),
-        False,
-    )
+    matrix = functools.reduce(Matrix.above, layers)
+    return LinearSystem(matrix, functools.reduce(Amounts.followed_by, constants), False)
 
 
 def _solve(
@@ -77,42 +77,33 @@ def _solve(
 
 
 def moment(dtmc: Dtmc, amounts: Amounts, order: int) -> Sequence[Found]:
-    def question(starts: Ints) -> Question:
-        def ask(arithmetic: Arithmetic[N]) -> list[N]:
-            (values,) = _solve(dtmc, arithmetic, amounts, starts, [order])
-            # Only amounts of both signs excuse an enclosure that is wide for its own size.
-            is_mixed = {-1, 1} <= set(amounts.table.signs()[list(amounts.used())].tolist())
-            return values if is_mixed else [x - arithmetic.number(fmpq(0)) for x in values]
-
-        return ask
+    def question(arithmetic: Arithmetic[N], starts: Ints) -> list[N]:
+        (values,) = _solve(dtmc, arithmetic, amounts, starts, [order])
+        # Only amounts of both signs excuse an enclosure that is wide for its own size.
+        is_mixed = {-1, 1} <= set(amounts.table.signs()[list(amounts.used())].tolist())
+        return values if is_mixed else [x - arithmetic.number(fmpq(0)) for x in values]
 
     return _with_infinities(dtmc, amounts, question, order % 2 == 0)
 
 
 def variance(dtmc: Dtmc, amounts: Amounts) -> Sequence[Found]:
-    def question(starts: Ints) -> Question:
-        def ask(arithmetic: Arithmetic[N]) -> list[N]:
-            means, squares = _solve(dtmc, arithmetic, amounts, starts, [1, 2])
-            return [square - mean * mean for mean, square in zip(means, squares, strict=True)]
-
-        return ask
+    def question(arithmetic: Arithmetic[N], starts: Ints) -> list[N]:
+        means, squares = _solve(dtmc, arithmetic, amounts, starts, [1, 2])
+        return [square - mean * mean for mean, square in zip(means, squares, strict=True)]
 
     return _with_infinities(dtmc, amounts, question, True)
 
 
 def _with_infinities(
-    dtmc: Dtmc, amounts: Amounts, question: Callable[[Ints], Question], is_even: bool
+    dtmc: Dtmc, amounts: Amounts, question: _FromStarts, is_even: bool
 ) -> list[Found]:
     """A start that may reach a closed class that earns has an infinite total, or none."""
     earning = dtmc.is_closed & (amounts.signs() != 0)
     is_infinite = dtmc.may_reach(earning)
     starts, doomed = dtmc.starts[~is_infinite], dtmc.starts[is_infinite]
-    finite = iter(dtmc.ask(question(starts)) if len(starts) else ())
-    means = iter(
-        totals.expected(replace(dtmc, model=dtmc.model.starting_at(doomed)), amounts)
-        if is_infinite.any()
-        else ()
-    )
+    finite = iter(dtmc.ask(lambda arithmetic: question(arithmetic, starts)) if len(starts) else ())
+    from_doomed = replace(dtmc, model=dtmc.model.starting_at(doomed))
+    means = iter(totals.expected(from_doomed, amounts) if len(doomed) else ())
     return [
         _infinite(next(means), is_even) if flag else next(finite) for flag in is_infinite.tolist()
     ]

@@ -20,11 +20,7 @@ _FEW_ENDS = 4
 
 def outcomes(dtmc: Dtmc, aliases: Ints | None) -> Chances:
     reached = _reached(dtmc, where(dtmc.model.is_final))
-
-    def question(arithmetic: Arithmetic[N]) -> list[N]:
-        return _arrivals(dtmc, arithmetic, reached, [])
-
-    return dtmc.ask_by_state(reached, question, aliases)
+    return dtmc.ask_by_state(reached, lambda way: _arrivals(dtmc, way, reached, []), aliases)
 
 
 def long_run(dtmc: Dtmc, aliases: Ints | None) -> Chances:
@@ -122,10 +118,10 @@ def visits_between_returns(
     if not classes:
         return []
     matrix = dtmc.model.matrix.among(joined(*classes))
-    first = offsets([len(members) for members in classes])
-    is_leader = flagged(matrix.size, first[:-1])
+    indptr = offsets([len(members) for members in classes])
+    is_leader = flagged(matrix.size, indptr[:-1])
     away = matrix.keeping(~is_leader[matrix.graph.indices]).transposed()
-    system = LinearSystem(away, Amounts.indicator(first[:-1], matrix.size), False)
+    system = LinearSystem(away, Amounts.indicator(indptr[:-1], matrix.size), False)
     visits, one = arithmetic.solve(system, counting(matrix.size)), arithmetic.number(fmpq(1))
-    bounds = zip(first[:-1].tolist(), first[1:].tolist(), strict=True)
+    bounds = zip(indptr[:-1].tolist(), indptr[1:].tolist(), strict=True)
     return [visits[begin:end] if end - begin > 1 else [one] for begin, end in bounds]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from flint import fmpq
@@ -12,16 +13,16 @@ from exactprob.algebra.rings import Scalar
 from exactprob.formulas import calculus
 from exactprob.formulas.conditions import both
 from exactprob.formulas.conditions import where as condition
-from exactprob.formulas.piecewise import Piecewise, assemble, plain
-from exactprob.kernels.arrays import Flags, Ints, counting, flagged, joined, where, zeros
+from exactprob.formulas.piecewise import Piecewise, Value, assemble, plain
+from exactprob.kernels.arrays import Flags, Ints, counting, flagged, joined, where
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc import steady_state
 from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.modes import Finite, Found, Undefined, constant
+from exactprob.solvers.modes import Finite, Found, Undefined, as_value, constant
 from exactprob.sparse.graph import Graph
-from exactprob.sparse.values import Amounts, ValueTable
+from exactprob.sparse.values import Amounts
 
 _CANCELS = "has rewards that cancel on average and never settle"
 _OPPOSES = "and another earn and lose without bound"
@@ -29,12 +30,8 @@ _OPPOSES = "and another earn and lose without bound"
 
 def collected(dtmc: Dtmc, amounts: Amounts, starts: Ints | None = None) -> Sequence[Finite]:
     wanted = dtmc.starts if starts is None else starts
-
-    def question(arithmetic: Arithmetic[N]) -> list[N]:
-        return arithmetic.solve(dtmc.system(amounts), wanted)
-
     if len(wanted) and amounts.signs().any():
-        return dtmc.ask(question)
+        return dtmc.ask(lambda arithmetic: arithmetic.solve(dtmc.system(amounts), wanted))
     return [constant(dtmc.mode, 0)] * len(wanted)
 
 
@@ -56,7 +53,7 @@ def _twice(dtmc: Dtmc, amounts: Amounts) -> LinearSystem:
     """
     matrix, size = dtmc.passing, dtmc.model.size
     shifted = Graph(matrix.graph.indptr, matrix.graph.indices + size, 2 * size)
-    ones = Amounts(zeros(size), ValueTable([fmpq(1)]))
+    ones = Amounts.constant(fmpq(1), size)
     second = matrix._replace(graph=shifted).with_edges(
         counting(size), counting(size), ones, 2 * size
     )
@@ -123,7 +120,7 @@ def _with_limits(
 ) -> Found:
     if not limits:
         return finite
-    total = plain(finite)  # type: ignore[arg-type]
+    total = plain(cast(Value, as_value(finite)))
     for limit, sccs in limits.items():
         total = calculus.add(total, limit)
         if not total.cases:

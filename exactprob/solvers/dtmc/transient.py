@@ -18,11 +18,7 @@ from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Finite, Found, constant
 from exactprob.solvers.objective import Chances
 from exactprob.sparse.matrix import Matrix
-from exactprob.sparse.values import Amounts, ValueTable
-
-
-def _ones(count: int) -> Amounts:
-    return Amounts(zeros(count), ValueTable([fmpq(1)]))
+from exactprob.sparse.values import Amounts
 
 
 def _with_bank(dtmc: Dtmc, amounts: Amounts, keeps: bool) -> Matrix:
@@ -30,7 +26,7 @@ def _with_bank(dtmc: Dtmc, amounts: Amounts, keeps: bool) -> Matrix:
     bank, paying = dtmc.model.size, where(amounts.signs() != 0)
     rows, sent = paying, amounts.take(paying)
     if keeps:
-        rows, sent = joined(paying, [bank]), sent.followed_by(_ones(1))
+        rows, sent = joined(paying, [bank]), sent.followed_by(Amounts.constant(fmpq(1), 1))
     return dtmc.model.matrix.padded(1).with_edges(rows, zeros(len(rows)) + bank, sent, bank + 1)
 
 
@@ -40,10 +36,7 @@ def total(dtmc: Dtmc, before: Amounts, last: Amounts, steps: int) -> Sequence[Fo
     is_free = not (before.signs().any() or last.signs().any())
     if is_free or not at_horizon(dtmc.model, steps).any():
         return totals.collected(dtmc, before)
-    matrix, worth = _with_bank(dtmc, before, True), last.followed_by(_ones(1))
-
-    def backwards(arithmetic: Arithmetic[N]) -> list[N]:
-        return arithmetic.flow(Flow(matrix.transposed(), worth, steps, dtmc.starts))
+    matrix, worth = _with_bank(dtmc, before, True), last.followed_by(Amounts.constant(fmpq(1), 1))
 
     def forwards(arithmetic: Arithmetic[N]) -> list[N]:
         ends = support(matrix.graph, dtmc.starts, steps)
@@ -55,15 +48,20 @@ def total(dtmc: Dtmc, before: Amounts, last: Amounts, steps: int) -> Sequence[Fo
         terms = (mass * value for mass, value in zip(masses, values, strict=True))
         return [sum(terms, arithmetic.number(fmpq(0)))]
 
-    # From one start the walk may be in few states at a time, and only those are touched.
-    return dtmc.ask(forwards if len(dtmc.starts) == 1 else backwards)
+    # From one start the chain may be in few states at a time, and only those are touched.
+    if len(dtmc.starts) == 1:
+        return dtmc.ask(forwards)
+    backwards = Flow(matrix.transposed(), worth, steps, dtmc.starts)
+    return dtmc.ask(lambda arithmetic: arithmetic.flow(backwards))
 
 
 def after(dtmc: Dtmc, steps: int, aliases: Ints | None) -> Chances:
     if not at_horizon(dtmc.model, steps).any():
         return steady_state.outcomes(dtmc, aliases)
     size, finals = dtmc.model.size, where(dtmc.model.is_final)
-    matrix = dtmc.model.matrix.with_edges(finals, finals, _ones(len(finals)), size)
+    matrix = dtmc.model.matrix.with_edges(
+        finals, finals, Amounts.constant(fmpq(1), len(finals)), size
+    )
     starts = [ints([start]) for start in dtmc.starts]
     flows = [
         Flow(matrix, Amounts.indicator(start, size), steps, support(matrix.graph, start, steps))
@@ -91,12 +89,9 @@ def _arrivals(dtmc: Dtmc, steps: int, is_cumulative: bool, trail: bool) -> Flow:
 def ended(dtmc: Dtmc, steps: int, is_cumulative: bool) -> Sequence[Found]:
     """The chance to end at exactly this step, or by it."""
     flow = _arrivals(dtmc, steps, is_cumulative, False)
-
-    def question(arithmetic: Arithmetic[N]) -> list[N]:
-        return arithmetic.flow(flow)
-
-    is_possible = flow.wanted[0] in support(flow.matrix.graph, dtmc.starts[:1], flow.steps)
-    return dtmc.ask(question) if is_possible else [constant(dtmc.mode, 0)]
+    if flow.wanted[0] not in support(flow.matrix.graph, dtmc.starts[:1], flow.steps):
+        return [constant(dtmc.mode, 0)]
+    return dtmc.ask(lambda arithmetic: arithmetic.flow(flow))
 
 
 def endings(dtmc: Dtmc, steps: int) -> Sequence[Finite]:

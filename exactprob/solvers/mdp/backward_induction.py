@@ -19,11 +19,8 @@ from exactprob.solvers.mdp.signs import Sample, witnesses_in
 def induct(game: StochasticGame, sample: Sample, wanted: Ints) -> Optimal:
     ring, graph, moves = sample.ring, game.topology.states, game.topology.moves.data
     rows, reward = WeighedRows(game.matrix, ring), splitter(game.rewards.table, ring)
-    rewards, opposed, last_use = (
-        game.rewards.numbers.data,
-        game.opposed.data,
-        last_uses(graph, wanted),
-    )
+    rewards, opposed = game.rewards.numbers.data, game.opposed.data
+    last_use = last_uses(graph, wanted)
     policy, ties = zeros(game.size), flagged(game.matrix.size)
     values: dict[int, Quotient] = {}
     witnesses: list[Element] = []

@@ -74,9 +74,8 @@ def _beating(rounded: Rounded, policy: Ints) -> list[Floats]:
     """Parts whose exact sum beats every choice."""
     game, precision, rewards = rounded.game, rounded.precision, rounded.rewards
     values, parts, doubt = rounded.evaluate(policy, rewards), [], precision.zeros(len(rewards))
-    if (
-        precision.doubled
-    ):  # With its residuals as rewards, the game is one for what the values lack.
+    # With its residuals as rewards, the game is one for what the values lack.
+    if precision.doubled:
         parts = [values]
         rewards, doubt = bounds.precise_residuals(
             game.choices, game.matrix.table, game.rewards, values
@@ -149,9 +148,7 @@ class Bounded(Solution):
         if not game.has_opponent:
             lower = bounds.enclose(game.follow(policy), precision)
             return _Sandwich(policy, lower, upper_bounds(game, policy, precision), precision)
-        above, below = (
-            self._reply(rounded, policy, precision) for rounded in (game, game.negated())
-        )
+        above, below = (self._reply(side, policy, precision) for side in (game, game.negated()))
         return _Sandwich(
             policy, Bounds([-part for part in below.parts], below.radii), above, precision
         )

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq
 
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, joined, offsets, where
 from exactprob.linear.system import LinearSystem
@@ -114,9 +113,9 @@ class StochasticGame:
 
     def negated(self) -> StochasticGame:
         """The same game, with the players' parts swapped."""
-        rewards = self.rewards._replace(table=self.rewards.table.scaled(fmpq(-1)))
+
         opposed = ~self.opposed & ~self.topology.having(self.matrix.graph.is_empty)
-        return replace(self, rewards=rewards, opposed=opposed)
+        return replace(self, rewards=self.rewards.times(-1), opposed=opposed)
 
     def against(self, policy: Ints) -> tuple[StochasticGame, Ints]:
         """The game for one that is left when the opponent keeps to a policy."""

@@ -25,10 +25,8 @@ class Rounded:
     def __init__(self, game: StochasticGame, precision: FloatFormat) -> None:
         precision.require(20 * len(game.matrix.chances), game.matrix.size, "finding the best moves")
         self.game, self.precision = game, precision
-        self.table, self.rewards = (
-            precision.table(game.matrix.table),
-            precision.amounts(game.rewards),
-        )
+        self.table = precision.table(game.matrix.table)
+        self.rewards = precision.amounts(game.rewards)
 
     def evaluate(self, policy: Ints, rewards: Floats) -> Floats:
         matrix = self.game.follow(policy).matrix
@@ -49,10 +47,8 @@ def signs_beyond(values: Floats, margins: Floats | int) -> Signs:
 
 def guess(game: StochasticGame, precision: FloatFormat, known: Ints | None = None) -> Ints:
     """A proper policy: by value iteration unless one is known, and then by policy iteration."""
-    rounded, policy = (
-        Rounded(game, precision),
-        game.first_policy() if known is None else known.copy(),
-    )
+    rounded = Rounded(game, precision)
+    policy = game.first_policy() if known is None else known.copy()
     is_acyclic = game.topology.states.is_acyclic
     if known is None or is_acyclic:
         most = costs.opening_sweeps(len(game.matrix.chances), precision.digits)

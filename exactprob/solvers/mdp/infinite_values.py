@@ -86,11 +86,8 @@ def _gaining_loops(
         has_core = np.isin(loops.labels, loops.labels[core != NONE])
         core = ints(np.where(has_core, core, idle))
     towards = topology.attract(core != NONE, loops.choices)
-    return (
-        ints(np.where(core != NONE, core, towards.policy)),
-        swinging,
-        witnesses + witnesses_of(rewards),
-    )
+    policy = ints(np.where(core != NONE, core, towards.policy))
+    return policy, swinging, witnesses + witnesses_of(rewards)
 
 
 def _search_mixed(
@@ -113,9 +110,8 @@ def _search_mixed(
                 witnesses += proof.witnesses
                 even = trial.topology.end_components(verdict.signs == 0)
                 if game.must_go_on:
-                    core[even.labels != NONE] = origins[trial.topology.pick(even.choices)][
-                        even.labels != NONE
-                    ]
+                    inside = even.labels != NONE
+                    core[inside] = origins[trial.topology.pick(even.choices)][inside]
                     return blank(game.size), witnesses
                 earning = even.labels[trial.topology.having(even.choices & ~trial.is_free)]
                 return ints(np.where(np.isin(even.labels, earning), even.labels, NONE)), witnesses

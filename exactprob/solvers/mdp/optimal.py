@@ -10,7 +10,7 @@ import numpy as np
 from exactprob.algebra.elements import Element
 from exactprob.errors import LimitError
 from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, ints, where
-from exactprob.limits import advice
+from exactprob.limits import advised
 from exactprob.solvers.mdp import infinite_values, two_player
 from exactprob.solvers.mdp.certifying import uses_floats, value_signs
 from exactprob.solvers.mdp.enclosing import Bounded
@@ -50,9 +50,8 @@ def _solve_finite(
         try:
             found = optimise(game, sample, ints([problem.start]), hint, problem.is_timed)
         except LimitError as error:
-            if isinstance(mode, Enclosed) or sample.ring.symbols:
-                raise
-            raise LimitError(f"{error}. {advice(modulo=False, enclosed=True)}") from None
+            would_fit = not isinstance(mode, Enclosed) and not sample.ring.symbols
+            raise advised(error, modulo=False, enclosed=would_fit) from None
         return Proved(game, sample, mode, problem.side, found)
 
     if isinstance(mode, Enclosed) and uses_floats(game, sample) and not needs_proof:

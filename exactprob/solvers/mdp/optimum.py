@@ -5,11 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-from flint import fmpq
-
 from exactprob.algebra.ratios import Ratio
 from exactprob.kernels.arrays import Flags, Ints, counting
-from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.exact import lumping
 from exactprob.linear.verified.floats import DOUBLES
 from exactprob.progress import track, without_collections
@@ -92,12 +89,6 @@ class Proved(Solution):
 
     def _evaluate(self, states: Ints) -> None:
         system = self._game.follow(self._policy)
-        table = system.constants.table.scaled(fmpq(self._side))
-        system = system._replace(constants=system.constants._replace(table=table))
-
-        def question(arithmetic: Arithmetic[N]) -> list[N]:
-            return arithmetic.solve(system, states)
-
-        self._values.update(
-            zip(states.tolist(), self._mode.values(question, self._ring), strict=True)
-        )
+        system = system._replace(constants=system.constants.times(self._side))
+        values = self._mode.values(lambda arithmetic: arithmetic.solve(system, states), self._ring)
+        self._values.update(zip(states.tolist(), values, strict=True))

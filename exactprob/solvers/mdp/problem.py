@@ -52,7 +52,7 @@ class TotalRewardProblem(NamedTuple):
 
     def game(self) -> StochasticGame:
         """Minimising is maximising the negative."""
-        rewards = self.rewards._replace(table=self.rewards.table.scaled(fmpq(self.side)))
+        rewards = self.rewards.times(self.side)
         must_end, must_go_on = (self.costly and self.side == side for side in (-1, 1))
         return StochasticGame(
             self.model.topology, self.model.matrix, rewards, self.opposed, must_end, must_go_on

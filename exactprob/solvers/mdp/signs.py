@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from exactprob.algebra import roots
 from exactprob.algebra.elements import Element, integer
 from exactprob.algebra.ratios import Ratio
 from exactprob.algebra.rings import RationalFunction, Ring, Scalar
@@ -44,8 +45,7 @@ class Sample(NamedTuple):
         return value.ring.at(value.num, self.point) / value.ring.at(value.den, self.point)
 
     def sign(self, value: Scalar) -> int:
-        there = self._at_point(value)
-        return int(there > 0) - int(there < 0)
+        return roots.sign(self._at_point(value))
 
     def weigh(self, ratio: Ratio) -> Weight:
         if not ratio.num:

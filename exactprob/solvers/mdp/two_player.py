@@ -35,7 +35,7 @@ Solver = Callable[[TotalRewardProblem, Mode, Sample], Solution]
 _GUESSED_BITS, _FIRST_EXACT_BITS = 24, 64
 
 
-class _Reply(NamedTuple):
+class _BestResponse(NamedTuple):
     """One side's best play against the other's policy, whose choices are these of the whole."""
 
     problem: TotalRewardProblem
@@ -45,7 +45,7 @@ class _Reply(NamedTuple):
 
 
 class TwoPlayerSolution(Solution):
-    def __init__(self, policy: Ints, replies: Sequence[_Reply], valued: Solution) -> None:
+    def __init__(self, policy: Ints, replies: Sequence[_BestResponse], valued: Solution) -> None:
         self._policy, self._replies, self._valued = policy, replies, valued
         tied = [reply.choices[reply.play.moves(counting(len(policy)))[1]] for reply in replies]
         count = 1 + max(int(reply.choices.max()) for reply in replies)
@@ -149,7 +149,7 @@ def _reply(
     is_opponent_fixed: bool,
     sample: Sample,
     alone: Solver,
-) -> _Reply:
+) -> _BestResponse:
     model = problem.model
     is_fixed = (problem.opposed == is_opponent_fixed)[model.topology.owners]
     kept = ~is_fixed | flagged(model.matrix.size, policy)
@@ -160,4 +160,4 @@ def _reply(
         side=problem.side if is_opponent_fixed else -problem.side,
     )
     play = alone(alone_problem, Exactly(), sample)
-    return _Reply(alone_problem, where(kept), play, play.values(counting(model.size)))
+    return _BestResponse(alone_problem, where(kept), play, play.values(counting(model.size)))

@@ -17,7 +17,7 @@ from exactprob.algebra.elements import Element, univariate
 from exactprob.algebra.rings import RationalFunction
 from exactprob.algebra.roots import Algebraic, Real
 from exactprob.errors import InputError, UndefinedError
-from exactprob.formulas.conditions import Span, cells, point_span
+from exactprob.formulas.conditions import Span, cells
 from exactprob.formulas.printing import describe
 from exactprob.kernels.arrays import counting
 from exactprob.progress import Task
@@ -39,11 +39,8 @@ class Stretch(NamedTuple):
 
     @property
     def span(self) -> Span:
-        return (
-            point_span(self.low)
-            if self.low == self.high
-            else Span(self.low, self.high, False, False)
-        )
+        is_point = self.low == self.high
+        return Span(self.low, self.high, is_point, is_point)
 
 
 def with_values(problem: TotalRewardProblem, valuation: Valuation) -> TotalRewardProblem:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from typing import NamedTuple, cast
 
 from flint import fmpq
@@ -26,10 +25,17 @@ from exactprob.algebra.rings import (
 from exactprob.errors import InputError, brief
 from exactprob.formulas.chances import describe_quantity
 from exactprob.formulas.conditions import Guard, both, restrict, where
-from exactprob.formulas.piecewise import Case, Piecewise, Value, assemble, combinations, plain
+from exactprob.formulas.piecewise import (
+    Piecewise,
+    Value,
+    assemble,
+    combinations,
+    may_hold,
+    plain,
+)
 from exactprob.model.model import Model
 from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.modes import Exactly, Found, Mode, Undefined
+from exactprob.solvers.modes import Exactly, Found, Mode, Undefined, as_value
 from exactprob.solvers.objective import Chances, Objective, R, Values
 from exactprob.sparse.values import ValueTable
 
@@ -49,14 +55,6 @@ def formulas_in(*tables: ValueTable) -> list[Piecewise]:
 
 def chosen(table: ValueTable, valuation: Valuation) -> ValueTable:
     return table.relisted(valuation[x] if isinstance(x, Piecewise) else x for x in table.listed)
-
-
-def as_value(result: Found) -> Value | Piecewise:
-    """An exact result, in the types that formulas are made of."""
-    if isinstance(result, Fraction):
-        return fmpq(result.numerator, result.denominator)
-    assert isinstance(result, (fmpq, RationalFunction, float, Piecewise))
-    return result
 
 
 def evaluate(
@@ -110,7 +108,7 @@ def _regions(model: Model, amounts: list[ValueTable], continuous: bool) -> list[
             continue
         chances = [valuation[f] for f in varying if valuation[f]]
         positive, allowed = (both(guard, *(where(c, r) for c in chances)) for r in (">", ">="))
-        if positive is not None and allowed is not None and _is_possible(positive):
+        if positive is not None and allowed is not None and may_hold(positive):
             regions.append(Region(allowed if continuous else positive, valuation, False))
             if continuous:
                 continue
@@ -118,10 +116,6 @@ def _regions(model: Model, amounts: list[ValueTable], continuous: bool) -> list[
     if all(region.is_edge for region in regions):
         raise _impossible(model)
     return regions
-
-
-def _is_possible(guard: Guard) -> bool:
-    return Piecewise((), (Case(guard, fmpq(0)),)).may_have_value()
 
 
 def near(formulas: Sequence[Piecewise], point: fmpq) -> Valuation:
@@ -155,10 +149,10 @@ def _rational_roots(chance: RationalFunction) -> list[fmpq]:
 
 def _impossible(model: Model) -> InputError:
     """Name a state whose chances cannot all be positive; else the last one with a symbol."""
-    first, table, suspect = model.matrix.graph.indptr, model.matrix.table, (0, "")
+    indptr, table, suspect = model.matrix.graph.indptr, model.matrix.table, (0, "")
     seen = set()
     for state in range(model.size):
-        distribution = tuple(model.matrix.chances[first[state] : first[state + 1]].tolist())
+        distribution = tuple(model.matrix.chances[indptr[state] : indptr[state + 1]].tolist())
         functions = [
             f for number in distribution if isinstance(f := table.entry(number), Piecewise)
         ]
@@ -169,7 +163,7 @@ def _impossible(model: Model) -> InputError:
                 both(guard, *(where(x, ">") for x in xs if not isinstance(x, float)))
                 for guard, xs in combinations(functions)
             )
-            if not any(guard is not None and _is_possible(guard) for guard in guards):
+            if not any(map(may_hold, guards)):
                 break
     return InputError(
         f"at state {brief(model.state(suspect[0]))}: no value of the symbols makes the chances "

@@ -1,1 +1,1 @@
-"""Exact methods for one strongly connected SCC of a system."""
+"""Exact methods for one strongly connected component (SCC) of a system."""

@@ -105,10 +105,7 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
     )
     known = ring.cancelled([*seeds, den])
     if carried:
-        nums = [
-            sum((a * b for a, b in zip(r, known, strict=True)), ring.zero) for r in rows[count:]
-        ]
-        return nums, known[-1] * cast(Element, scale)
+        return [ring.dot(row, known) for row in rows[count:]], known[-1] * cast(Element, scale)
     return _every_unknown(
         course, dict(zip(inputs, cast(list[fmpz], known), strict=True)), scale, wanted
     )
