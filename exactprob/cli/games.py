@@ -55,13 +55,7 @@ def command(entry: Entry) -> click.Command:
     """The command that a game's entry describes."""
 
     def run(values: tuple[str, ...] = (), **given: Unpack[_GameFlags]) -> int:
-        own = [(flag, dict(given)[flag.name]) for flag in entry.flags]
-        named = {flag.name: value for flag, value in own if isinstance(value, str)}
-        switches = [flag for flag, value in own if value is True]
-        extra = tuple(name for flag in switches for name in flag.quantities)
-        table = next((flag.rows for flag in switches if flag.rows), None)
-        system = next((flag.equations for flag in switches if flag.equations), None)
-        return _play(entry, values, named, given, extra, table, system)
+        return _play(entry, values, given)
 
     made = options.together(*map(_option, entry.flags), _batch, options.output)(run)
     text = f"{entry.help}\n\n\b\nExample:\n  exactprob {entry.name} {entry.examples[0]}"
@@ -82,15 +76,13 @@ def _option(flag: Flag) -> Callable[[Callable[..., int]], Callable[..., int]]:
     )
 
 
-def _play(
-    entry: Entry,
-    values: Sequence[str],
-    named: dict[str, str],
-    shared: _GameFlags,
-    extra: tuple[str, ...],
-    table: Callable[[Result], object] | None,
-    system: Callable[[Result, tuple[str, ...]], Equations] | None,
-) -> int:
+def _play(entry: Entry, values: Sequence[str], shared: _GameFlags) -> int:
+    own = [(flag, dict(shared)[flag.name]) for flag in entry.flags]
+    named = {flag.name: value for flag, value in own if isinstance(value, str)}
+    switches = [flag for flag, value in own if value is True]
+    extra = tuple(name for flag in switches for name in flag.quantities)
+    table = next((flag.rows for flag in switches if flag.rows), None)
+    system = next((flag.equations for flag in switches if flag.equations), None)
     if unknown := next((value for value in values if value.startswith("--")), None):
         raise InputError(f"there is no option {brief(unknown)}; see exactprob {entry.name} --help")
     output = Output(shared)

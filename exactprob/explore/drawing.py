@@ -7,10 +7,15 @@ import random
 import sys
 import types
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from exactprob.errors import InputError
 from exactprob.explore.inspecting import is_library, names_read, within_reach
-from exactprob.model.states import at
+from exactprob.model.states import at, located
+
+T = TypeVar("T")
+# The arguments of each call of a function, state first.
+Calls = Callable[[], Iterable[tuple[object, ...]]]
 
 # Code that names one of these may draw from a generator that it makes, or that has no state.
 _MAKERS = frozenset(("default_rng", "Random", "RandomState", "SystemRandom", "secrets", "urandom"))
@@ -55,12 +60,8 @@ def _flat(state: object) -> object:
 
 
 @contextlib.contextmanager
-def forbidding_draws(
-    function: Callable[..., object],
-    name: str,
-    calls: Callable[[], Iterable[tuple[object, ...]]],
-) -> Iterator[None]:
-    """For a block that calls the function. `calls` gives the arguments of each call, state first.
+def forbidding_draws(function: Callable[..., object], name: str, calls: Calls) -> Iterator[None]:
+    """For a `with` block that makes these calls.
 
     Another thread may draw meanwhile, so a generator that moved only raises a suspicion. The
     function is to blame if it moves one on every repeat of one call, or asks the system for chance.
@@ -101,3 +102,17 @@ def _draws(
     finally:
         sys.setprofile(profiler)
     return asked_system or generators.states() != before
+
+
+def call_each(
+    function: Callable[..., object], name: str, calls: Calls, read: Callable[[object], T]
+) -> list[T]:
+    """What is read from each call. An error names the state."""
+    found: list[T] = []
+    with forbidding_draws(function, name, calls):
+        for arguments in calls():
+            try:
+                found.append(read(function(*arguments)))
+            except Exception as error:
+                raise located(error, name, at(arguments[0])) from error
+    return found

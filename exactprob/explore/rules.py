@@ -14,7 +14,7 @@ import numpy as np
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, brief, note
 from exactprob.explore.distributions import Distributions
-from exactprob.explore.drawing import forbidding_draws
+from exactprob.explore.drawing import call_each, forbidding_draws
 from exactprob.explore.mutation import Watch, is_frozen
 from exactprob.explore.source import Function, Source, Stops, Store, Test, in_state_order
 from exactprob.formulas.chances import Quantities, flag_as_int
@@ -76,12 +76,8 @@ class Rules(Source):
         return ints([self._numbers[state] for state in states])
 
     def test(self, test: Test, numbers: Ints) -> Flags:
-        holds, state, states = _as_function(test), None, self.states(numbers)
-        with forbidding_draws(holds, test.name, lambda: zip(states)):
-            try:
-                return np.array([bool(holds(state := s)) for s in states], np.bool_)
-            except Exception as error:
-                raise located(error, test.name, at(state)) from error
+        holds, states = _as_function(test), self.states(numbers)
+        return np.array(call_each(holds, test.name, lambda: zip(states), bool), np.bool_)
 
     def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
         values, found, columns = Quantities(), [], [self.states(numbers)]

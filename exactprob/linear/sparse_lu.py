@@ -18,10 +18,11 @@ T = TypeVar("T", np.float64, np.int64)
 _PAUSED, _FULL, _DONE, _FAILED = range(4)
 
 
-class _Pattern(NamedTuple):
+class _Ordered(NamedTuple):
     indptr: Ints
     indices: Ints
     chances: Ints
+    table: Numbers
     order: Ints
     starts: Ints
     place: Ints
@@ -46,13 +47,13 @@ def solve(
     single = graph.sccs.are_single
     widest = 1 if single else int((starts[1:] - starts[:-1]).max())
     place = order if single else positions(order, graph.size)
-    pattern = _Pattern(graph.indptr, graph.indices, matrix.chances, order, starts, place)
+    system = _Ordered(*matrix.csr, table, order, starts, place)
     row, upper = np.zeros(widest, constants.dtype), np.zeros(4 * widest, constants.dtype)
     factor = _Factor(row, zeros(widest), zeros(widest), zeros(widest + 1), zeros(len(upper)), upper)
     values, cursor = constants, np.zeros(2, np.int64)
     with Task("eliminating unknowns", graph.size) as task:
         while True:
-            status = _eliminate(table, values, pattern, factor, cursor, modulus)
+            status = _eliminate(values, system, factor, cursor, modulus)
             if status in (_DONE, _FAILED):
                 return values if status == _DONE else None
             if status == _FULL:
@@ -62,12 +63,10 @@ def solve(
 
 
 @helper
-def _solve_alone(
-    table: Numbers, values: Numbers, pattern: _Pattern, i: int, modulus: Modulus
-) -> bool:
+def _solve_alone(values: Numbers, system: _Ordered, i: int, modulus: Modulus) -> bool:
     total, loop = values[i], values[i] * 0
-    for edge in range(pattern.indptr[i], pattern.indptr[i + 1]):
-        j, chance = pattern.indices[edge], table[pattern.chances[edge]]
+    for edge in range(system.indptr[i], system.indptr[i + 1]):
+        j, chance = system.indices[edge], system.table[system.chances[edge]]
         if j == i:
             loop = multiply_add(loop, chance, 1, modulus)
         else:
@@ -89,21 +88,15 @@ def _touch(factor: _Factor, waiting: int, column: int, stamp: int) -> int:
 
 @helper
 def _reduce_row(
-    table: Numbers,
-    values: Numbers,
-    pattern: _Pattern,
-    factor: _Factor,
-    begin: int,
-    position: int,
-    modulus: Modulus,
+    values: Numbers, system: _Ordered, factor: _Factor, begin: int, position: int, modulus: Modulus
 ) -> int:
     """Write an unknown in terms of the later ones of its SCC. Gives the work, or 0 on failure."""
-    i, own, stamp = pattern.order[position], position - begin, position + 1
+    i, own, stamp = system.order[position], position - begin, position + 1
     row, upper = factor.row, factor.upper
     total, waiting, work = values[i], 0, 1
-    for edge in range(pattern.indptr[i], pattern.indptr[i + 1]):
-        j, chance = pattern.indices[edge], table[pattern.chances[edge]]
-        column = pattern.place[j] - begin
+    for edge in range(system.indptr[i], system.indptr[i + 1]):
+        j, chance = system.indices[edge], system.table[system.chances[edge]]
+        column = system.place[j] - begin
         if column < 0:
             total = multiply_add(total, chance, values[j], modulus)
         else:
@@ -112,7 +105,7 @@ def _reduce_row(
     while waiting and factor.heap[0] < own:
         k = pop(factor.heap, waiting)
         waiting, weight = waiting - 1, row[k]
-        total = multiply_add(total, weight, values[pattern.order[begin + k]], modulus)
+        total = multiply_add(total, weight, values[system.order[begin + k]], modulus)
         for entry in range(factor.indptr[k], factor.indptr[k + 1]):
             column = factor.columns[entry]
             waiting = _touch(factor, waiting, column, stamp)
@@ -131,22 +124,17 @@ def _reduce_row(
 
 @Kernel
 def _eliminate(
-    table: Numbers,
-    values: Numbers,
-    pattern: _Pattern,
-    factor: _Factor,
-    cursor: Longs,
-    modulus: Modulus,
+    values: Numbers, system: _Ordered, factor: _Factor, cursor: Longs, modulus: Modulus
 ) -> int:
     """Turn the constants in `values` into the unknowns, SCC by SCC and row by row."""
     scc, position, work, status = cursor[0], cursor[1], 0, _PAUSED
-    order, starts, upper = pattern.order, pattern.starts, factor.upper
+    order, starts, upper = system.order, system.starts, factor.upper
     while work < SLICE // 4 and status == _PAUSED:
         if scc == len(starts) - 1:
             return _DONE
         begin, end = starts[scc], starts[scc + 1]
         if end - begin == 1:
-            if not _solve_alone(table, values, pattern, order[begin], modulus):
+            if not _solve_alone(values, system, order[begin], modulus):
                 return _FAILED
             scc, position, work = scc + 1, end, work + 4
         elif position == end:
@@ -159,7 +147,7 @@ def _eliminate(
         elif factor.indptr[position - begin] + end - position > len(upper):
             status = _FULL
         else:
-            spent = _reduce_row(table, values, pattern, factor, begin, position, modulus)
+            spent = _reduce_row(values, system, factor, begin, position, modulus)
             if not spent:
                 return _FAILED
             position, work = position + 1, work + spent

@@ -23,7 +23,7 @@ from exactprob.sparse.values import Amounts
 
 T = TypeVar("T", np.float64, np.int64)
 
-_STEP, _ACTIVE, _ROUNDINGS = range(3)
+_STEP, _ACTIVE, _ROUNDINGS, _LAST, _WATCHED = range(5)
 
 
 class Flow(NamedTuple):
@@ -92,28 +92,20 @@ def fixed(
     trail = np.zeros(flow.steps + 1 if flow.trail else 0, start.dtype)
     watched = int(flow.wanted[0]) if flow.trail else 0
     trail[:1] = mass[watched]
-    cursor = np.array([0, len(sources), 1], np.int64)
+    cursor = np.array([0, len(sources), 1, flow.steps, watched], np.int64)
     vectors = _Vectors(mass, active, moved, zeros(size), zeros(size), trail)
     with Task("taking steps", flow.steps) as task:
         while cursor[_STEP] < flow.steps:
-            _step(table, vectors, flow.matrix.csr, cursor, flow.steps, watched, modulus)
+            _step(table, vectors, flow.matrix.csr, cursor, modulus)
             task.update(int(cursor[_STEP]))
     return trail if flow.trail else mass[flow.wanted], int(cursor[_ROUNDINGS])
 
 
 @Kernel
-def _step(
-    table: Numbers,
-    vectors: _Vectors,
-    rows: Csr,
-    cursor: Longs,
-    steps: int,
-    watched: int,
-    modulus: Modulus,
-) -> None:
+def _step(table: Numbers, vectors: _Vectors, rows: Csr, cursor: Longs, modulus: Modulus) -> None:
     mass, active, moved, arriving, terms, trail = vectors
     work = 0
-    while cursor[_STEP] < steps and work < SLICE:
+    while cursor[_STEP] < cursor[_LAST] and work < SLICE:
         count, most = 0, 0
         for at in range(cursor[_ACTIVE]):
             i = active[at]
@@ -133,4 +125,4 @@ def _step(
         cursor[_STEP], cursor[_ACTIVE] = cursor[_STEP] + 1, count
         cursor[_ROUNDINGS] += most + 2
         if len(trail):
-            trail[cursor[_STEP]] = mass[watched]
+            trail[cursor[_STEP]] = mass[cursor[_WATCHED]]

@@ -9,10 +9,9 @@ from pathlib import Path
 from types import ModuleType
 
 from exactprob.errors import InputError, brief
-from exactprob.problems import faults
 from exactprob.problems.catalogue import GAMES
 from exactprob.problems.entry import Entry
-from exactprob.problems.problem import Problem
+from exactprob.problems.problem import Problem, cause_of, place_of
 
 
 def find(name: str) -> Entry | Problem:
@@ -44,5 +43,5 @@ def _imported(file: str) -> ModuleType:
         with contextlib.redirect_stdout(sys.stderr):
             exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
-        raise InputError(f"{faults.place(error, file)}: {faults.cause(error)}") from error
+        raise InputError(f"{place_of(error, file)}: {cause_of(error)}") from error
     return module

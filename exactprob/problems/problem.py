@@ -7,13 +7,15 @@ import copy
 import inspect
 import string
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from exactprob.errors import InputError, UndefinedError, brief
+from exactprob.errors import ExactProbError, InputError, UndefinedError, brief, printable
 from exactprob.numbers.rounding import read_modulus
-from exactprob.problems import faults
 from exactprob.problems.cases import as_decimal
 from exactprob.problems.space import Argument, Inputs, Space
+
+_LONGEST_CAUSE = 300
 
 
 class Problem:
@@ -94,9 +96,9 @@ class Problem:
             code = getattr(inspect.unwrap(function), "__code__", None)
             file = self._file or (code.co_filename if code else None)
             first = code.co_firstlineno if code and code.co_filename == file else None
-            where = f"{faults.place(error, file, first)}: " if file else ""
+            where = f"{place_of(error, file, first)}: " if file else ""
             what = f"{role} failed on {brief(self.text(inputs))}"
-            raise InputError(f"{where}{what}: {faults.cause(error)}") from error
+            raise InputError(f"{where}{what}: {cause_of(error)}") from error
 
     def text(self, inputs: Inputs) -> str:
         """The input that a program reads, without the last line end."""
@@ -146,3 +148,19 @@ def _read_layout(template: object, space: Space) -> list[tuple[str, int | None]]
         if at not in shown and name not in lengths:
             raise InputError(f"input = {brief(template)} leaves out {{{name}}}")
     return layout
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, ExactProbError):
+        return str(error)
+    said = error.msg if isinstance(error, SyntaxError) else str(error)
+    return printable(f"{type(error).__name__}: {said}".removesuffix(": ")[:_LONGEST_CAUSE])
+
+
+def place_of(error: BaseException, file: str, default: int | None = None) -> str:
+    """Where a user's code failed: the file, and its innermost line that the error passed."""
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [default, *(line for frame, line in frames if frame.f_code.co_filename == file)]
+    if isinstance(error, SyntaxError) and error.filename == file:
+        lines.append(error.lineno)
+    return f"{file}, line {lines[-1]}" if lines[-1] else file

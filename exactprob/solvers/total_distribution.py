@@ -24,12 +24,12 @@ from exactprob.explore.source import Explorer
 from exactprob.formulas.piecewise import Piecewise, Symbolic
 from exactprob.kernels.arrays import flagged
 from exactprob.model.model import Model
+from exactprob.model.reachability import least_totals
 from exactprob.numbers.exact import from_flint
 from exactprob.numbers.reading import exact
 from exactprob.solvers import modes
 from exactprob.solvers.dtmc import steady_state, totals
 from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.dtmc.extremes import least_totals
 from exactprob.solvers.modes import Exactly, Found, Mode
 from exactprob.solvers.objective import Transient
 from exactprob.solvers.parametric import regions

@@ -5,9 +5,9 @@ import pytest
 from flint import fmpq
 
 from exactprob.errors import InputError, LimitError
-from exactprob.formats.prism.evaluating import add, distribution, evaluate, fold, multiply
+from exactprob.formats.prism.evaluating import distribution, evaluate, fold
 from exactprob.formats.prism.expressions import Constant, Expression, Operation, Place, Read, Symbol
-from exactprob.formats.prism.powers import rational_logarithm
+from exactprob.formats.prism.operators import add, multiply, rational_logarithm
 from exactprob.formats.prism.program import Branch, Command
 from exactprob.formats.prism.properties import BuiltInLabel
 from exactprob.formulas.piecewise import plain

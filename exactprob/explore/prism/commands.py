@@ -19,8 +19,9 @@ from exactprob.explore.prism.assembling import Assembler
 from exactprob.explore.prism.stepping import Ahead, Commands, Generator, Scratch
 from exactprob.explore.prism.values import Values
 from exactprob.explore.prism.vm import Memo, Vm
-from exactprob.formats.prism.evaluating import distribution, evaluate, multiply
+from exactprob.formats.prism.evaluating import distribution, evaluate
 from exactprob.formats.prism.expressions import Constant, Expression
+from exactprob.formats.prism.operators import multiply
 from exactprob.formats.prism.program import Command, Program
 from exactprob.kernels.arrays import NONE, Flags, LongGrid, Longs, ints
 

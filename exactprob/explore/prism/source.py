@@ -4,37 +4,35 @@ from __future__ import annotations
 
 import collections
 import functools
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from flint import fmpq
 
+from exactprob import limits
 from exactprob.errors import InputError, brief, note
-from exactprob.explore.drawing import forbidding_draws
+from exactprob.explore.drawing import call_each
 from exactprob.explore.packed import packing
 from exactprob.explore.packed.keys import KeyTable
 from exactprob.explore.packed.source import BATCH, EDGES, STATES, PackedSource, Rows
 from exactprob.explore.prism.assembling import Assembler
 from exactprob.explore.prism.commands import Stepper
 from exactprob.explore.prism.cone_of_influence import cone_of_influence
-from exactprob.explore.prism.starts import initial_states
+from exactprob.explore.prism.ranges import conjuncts, interval_where
+from exactprob.explore.prism.valuations import valuation
 from exactprob.explore.prism.values import Values
 from exactprob.explore.source import Function, Stops, Test, locked
-from exactprob.formats.prism.evaluating import add, evaluate, multiply
+from exactprob.formats.prism.evaluating import evaluate
 from exactprob.formats.prism.expressions import Expression
+from exactprob.formats.prism.operators import add, multiply
 from exactprob.formats.prism.program import Program, RewardItem
 from exactprob.formulas.chances import Quantities, flag_as_int
 from exactprob.kernels import compiling
 from exactprob.kernels.arrays import Flags, Ints, Longs, counting, flagged, ints, where, zeros
 from exactprob.model.model import Model
-from exactprob.model.states import State, at, located
+from exactprob.model.states import State
 from exactprob.sparse.values import Amounts, ValueTable
-
-__all__ = ["Holds", "PrismSource", "initial_states"]
-
-T = TypeVar("T")
 
 # Uncompiled, a transition of such a model takes about as long as this many of a solver's.
 _EFFORT = 8
@@ -135,7 +133,8 @@ class PrismSource(PackedSource):
                 raise InputError(f"{test.name} returned None")
             return bool(found)
 
-        return np.array(self._call(given, test.name, verdict, numbers), np.bool_)
+        calls = functools.partial(self._arguments, numbers, None)
+        return np.array(call_each(given, test.name, calls, verdict), np.bool_)
 
     @locked
     def amounts(self, function: Function, name: str, numbers: Ints, moves: Ints | None) -> Amounts:
@@ -144,30 +143,13 @@ class PrismSource(PackedSource):
         def amount(given: object) -> int:
             return quantities.add(flag_as_int(given), f"the {name}")
 
-        found = self._call(function, name, amount, numbers, moves)
+        found = call_each(function, name, lambda: self._arguments(numbers, moves), amount)
         return Amounts(ints(found), ValueTable(quantities.values))
 
-    def _call(
-        self,
-        function: Function,
-        name: str,
-        read: Callable[[object], T],
-        numbers: Ints,
-        moves: Ints | None = None,
-    ) -> list[T]:
-        def calls() -> Iterator[tuple[object, ...]]:
-            for first in range(0, len(numbers), BATCH):
-                for i, state in enumerate(self.states(numbers[first : first + BATCH]), first):
-                    yield (state,) if moves is None else (state, self.move(moves[i]))
-
-        found: list[T] = []
-        with forbidding_draws(function, name, calls):
-            for arguments in calls():
-                try:
-                    found.append(read(function(*arguments)))
-                except Exception as error:
-                    raise located(error, name, at(arguments[0])) from error
-        return found
+    def _arguments(self, numbers: Ints, moves: Ints | None) -> Iterator[tuple[object, ...]]:
+        for first in range(0, len(numbers), BATCH):
+            for i, state in enumerate(self.states(numbers[first : first + BATCH]), first):
+                yield (state,) if moves is None else (state, self.move(moves[i]))
 
     def _holds(self, condition: Expression, numbers: Ints) -> Flags:
         return self._assembler.values(condition, self.table.keys(numbers)).astype(np.bool_)
@@ -224,3 +206,37 @@ class PrismSource(PackedSource):
         return [
             fmpq(sum(has_it[i] for i in label), len(label) or 1) for label in self._stepper.labels
         ]
+
+
+def initial_states(program: Program, wanted: frozenset[int] | None) -> list[State]:
+    """Variables get their values one by one, and each condition is tried as soon as it can be."""
+    kept = cone_of_influence(program, wanted)
+    if program.initial is None:
+        variables = [program.variables[position] for position in kept]
+        starts = (bool(v.start) if v.is_boolean else v.start for v in variables)
+        return [valuation(tuple(v.name for v in variables), starts)]
+    assembler, waiting = Assembler(program.variables, kept), list(conjuncts(program.initial))
+    keys = np.zeros((1, assembler.width), np.int64)
+    for column, position in enumerate(kept):
+        variable = program.variables[position]
+        low, high = variable.low, variable.high
+        for condition in waiting:
+            if condition.variables == {position} and (span := interval_where(condition, variable)):
+                low, high = max(low, span[0]), min(high, span[1])
+        count = max(high - low + 1, 0)
+        limits.require_states(max(len(keys), 1) * count, "the search for the initial states")
+        fields = np.arange(count, dtype=np.int64) + (low - variable.low if count else 0)
+        fields = np.tile(fields << assembler.packing.shifts[column], len(keys))
+        keys = np.repeat(keys, count, axis=0)
+        keys[:, assembler.packing.words[column]] |= fields
+        # A condition may rely on those before it, as in x>0 & 1/x<1.
+        while waiting and max(waiting[0].variables, default=0) <= position:
+            keys = keys[assembler.values(waiting.pop(0), keys) != 0]
+        for condition in waiting:
+            if max(condition.variables, default=0) == position and assembler.is_safe(condition):
+                keys = keys[assembler.values(condition, keys) != 0]
+    for condition in waiting:
+        keys = keys[assembler.values(condition, keys) != 0]
+    if not len(keys):
+        raise InputError(f"{program.initial.place}: no state satisfies init ... endinit")
+    return list(assembler.states(keys))

@@ -78,7 +78,7 @@ class PropertyScope(Scope):
             path = self._reward(inside, rewards, depth)
         limit = self._bound(bound, letter, depth) if bound.children else None
         query = Query("bool" if limit else "double", node.place, path, _SIDES.get(side), limit)
-        self.measure(query, [part for part in path if isinstance(part, Expression)])
+        self.measure(query, paths.operands_of(path))
         return query
 
     def _bound(self, node: Node, letter: str, depth: int) -> tuple[Relation, fmpq]:

@@ -14,15 +14,13 @@ from exactprob.algebra.rings import variable
 from exactprob.errors import InputError, LimitError
 from exactprob.formats.prism import operators
 from exactprob.formats.prism.expressions import Constant, Expression, Operation, Read, Symbol
-from exactprob.formats.prism.operators import COMPARISONS, Number, UndecidedError, add, multiply
+from exactprob.formats.prism.operators import COMPARISONS, Number, UndecidedError
 from exactprob.formats.prism.program import Command
 from exactprob.formulas.chances import require_distribution
 from exactprob.formulas.piecewise import Piecewise, plain
 from exactprob.formulas.printing import describe
 from exactprob.formulas.reading import Quantity
 from exactprob.numbers.balls import ball_precision
-
-__all__ = ["Quantity", "Value", "add", "distribution", "evaluate", "fold", "multiply"]
 
 Value: TypeAlias = bool | int | fmpq | Piecewise
 Values: TypeAlias = Sequence[int] | Mapping[int, int]

@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpz
 
 from exactprob import limits
+from exactprob.algebra.rings import require_product
 from exactprob.errors import InputError
-from exactprob.formats.prism import powers
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.printing import describe
@@ -31,6 +31,7 @@ COMPARISONS: dict[str, Callable[[Fraction | float, Fraction | float], bool]] = {
 }
 ROUNDINGS = ("floor", "ceil", "round")
 _BY_ZERO = "this divides by zero"
+_JOB = "this power"
 
 
 class UndecidedError(Exception):
@@ -174,7 +175,7 @@ def _power(base: Number, exponent: Number) -> Number:
         if isinstance(base, Piecewise):
             return simplest(calculus.power(base, times))
         if isinstance(base, fmpq):
-            return powers.whole_power(base, times)
+            return whole_power(base, times)
         return _bounded(base**times)
     base = _real("pow", base)
     if _sign(base) < 0:
@@ -183,7 +184,7 @@ def _power(base: Number, exponent: Number) -> Number:
         return fmpq(0) if _sign(exponent) > 0 else _inverse(base)
     exact = None
     if isinstance(base, fmpq) and isinstance(exponent, fmpq):
-        exact = powers.rational_power(base, exponent)
+        exact = rational_power(base, exponent)
     return _bounded(arb(base) ** arb(exponent)) if exact is None else exact
 
 
@@ -191,7 +192,7 @@ def _bounded(power: arb) -> arb:
     if not power.is_finite():
         raise UndecidedError
     bits = float((power.abs_lower() + 1).log()) / math.log(2)
-    limits.require_size(powers.JOB, bits)
+    limits.require_size(_JOB, bits)
     return power
 
 
@@ -201,7 +202,7 @@ def _logarithm(number: Number, base: Number) -> Number:
         raise InputError("log needs a positive number, and a positive base other than 1")
     exact = None
     if isinstance(number, fmpq) and isinstance(base, fmpq):
-        exact = powers.rational_logarithm(number, base)
+        exact = rational_logarithm(number, base)
     return _quotient(arb(number).log(), arb(base).log()) if exact is None else exact
 
 
@@ -214,3 +215,47 @@ _BINARY: dict[str, Callable[[Number, Number], Number]] = {
     "pow": _power,
     "log": _logarithm,
 }
+
+
+def whole_power(base: fmpq, exponent: int) -> fmpq:
+    """The base is not 0 if the exponent is negative."""
+    if exponent and base in (0, 1, -1):
+        return base if exponent % 2 else abs(base)
+    require_product([(base, abs(exponent))], _JOB)
+    return base**exponent
+
+
+def rational_power(base: fmpq, exponent: fmpq) -> fmpq | None:
+    """The power of a positive base, or None if it is irrational."""
+    num, den = _root(base.p, int(exponent.q)), _root(base.q, int(exponent.q))
+    if num is None or den is None:
+        return None
+    return whole_power(fmpq(num, den), int(exponent.p))
+
+
+def _root(number: fmpz, degree: int) -> fmpz | None:
+    if degree >= number.bit_length():
+        return number if number == 1 else None
+    root = number.root(degree)
+    return root if root**degree == number else None
+
+
+def rational_logarithm(number: fmpq, base: fmpq) -> fmpq | None:
+    """The logarithm of a positive number, or None if it is irrational.
+
+    It is rational just when both are powers of one fraction, and then dividing one by the other
+    is Euclid's algorithm on their exponents.
+    """
+    sign = 1 if (number < 1) == (base < 1) else -1
+    x, y = max(number, 1 / number), max(base, 1 / base)
+    # The number is x**a * y**b, and the base is x**c * y**d.
+    a, b, c, d = 1, 0, 0, 1
+    while x != 1:
+        if x.p < y.p:
+            x, y, a, b, c, d = y, x, b, a, d, c
+        times = max(1, (x.p.bit_length() - 1) // y.p.bit_length())
+        divisor = y**times
+        if x.p % divisor.p or x.q % divisor.q or x < divisor:
+            return None
+        x, b, d = x / divisor, b + a * times, d + c * times
+    return fmpq(sign * b, d)

@@ -41,9 +41,11 @@ class Residuals(NamedTuple):
     errors: Floats
 
 
-class _Rounding(NamedTuple):
-    """What one operation may lose, as in `FloatFormat`."""
+class _InFloats(NamedTuple):
+    """Choices with their chances, and what one operation may lose, as in `FloatFormat`."""
 
+    choices: Choices
+    table: Floats
     unit: float
     tiny: float
 
@@ -64,7 +66,7 @@ def residuals(
     choices: Choices, table: Floats, rewards: Floats, values: Floats, precision: FloatFormat
 ) -> Residuals:
     found = Residuals(precision.zeros(len(rewards)), precision.zeros(len(rewards)))
-    _residuals(table, rewards, values, found, choices, _Rounding(precision.unit, precision.tiny))
+    _residuals(_InFloats(choices, table, precision.unit, precision.tiny), rewards, values, found)
     return found
 
 
@@ -73,8 +75,8 @@ def precise_residuals(
 ) -> Residuals:
     """As `residuals`, with what each operation on doubles loses carried along."""
     high, low = rewards.table.doubles[rewards.numbers], rewards.table.remainders[rewards.numbers]
-    rounding = _Rounding(DOUBLES.unit, DOUBLES.tiny)
-    _precise_residuals(table.doubles, table.remainders, high, low, values, choices, rounding)
+    rows = _InFloats(choices, table.doubles, DOUBLES.unit, DOUBLES.tiny)
+    _precise_residuals(rows, table.remainders, high, low, values)
     return Residuals(high, low)
 
 
@@ -86,16 +88,16 @@ def enclose(system: LinearSystem, precision: FloatFormat) -> Bounds:
     if precision.doubled:  # The error solves the same system, with the residuals as its constants.
         constants, doubt = precise_residuals(choices, matrix.table, system.constants, parts[0])
         parts.append(approximate(matrix, table, constants.copy(), precision))
-    need, rounding = constants, _Rounding(precision.unit, precision.tiny)
-    _needs(table, need, parts[-1], choices, rounding)
+    need, rows = constants, _InFloats(choices, table, precision.unit, precision.tiny)
+    _needs(rows, need, parts[-1])
     if doubt is not None:
         need += doubt
     slack = need / 2
     slack += need
-    slack += 10**6 * rounding.tiny
+    slack += 10**6 * precision.tiny
     for _ in range(_TRIES):
         radii = approximate(matrix, table, slack, precision)
-        if _covers(table, need, radii, choices, rounding):
+        if _covers(rows, need, radii):
             return Bounds(parts, radii)
         excess, errors = residuals(choices, table, need, radii, precision)
         slack = 2 * (need + abs(excess)) + 8 * errors
@@ -104,56 +106,40 @@ def enclose(system: LinearSystem, precision: FloatFormat) -> Bounds:
 
 @helper
 def _residual(
-    table: Floats,
-    reward: float,
-    values: Floats,
-    choices: Choices,
-    state: int,
-    choice: int,
-    rounding: _Rounding,
+    rows: _InFloats, reward: float, values: Floats, state: int, choice: int
 ) -> tuple[float, float]:
+    choices, table, unit, tiny = rows
     total, size, factors = reward, abs(reward), abs(reward)
     for edge in range(choices.indptr[choice], choices.indptr[choice + 1]):
         value = values[choices.indices[edge]]
         term = table[choices.chances[edge]] * value
         total, size, factors = total + term, size + abs(term), factors + abs(value)
-    residual, (unit, tiny) = total - values[state], rounding
+    residual = total - values[state]
     roundings = choices.indptr[choice + 1] - choices.indptr[choice] + 3
     return residual, roundings * (unit * (size + abs(residual)) + tiny * (1 + factors))
 
 
 @Kernel
-def _residuals(
-    table: Floats,
-    rewards: Floats,
-    values: Floats,
-    found: Residuals,
-    choices: Choices,
-    rounding: _Rounding,
-) -> None:
+def _residuals(rows: _InFloats, rewards: Floats, values: Floats, found: Residuals) -> None:
     for state in range(len(values)):
-        for choice in range(choices.moves[state], choices.moves[state + 1]):
-            residual, error = _residual(
-                table, rewards[choice], values, choices, state, choice, rounding
-            )
+        for choice in range(rows.choices.moves[state], rows.choices.moves[state + 1]):
+            residual, error = _residual(rows, rewards[choice], values, state, choice)
             found.residuals[choice], found.errors[choice] = residual, error
 
 
 @Kernel
-def _needs(
-    table: Floats, constants: Floats, values: Floats, rows: Choices, rounding: _Rounding
-) -> None:
+def _needs(rows: _InFloats, constants: Floats, values: Floats) -> None:
     """Each constant is replaced by a bound on the size of its row's residual."""
     for i in range(len(values)):
-        residual, error = _residual(table, constants[i], values, rows, i, i, rounding)
+        residual, error = _residual(rows, constants[i], values, i, i)
         constants[i] = abs(residual) + error
 
 
 @Kernel
-def _covers(table: Floats, need: Floats, radii: Floats, rows: Choices, rounding: _Rounding) -> bool:
+def _covers(rows: _InFloats, need: Floats, radii: Floats) -> bool:
     """The rounding of `need` itself, three units at most, is within a second helping of errors."""
     for i in range(len(radii)):
-        residual, error = _residual(table, need[i], radii, rows, i, i, rounding)
+        residual, error = _residual(rows, need[i], radii, i, i)
         if not residual + 2 * error <= 0:
             return False
     return True
@@ -161,20 +147,14 @@ def _covers(table: Floats, need: Floats, radii: Floats, rows: Choices, rounding:
 
 @Kernel
 def _precise_residuals(
-    table: Floats,
-    remainders: Floats,
-    high: Floats,
-    low: Floats,
-    values: Floats,
-    choices: Choices,
-    rounding: _Rounding,
+    rows: _InFloats, remainders: Floats, high: Floats, low: Floats, values: Floats
 ) -> None:
     """Turns the two parts of each reward into its residual and the residual's error.
 
     The 3n + 2 small parts of a row of n terms are each within a unit of `size`, and are summed
     with as many roundings, or three more for the remainders.
     """
-    unit, tiny = rounding
+    choices, table, unit, tiny = rows
     for state in range(len(values)):
         for choice in range(choices.moves[state], choices.moves[state + 1]):
             size, factors = abs(high[choice]) + abs(values[state]), 1.0

@@ -19,7 +19,13 @@ from exactprob.formats.prism.evaluating import Value, evaluate
 from exactprob.formats.prism.expressions import Constant, Expression, Operation
 from exactprob.formats.prism.operators import COMPARISONS
 from exactprob.formats.prism.program import Program
-from exactprob.formats.prism.properties import BuiltInLabel, Filter, Path, Query
+from exactprob.formats.prism.properties import (
+    BuiltInLabel,
+    Filter,
+    Path,
+    Query,
+    is_plain,
+)
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints, where
 from exactprob.model.model import Model
@@ -28,7 +34,6 @@ from exactprob.numbers.exact import from_flint
 from exactprob.questions.formula import Formula
 from exactprob.questions.pieces import as_strategy
 from exactprob.questions.prism.objectives import Truth, depth_of, objective_of
-from exactprob.questions.prism.parts import is_init, is_plain, leaves_of, operands_of
 from exactprob.questions.strategy import Strategy
 from exactprob.questions.views import AnyAnswer, as_answer
 from exactprob.solvers.modes import Exactly, Found, Mode, converted
@@ -112,7 +117,7 @@ class Checker:
         return self._whole.starting_at(members)
 
     def _ground(self, path: Path, members: Members, depth: int | None) -> tuple[Submodel, Truth]:
-        if members is None and all(map(is_plain, operands_of(path))):
+        if members is None and all(map(is_plain, paths.operands_of(path))):
             submodel = self._explorer.explore(self._starts, _stops(path), depth)
             return submodel, functools.partial(_holds, submodel, submodel.model.origins)
         submodel = self._whole if members is None else self._whole.starting_at(members)
@@ -129,7 +134,7 @@ class Checker:
             return np.full(count, flags.all() if expression.operator == "forall" else flags.any())
         if isinstance(expression, BuiltInLabel):
             return self._labelled(expression, members)
-        if is_plain(expression):
+        if paths.is_plain(expression):
             submodel = self._at(members, 0)
             return _holds(submodel, submodel.model.origins[submodel.model.initial], expression)
         assert isinstance(expression, Operation)
@@ -172,7 +177,7 @@ class Checker:
 
     def _evaluated(self, expression: Expression, members: Members) -> list[Value]:
         """State by state, once the leaves are known."""
-        columns = {leaf: self._column(leaf, members) for leaf in leaves_of(expression)}
+        columns = {leaf: self._column(leaf, members) for leaf in paths.leaves_of(expression)}
         states = self._starts if members is None else self._whole.states(members)
         names = {i: self._program.variables[i].name for i in expression.variables}
         variables = (
@@ -195,7 +200,7 @@ class Checker:
         return [int(str(value)) for value in exact] if leaf.type == "int" else exact
 
     def _among(self, filter_: Filter) -> Members:
-        if is_init(filter_.among):
+        if paths.is_init(filter_.among):
             return None
         members = where(self._flags(filter_.among, counting(self._whole.model.size)))
         if not len(members):

@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from exactprob.errors import InputError, brief
 from exactprob.explore.prism.source import PrismSource, initial_states
 from exactprob.formats.prism.expressions import Expression
+from exactprob.formats.prism.properties import variables_of
 from exactprob.formats.prism.reading import Reader, read_model
 from exactprob.questions.chain import Chain
 from exactprob.questions.decision import Decision
 from exactprob.questions.game import from_source
 from exactprob.questions.prism.checker import Checker
-from exactprob.questions.prism.parts import variables_of
 from exactprob.questions.strategy import Strategy, given_by
 from exactprob.questions.views import AnyAnswer, Viewable, within_memory
 

@@ -17,7 +17,6 @@ from exactprob.formulas import conditions
 from exactprob.formulas.piecewise import Piecewise, may_hold
 from exactprob.kernels.arrays import Flags, flagged, where
 from exactprob.model.model import Model
-from exactprob.questions.prism.parts import items_of
 from exactprob.solvers.objective import Direction, LongRunShare, Reachability, TotalReward
 from exactprob.sparse.values import Amounts
 
@@ -47,7 +46,7 @@ def objective_of(
     rewards = Amounts.one_where(~model.matrix.graph.is_empty)
     if path.rewards is not None:
         assert isinstance(submodel.source, PrismSource)
-        rewards = submodel.source.rewards(items_of(path), model)
+        rewards = submodel.source.rewards(paths.items_of(path), model)
     if isinstance(path, paths.RewardWithin):
         return model, TotalReward(rewards, Amounts.zero(model.size), path.steps, None, direction)
     if isinstance(path, paths.RewardAt):

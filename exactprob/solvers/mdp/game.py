@@ -50,8 +50,7 @@ class StochasticGame:
 
     @property
     def choices(self) -> Choices:
-        graph = self.matrix.graph
-        return Choices(self.topology.moves, graph.indptr, graph.indices, self.matrix.chances)
+        return Choices(self.topology.moves, *self.matrix.csr)
 
     def first_policy(self) -> Ints:
         return (self.topology.moves[:-1] if self.fallback is None else self.fallback).copy()

@@ -24,29 +24,7 @@ from exactprob.solvers.modes import Enclosed, Found, Mode, Undefined
 def solve(
     problem: TotalRewardProblem, mode: Mode, sample: Sample, hint: Ints | None = None
 ) -> Solution:
-    game = problem.game()
-    loops = infinite_values.loops_that_matter(game)
-    if loops is None:
-        return _solve_finite(problem, game, mode, sample, hint)
-    if game.has_opponent:
-        return two_player.solve(problem, mode, sample, hint, solve)
-    found = infinite_values.analyse(game, loops, sample)
-    hint = None if hint is None else carried(hint, found.origins, found.finite)
-    # Whether a loop that breaks even does harm depends on the exact signs of the values.
-    swings = bool((found.swinging != NONE).any())
-    solution = _solve_finite(problem, found.finite, mode, sample, hint, swings)
-    return _InfiniteSolution(problem, game, found, solution, sample)
-
-
-def _solve_finite(
-    problem: TotalRewardProblem,
-    game: StochasticGame,
-    mode: Mode,
-    sample: Sample,
-    hint: Ints | None,
-    needs_proof: bool = False,
-) -> Solution:
-    def exactly() -> Solution:
+    def exactly(game: StochasticGame) -> Solution:
         try:
             found = optimise(game, sample, ints([problem.start]), hint, problem.is_timed)
         except LimitError as error:
@@ -54,9 +32,22 @@ def _solve_finite(
             raise advised(error, modulo=False, enclosed=would_fit) from None
         return Proved(game, sample, mode, problem.side, found)
 
-    if isinstance(mode, Enclosed) and uses_floats(game, sample) and not needs_proof:
-        return Bounded(game, mode, problem.side, exactly)
-    return exactly()
+    def in_mode(game: StochasticGame) -> Solution:
+        if isinstance(mode, Enclosed) and uses_floats(game, sample):
+            return Bounded(game, mode, problem.side, lambda: exactly(game))
+        return exactly(game)
+
+    game = problem.game()
+    loops = infinite_values.loops_that_matter(game)
+    if loops is None:
+        return in_mode(game)
+    if game.has_opponent:
+        return two_player.solve(problem, mode, sample, hint, solve)
+    found = infinite_values.analyse(game, loops, sample)
+    hint = None if hint is None else carried(hint, found.origins, found.finite)
+    # Whether a loop that breaks even does harm depends on the exact signs of the values.
+    solution = (exactly if (found.swinging != NONE).any() else in_mode)(found.finite)
+    return _InfiniteSolution(problem, game, found, solution, sample)
 
 
 class _InfiniteSolution(Solution):
