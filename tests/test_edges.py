@@ -166,10 +166,11 @@ def test_every_integer_array_names_its_type():
     """NumPy's default integer has 32 bits on some systems."""
     import ast
 
+    makers = {"array", "arange", "full", "zeros", "ones", "empty"}
     for path in Path(ep.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
-            if re.fullmatch(r"np\.(array|arange|full|zeros|ones|empty)", called):
+            is_maker = isinstance(node, ast.Call) and getattr(node.func, "attr", "") in makers
+            if is_maker and ast.unparse(node.func.value) == "np":
                 assert len(node.args) > 1 or node.keywords, (path.name, ast.unparse(node))
 
 

@@ -16,7 +16,6 @@ from exactprob.explore.prism.source import PrismSource, initial_states
 from exactprob.explore.source import Explorer
 from exactprob.formats.prism.evaluating import evaluate
 from exactprob.formats.prism.reading import read_model
-from exactprob.kernels import compiling
 
 
 @pytest.fixture
@@ -106,13 +105,10 @@ def random_model(seed):
     )
 
 
-@pytest.mark.parametrize("compiled", [False, True])
-def test_random_models_have_the_plain_explorers_transitions(program_of, compiled, monkeypatch):
-    monkeypatch.setattr(compiling, "_is_on", compiled)
-    monkeypatch.setenv("EXACTPROB_COMPILE", "0")
+def test_random_models_have_the_plain_explorers_transitions(program_of, engine):
     states = 0
     for seed in range(25):
-        program = program_of(random_model(seed + 100 * compiled))
+        program = program_of(random_model(seed + 100 * (engine == "compiled")))
         model = explore(program)
         states += model.size
         for i in range(model.size):
@@ -121,7 +117,7 @@ def test_random_models_have_the_plain_explorers_transitions(program_of, compiled
     assert states > 250
 
 
-def test_commands_past_one_word_of_the_index_are_found(program_of):
+def test_commands_past_one_word_of_the_index_are_found(program_of, engine):
     commands = "".join(f"[] s={i} -> (s'={i + 1});" for i in range(200))
     assert explore(program_of(f"dtmc module m s:[0..200]; {commands} endmodule")).size == 201
 
@@ -135,13 +131,13 @@ def test_only_variables_that_matter_are_kept(program_of):
     assert cone_of_influence(program, frozenset([2])) == [0, 1, 2, 3]
 
 
-def test_a_value_out_of_range_names_the_command_and_the_state(program_of):
+def test_a_value_out_of_range_names_the_command_and_the_state(program_of, engine):
     program = program_of("dtmc\nmodule m x:[0..2];\n[] true -> (x'=x+1);\nendmodule")
     with pytest.raises(InputError, match=r"\(x=2\).*line 3.*sets x to 3, out of its range 0\.\.2"):
         explore(program)
 
 
-def test_initial_states_are_searched_without_listing_every_state(program_of):
+def test_initial_states_are_searched_without_listing_every_state(program_of, engine):
     module = "dtmc module m x:[0..1000000000]; y:[0..9]; [] true -> true; endmodule"
     program = program_of(f"{module} init x<3 & x>0 & y/x=2 endinit")
     first, second = initial_states(program, None)

@@ -85,7 +85,7 @@ METHODS = {
 @pytest.mark.parametrize("wanted", [[3], [5, 1], None], ids=["one", "two", "all"])
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", SYSTEMS)
-def test_every_method_on_every_system(name, method, wanted):
+def test_every_method_on_every_system(name, method, wanted, engine):
     diagonal, rows, constants = SYSTEMS[name]
     size = range(len(rows))
     matrix = [[diagonal[i] if i == j else -rows[i].get(j, 0) for j in size] for i in size]
@@ -99,7 +99,7 @@ def test_every_method_on_every_system(name, method, wanted):
     assert [F(num, den) for num in nums] == [expected[i] for i in wanted]
 
 
-def test_refinement_is_not_fooled_by_a_value_next_to_a_simple_one():
+def test_numeric_lifting_is_not_fooled_by_a_value_next_to_a_simple_one():
     size = 300
     rows = [{j: w for j, w in ((i - 1, 9), (i + 1, 1)) if 0 <= j < size} for i in range(size)]
     system = converted(([10] * size, rows, [0] * (size - 1) + [1]), fmpz)

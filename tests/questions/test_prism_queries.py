@@ -116,7 +116,7 @@ VALUES = [
 
 
 @pytest.mark.parametrize(("text", "query", "value"), VALUES, ids=[row[1] for row in VALUES])
-def test_values_in_every_mode(read, text, query, value):
+def test_values_in_every_mode(read, text, query, value, engine):
     model = read(text)
     exact, residue = model.query(query), model.modulo(101).query(query)
     enclosure = model.enclosed(10).query(query)
