@@ -31,14 +31,9 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}|(?<![A-Za-z])[\x80-\xff]{2,}(?![A-Za-z])")
 
 
-def read_lines(
-    source: Location, encoding: str | None = None, names: Sequence[str] = ()
-) -> Iterator[str]:
-    """The lines of a file, or of standard input for "-", each ending in at most one \\n.
-
-    A file that is not Unicode is read in the Windows code page that spells one of `names`.
-    """
-    for piece in read_content(source, encoding, names):
+def read_lines(source: Location, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a file, or of standard input for "-", each ending in at most one \\n."""
+    for piece in read_content(source, encoding):
         if isinstance(piece, bytes):
             raise InputError("this is a workbook or an archive, not text")
         yield piece
@@ -47,7 +42,10 @@ def read_lines(
 def read_content(
     source: Location, encoding: str | None = None, names: Sequence[str] = ()
 ) -> Iterator[str | bytes]:
-    """The lines of a text file, or else the bytes of an archive in one piece."""
+    """The lines of a text file, or else the bytes of an archive in one piece.
+
+    A file that is not Unicode is read in the Windows code page that spells one of `names`.
+    """
     if encoding is not None and (not isinstance(encoding, str) or "\0" in encoding):
         raise InputError(f"the encoding must be a name such as 'cp1252', not {brief(encoding)}")
     try:

@@ -54,7 +54,7 @@ def describe_quantity(value: Quantity) -> str:
     return describe(value) if isinstance(value, fmpq) else Printer(()).formula(value, short=True)
 
 
-def require_distribution(chances: Sequence[Quantity], advice: str = "") -> None:
+def require_distribution(chances: Sequence[Quantity]) -> None:
     for chance in chances:
         if isinstance(chance, fmpq) and chance < 0:
             raise InputError(f"the chance {describe(chance)} is negative")
@@ -62,7 +62,7 @@ def require_distribution(chances: Sequence[Quantity], advice: str = "") -> None:
             raise InputError("a chance is infinite")
     total = total_of(chances)
     if total != 1:
-        raise InputError(f"the chances sum to {describe_quantity(total)}, not 1{advice}")
+        raise InputError(f"the chances sum to {describe_quantity(total)}, not 1")
 
 
 def flag_as_int(value: object) -> object:
