@@ -9,12 +9,15 @@ from __future__ import annotations
 import io
 import posixpath
 import re
-import zipfile
 import zlib
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 from xml.parsers import expat
 
 from exactprob.errors import InputError
+
+if TYPE_CHECKING:
+    import zipfile
 
 MAX_BYTES = 200_000_000
 MAX_CELLS = 10_000_000
@@ -41,6 +44,8 @@ def too_large(cause: str) -> InputError:
 
 def survey(data: bytes) -> dict[str, str]:
     """The first unreadable cell of each sheet that has one. Refuses an oversized workbook."""
+    import zipfile
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:

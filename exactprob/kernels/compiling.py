@@ -240,10 +240,11 @@ def _with_compiled_helpers(function: Callable[..., object], modular: bool) -> ty
     )
 
 
-def _numba_type(kind: str, modular: bool, scope: dict[str, object]) -> object:
+@functools.cache
+def _known_types(modular: bool) -> dict[str, object]:
     from numba import types as numba
 
-    known = {
+    return {
         "int": numba.int64,
         "float": numba.float64,
         "bool": numba.boolean,
@@ -258,7 +259,12 @@ def _numba_type(kind: str, modular: bool, scope: dict[str, object]) -> object:
         "Numbers": numba.int64[::1] if modular else numba.float64[::1],
         "Modulus": numba.int64 if modular else numba.none,
     }
-    if kind in known:
+
+
+def _numba_type(kind: str, modular: bool, scope: dict[str, object]) -> object:
+    from numba import types as numba
+
+    if kind in (known := _known_types(modular)):
         return known[kind]
     record = cast(type, scope[kind])  # A named tuple of the kinds above, or of named tuples.
     home = vars(sys.modules[record.__module__])

@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from exactprob.kernels.arrays import Flags, flagged, where
 from exactprob.model import reachability, unrolling
 from exactprob.model.model import Model
-from exactprob.solvers import modes, policies
+from exactprob.solvers import modes
 from exactprob.solvers import objective as goals
 from exactprob.solvers.dtmc import generating_functions, moments, steady_state, totals, transient
 from exactprob.solvers.dtmc.dtmc import Dtmc
@@ -21,6 +21,9 @@ from exactprob.solvers.objective import Direction, Objective, R, Reachability, T
 from exactprob.solvers.parametric import regions
 from exactprob.solvers.total_distribution import Totals
 from exactprob.sparse.values import Amounts
+
+if TYPE_CHECKING:
+    from exactprob.solvers.policies import Policy
 
 
 def solve(model: Model, objective: Objective[R], arithmetic: Mode) -> R:
@@ -96,8 +99,10 @@ def _with_symbols(model: Model, objective: Objective[R], mode: Mode) -> Model:
     return model
 
 
-def _best(model: Model, objective: TotalReward, mode: Mode) -> policies.Policy:
-    return policies.optimal_policy(_with_symbols(model, objective, mode), objective, mode)
+def _best(model: Model, objective: TotalReward, mode: Mode) -> Policy:
+    from exactprob.solvers.policies import optimal_policy  # A DTMC needs none of the MDP solver.
+
+    return optimal_policy(_with_symbols(model, objective, mode), objective, mode)
 
 
 def _with_sink(objective: TotalReward) -> TotalReward:
