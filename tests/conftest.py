@@ -1,4 +1,6 @@
+import gc
 import importlib
+import os
 import signal
 import subprocess
 import sys
@@ -22,6 +24,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The tests start hundreds of processes, in each of which NumPy would start threads that spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Spare every later collection a walk over the tests and their libraries.
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,7 @@ import workloads
 from random_games import SHAPES, chain_rows, decision_table
 
 import exactprob as ep
+from exactprob.costs import engine as costs
 from exactprob.solvers import modes
 
 M, HALF = 998244353, F(1, 2)
@@ -156,11 +157,15 @@ def test_horizons_of_any_length(engine):
     assert HALF in swap.enclosed(30).after(steps)[1]
     done = workloads.two_heads().enclosed().probability({2}, steps)
     assert (done.low < 1 <= done.high, ep.decimal(done, 9)) == (True, "1.000000000")
-    cycle = ep.Chain(0, lambda x: [(HALF, (x + 1) % 400), (HALF, (x + 2) % 400)])
-    assert cycle.modulo(M).after(9_000) == {
-        x: ep.residue(F(ways, 2**9_000), M) for x, ways in enumerate(ways_round(400, 9_000))
-    }
     assert ep.Chain(0, lambda x: [(1, 1 - x)]).modulo(6).after(steps + 1) == {1: 1}
+
+
+def test_a_long_horizon_by_its_recurrence(engine, monkeypatch):
+    monkeypatch.setattr(costs, "recurrence_seconds", lambda *size: 0)
+    cycle = ep.Chain(0, lambda x: [(HALF, (x + 1) % 40), (HALF, (x + 2) % 40)])
+    assert cycle.modulo(M).after(9_000) == {
+        x: ep.residue(F(ways, 2**9_000), M) for x, ways in enumerate(ways_round(40, 9_000))
+    }
 
 
 def ways_round(squares, steps):
