@@ -35,7 +35,7 @@ from exactprob.files.decoding import read_lines
 from exactprob.files.tables import Table
 from exactprob.output.charts import require_drawable
 from exactprob.output.showing import Style
-from exactprob.problems import judge, loading, scanning
+from exactprob.problems import loading, scanning
 from exactprob.problems.catalogue import GAMES
 from exactprob.problems.entry import Entry
 from exactprob.problems.problem import Problem
@@ -156,7 +156,7 @@ def judge_command(name: str, code_jam: bool, places: int | None, encoding: str |
         text = "\n".join(line.rstrip("\r\n") for line in lines)
         sys.stdout.write(_judged(problem, text.replace("\x1a", ""), code_jam, places))
     elif problem.required:
-        sys.stdout.write(judge.answers(name, read_lines("-", encoding), places))
+        sys.stdout.write(scanning.judge_game(name, read_lines("-", encoding), places))
     else:
         print(problem.judged(problem.make(), places))
 

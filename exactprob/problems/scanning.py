@@ -1,14 +1,17 @@
-"""Read inputs that are written in a problem's layout. Spacing is free."""
+"""Read a judge's input, for a built-in game or in a problem's layout. Spacing is free."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
-from exactprob.errors import InputError, brief
-from exactprob.numbers.reading import exact, read_whole
-from exactprob.problems.judge import require_announced
+from exactprob.errors import ExactProbError, InputError, brief
+from exactprob.files.tables import settle_row
+from exactprob.numbers.reading import exact, read_chance, read_whole
+from exactprob.problems.catalogue import GAMES
 from exactprob.problems.problem import Problem
 from exactprob.problems.space import Inputs
+from exactprob.progress import track
 
 _NUMBER = re.compile(r"\s*([-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?)")
 _SPACE = re.compile(r"\s*")
@@ -44,7 +47,7 @@ def read_input(problem: Problem, text: str, numbered: bool) -> tuple[list[Inputs
             cases.append(scanner.case())
     except InputError as error:
         raise InputError(f"line {scanner.line} of the input: {error}") from None
-    require_announced(count, len(cases), ", ".join(problem.space.names))
+    _require_announced(count, len(cases), ", ".join(problem.space.names))
     return cases, numbered
 
 
@@ -111,3 +114,38 @@ class _Scanner:
         if starts_line:
             self._take(re.compile(r"[^\S\n]*\n"))
         return [exact(word) for word in (self._take(_REST_OF_LINE) or "").split()]
+
+
+def _require_announced(count: int | None, found: int, expected: str) -> None:
+    """The input must hold a case, or else as many as its first line says."""
+    if count is None and not found:
+        raise InputError(f"the input is empty; expected {expected}")
+    if count is not None and found < count:
+        raise InputError(f"the first line announces {count} cases, but only {found} follow")
+
+
+def judge_game(name: str, lines: Iterable[str], places: int | None = None) -> str:
+    """The whole output, so that a bad line leaves none. A lone first number is Code Jam's count."""
+    entry, count, output = GAMES[name], None, list[str]()
+    for number, line in enumerate(track(lines, "answering the cases"), 1):
+        try:
+            if not (words := line.replace("\x1a", "").split()):
+                continue
+            if len(words) == 1 and count is None and not output:
+                count = read_whole(words[0], "the number of cases")
+                continue
+            if len(words) != len(entry.required):
+                raise InputError(
+                    f"expected the {len(entry.required)} numbers {' '.join(entry.required)}, "
+                    f"not {brief(line.strip())}"
+                )
+            if len(output) == count:
+                raise InputError(f"this is one case more than the {count} announced")
+            arguments = settle_row(dict(zip(entry.required, words, strict=True)))
+            read_chance(arguments["p"], "p")
+            label = "" if count is None else f"Case #{len(output) + 1}: "
+            output.append(f"{label}{entry.judged(entry.make(**arguments), places)}\n")
+        except ExactProbError as error:
+            raise type(error)(f"line {number}: {error}") from None
+    _require_announced(count, len(output), f"lines of {' '.join(entry.required)}")
+    return "".join(output)

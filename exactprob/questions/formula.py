@@ -222,8 +222,7 @@ class Formula(Symbolic):
         return self._shown(Printer(self.symbols), short=True)
 
     def _repr_latex_(self) -> str | None:
-        text = self._shown(Printer(self.symbols, dialect="latex"))
-        return f"$\\displaystyle {text}$" if len(text) < _TYPESET_CHARACTERS else None
+        return typeset(self._shown(Printer(self.symbols, dialect="latex")))
 
     def _latex(self, printer: object) -> str:
         """For sympy.latex."""
@@ -235,6 +234,10 @@ class Formula(Symbolic):
 
 # The only floats are inf and -inf. An answer is a formula if a symbol went in.
 Answer: TypeAlias = Exact | float | Formula
+
+
+def typeset(latex: str) -> str | None:
+    return f"$\\displaystyle {latex}$" if len(latex) < _TYPESET_CHARACTERS else None
 
 
 def symbol(name: str = "p") -> Formula:

@@ -18,14 +18,12 @@ from exactprob.formulas.piecewise import Piecewise, Symbolic, assemble, compose,
 from exactprob.formulas.printing import shorten_formula
 from exactprob.formulas.reading import read_quantity
 from exactprob.numbers.reading import comes_from, looks_numeric, read_whole
-from exactprob.questions.formula import Answer, Formula, publish
+from exactprob.questions.formula import Answer, Formula, publish, typeset
 
 if TYPE_CHECKING:
     from sympy import Expr
 
     from exactprob.formulas.closed_forms import SequenceForm
-
-_TYPESET_CHARACTERS = 5_000
 
 
 class Sequence:
@@ -123,10 +121,9 @@ class Sequence:
 
     def _repr_latex_(self) -> str | None:
         try:
-            text = self.latex()
+            return typeset(self.latex())
         except LimitError:
             return None
-        return f"$\\displaystyle {text}$" if len(text) < _TYPESET_CHARACTERS else None
 
     def _latex(self, printer: object) -> str:
         """For sympy.latex."""

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import exactprob as ep
 from exactprob.files import escaping
 from exactprob.files.tables import Table
-from exactprob.problems import judge
+from exactprob.problems import scanning
 from exactprob.problems.batch import GameFile
 from exactprob.problems.catalogue import GAMES
 
@@ -155,7 +155,7 @@ def test_any_file_is_a_value_or_an_error(tmp_path_factory, content):
 @given(st.text() | st.text("0123 .\n-e/", max_size=12), st.sampled_from(["ruin", "millionaire"]))
 def test_any_judge_input_is_a_value_or_an_error(text, game):
     with contextlib.suppress(ep.ExactProbError):
-        assert judge.answers(game, io.StringIO(text)).count("\n") <= text.count("\n") + 1
+        assert scanning.judge_game(game, io.StringIO(text)).count("\n") <= text.count("\n") + 1
 
 
 @given(st.text() | st.text("'=-+@1/ a"))

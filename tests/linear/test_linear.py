@@ -73,12 +73,12 @@ def converted(system, kind):
 METHODS = {
     "dense": over_integers(dense.solve),
     "elimination": over_integers(elimination.solve),
-    "refinement": over_integers(numeric_lifting.solve),
-    "shooting": over_integers(transfer_matrix.solve),
+    "numeric lifting": over_integers(numeric_lifting.solve),
+    "transfer matrix": over_integers(transfer_matrix.solve),
     "chosen": over_integers(methods.solve_scc),
     "dense in p": over_polynomials(dense.solve),
     "elimination in p": over_polynomials(elimination.solve),
-    "modular": over_polynomials(interpolation.solve),
+    "interpolation": over_polynomials(interpolation.solve),
 }
 
 
@@ -92,7 +92,7 @@ def test_every_method_on_every_system(name, method, wanted, engine):
     expected, wanted = oracles.gauss(matrix, constants), wanted or list(size)
     solve, scc = METHODS[method](diagonal, rows, constants)
     solution = solve(scc, wanted)
-    if (name, method) == ("10^90 steps", "refinement"):
+    if (name, method) == ("10^90 steps", "numeric lifting"):
         assert solution is None
         return
     *nums, den = (int(x(2) if "p" in scc.ring.symbols else x) for x in (*solution[0], solution[1]))
