@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from exactprob.kernels.arrays import NONE, Flags, Ints, flagged, owners, where
+from exactprob.kernels.arrays import Flags, Ints, flagged, owners, where
 from exactprob.linear.powers import power
 from exactprob.model.model import Model
 from exactprob.progress import track
@@ -65,8 +65,7 @@ def at_horizon(model: Model, steps: int) -> Flags:
 
 def can_reach(model: Model, aims: Flags) -> Flags:
     """The states from which some path leads to an aim."""
-    levels = model.topology.states.reversed[0].search(where(aims)).levels
-    return np.not_equal(levels, NONE)
+    return model.topology.states.reaches(aims)
 
 
 def may_end_after_a_loop(model: Model) -> bool:

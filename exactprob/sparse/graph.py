@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactprob.kernels.arrays import NONE, Flags, Ints, blank, flagged, offsets, owners, zeros
+from exactprob.kernels.arrays import (
+    NONE,
+    Flags,
+    Ints,
+    blank,
+    flagged,
+    offsets,
+    owners,
+    where,
+    zeros,
+)
 from exactprob.kernels.compiling import Kernel
 
 
@@ -85,6 +95,11 @@ class Graph:
     def is_acyclic(self) -> bool:
         return not self.sccs.inner.any()
 
+    @cached_property
+    def is_closed(self) -> Flags:
+        """For each node, whether its SCC is closed."""
+        return self.sccs.closed[self.sccs.labels] if self.sccs.closed.any() else flagged(self.size)
+
     def search(self, starts: Ints, stops: Flags | None = None, depth: int | None = None) -> Bfs:
         """Breadth first, not going on from a stop or from the given depth."""
         order, levels = zeros(self.width), blank(self.width)
@@ -92,6 +107,10 @@ class Graph:
         depth = self.width if depth is None else min(depth, self.width)
         count = _search(self.indptr, self.indices, starts, stops, depth, order, levels)
         return Bfs(order[:count], levels)
+
+    def reaches(self, aims: Flags) -> Flags:
+        """For each node, whether some path leads from it to an aim."""
+        return np.not_equal(self.reversed[0].search(where(aims)).levels, NONE)
 
     def leads_to(self, aims: Flags) -> Flags:
         """For each row, whether one of its targets is an aim."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -31,7 +31,6 @@ from exactprob.kernels.words import exact_product, inverse, product
 
 # A formula has pieces until a region of its symbols is chosen, and is a scalar there.
 Listed: TypeAlias = Scalar | Piecewise
-Sign: TypeAlias = Callable[[Scalar], int]
 
 # Doubles hold every integer below this.
 WORD = 2**53
@@ -65,8 +64,8 @@ class ValueTable:
         assert not isinstance(value, Piecewise), "a region has to be chosen first"
         return value
 
-    def _scalars(self) -> list[Scalar]:
-        return [self[number] for number in range(len(self.nums), len(self))]
+    def scalars(self, first: int = 0) -> list[Scalar]:
+        return [self[number] for number in range(first, len(self))]
 
     @cached_property
     def ring(self) -> Ring:
@@ -83,21 +82,15 @@ class ValueTable:
                 return ValueTable(listed, self.nums * int(factor.p), self.dens * int(factor.q))
         return ValueTable(calculus.times(self.entry(number), factor) for number in range(len(self)))
 
-    def signs(self, sign: Sign | None = None) -> Signs:
-        """Without a way to take a formula's sign, it counts as positive."""
-
-        def of(value: Scalar) -> int:
-            if isinstance(value, fmpq):
-                return roots.sign(value)
-            return 1 if sign is None else sign(value)
-
-        listed = np.array([of(value) for value in self._scalars()], np.int8)
-        return np.concatenate([np.sign(self.nums).astype(np.int8), listed])
+    def signs(self) -> Signs:
+        """A formula counts as positive."""
+        listed = [roots.sign(x) if isinstance(x, fmpq) else 1 for x in self.scalars(len(self.nums))]
+        return np.concatenate([np.sign(self.nums).astype(np.int8), np.array(listed, np.int8)])
 
     @cached_property
     def doubles(self) -> Floats:
         """Each value, rounded to the nearest double or else raised to TINY."""
-        listed = np.array([to_double(value) for value in self._scalars()], np.float64)
+        listed = np.array([to_double(value) for value in self.scalars(len(self.nums))], np.float64)
         return np.concatenate([self.nums / self.dens, listed])
 
     @cached_property
@@ -107,7 +100,7 @@ class ValueTable:
         whole, lost = exact_product(self.doubles[:count], self.dens.astype(np.float64))
         listed = [
             to_double(value - fmpq(*near.as_integer_ratio())) if math.isfinite(near) else near
-            for value, near in zip(self._scalars(), self.doubles[count:].tolist(), strict=True)
+            for value, near in zip(self.scalars(count), self.doubles[count:].tolist(), strict=True)
         ]
         words = (self.nums - whole - lost) / self.dens
         return np.concatenate([words, np.array(listed, np.float64)])
@@ -150,8 +143,8 @@ class Amounts(NamedTuple):
     def take(self, rows: Ints) -> Amounts:
         return Amounts(self.numbers[rows], self.table)
 
-    def signs(self, sign: Sign | None = None) -> Signs:
-        return self.table.signs(sign)[self.numbers]
+    def signs(self) -> Signs:
+        return self.table.signs()[self.numbers]
 
     def replaced(self, rows: Ints, others: Amounts) -> Amounts:
         both = self.followed_by(others)

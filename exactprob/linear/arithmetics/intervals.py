@@ -11,7 +11,7 @@ from exactprob import limits
 from exactprob.algebra.rings import Scalar
 from exactprob.costs import engine as costs
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import NONE, Ints, where
+from exactprob.kernels.arrays import Ints, where
 from exactprob.linear import powers, stepping
 from exactprob.linear.arithmetics import Arithmetic
 from exactprob.linear.stepping import Flow
@@ -107,8 +107,7 @@ class Intervals(Arithmetic[Interval]):
         proved = bounds.enclose(system, self.precision)
         found = [self.between(*known.clip(*proved.of(i))) for i in wanted.tolist()]
         if not all(interval.size for interval in found):
-            levels = graph.reversed[0].search(where(paying)).levels
-            for at in where(levels[wanted] == NONE).tolist():
+            for at in where(~graph.reaches(paying)[wanted]).tolist():
                 found[at] = self.number(_ZERO)
         if known.is_mixed and not all(interval.is_narrow(self.scale) for interval in found):
             terms = self.solve(system._replace(constants=sizes(system.constants)), wanted)

@@ -32,7 +32,8 @@ class Ratios:
 
     def solve(self, system: LinearSystem, wanted: Ints) -> list[Ratio]:
         try:
-            return methods.solve(system, wanted, self.ring).listed()
+            numbers, values = methods.solve(system, wanted, self.ring)
+            return [values[number] for number in numbers.tolist()]
         except LimitError as error:
             budget = min(limits.limit("work") / costs.word_seconds(1), costs.PLANNED_FOR_ADVICE)
             fits = self._advises and ordering.plan(system.matrix.graph, budget) is not None

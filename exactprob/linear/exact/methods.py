@@ -31,9 +31,6 @@ class Unknowns(NamedTuple):
     numbers: Ints
     values: list[Ratio]
 
-    def listed(self) -> list[Ratio]:
-        return [self.values[number] for number in self.numbers.tolist()]
-
 
 def solve(system: LinearSystem, wanted: Ints, ring: Ring) -> Unknowns:
     system, wanted = system.needed_for(wanted)

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -18,10 +17,10 @@ from flint import fmpq, fmpz
 
 from exactprob.kernels.arrays import Floats, IntGrid, Ints, SingleGrid, zeros
 from exactprob.kernels.compiling import Kernel
+from exactprob.linear.exact import crt
 from exactprob.linear.system import LinearSystem
 from exactprob.progress import track
 from exactprob.sparse.matrix import Csr
-from exactprob.sparse.values import Amounts
 
 # A single holds a residue exactly, and a double the sum of 31 products and one more residue.
 PRIME_BITS = 24
@@ -56,7 +55,7 @@ def measure(system: LinearSystem, wanted: Ints) -> Size | None:
         return None
     if len(matrix.table) + len(constants.table) > _MOST_VALUES:
         return None
-    chances, amounts = _fractions(matrix.values), _fractions(constants)
+    chances, amounts = (cast(list[fmpq], x.table.scalars()) for x in (matrix, constants))
     factors = _factors({x.q for x in (*chances, *amounts)})
     if factors is None:
         return None
@@ -70,10 +69,6 @@ def measure(system: LinearSystem, wanted: Ints) -> Size | None:
     denominator = math.prod((f**n for f, n in zip(factors, exponents, strict=True)), start=fmpz(1))
     largest = max(abs(x).ceil() for x in amounts)
     return Size(denominator, 2 * denominator * (largest * matrix.size + 1))
-
-
-def _fractions(amounts: Amounts) -> list[fmpq]:
-    return [cast(fmpq, amounts.table[number]) for number in range(len(amounts.table))]
 
 
 def _factors(denominators: set[fmpz]) -> list[fmpz] | None:
@@ -106,14 +101,15 @@ def solve(system: LinearSystem, wanted: Ints, size: Size) -> list[fmpz]:
     """The numerators over the size's denominator."""
     matrix, constants = system.matrix, system.constants
     tables = matrix.table, constants.table
-    denominators = {x.q for x in (*_fractions(matrix.values), *_fractions(constants))}
-    primes = list(itertools.islice(_primes(math.lcm(*map(int, denominators))), size.primes))
+    denominators = {cast(fmpq, x).q for table in tables for x in table.scalars()}
+    usable = crt.primes(PRIME_BITS, avoided=math.lcm(*map(int, denominators)))
+    primes = list(itertools.islice(usable, size.primes))
     rows, order, places = matrix.csr, matrix.graph.sccs.order, zeros(matrix.size)
     readers = zeros(matrix.size)
     readers[wanted] = 1
     count = _share_places(rows, order, readers, zeros(matrix.size), places)
     width = _NARROW_BATCH if count > _CACHED_PLACES else _WIDE_BATCH
-    values, images = np.zeros((count, width), np.float32), []
+    values, images = np.zeros((count, width), np.float32), dict[int, list[int]]()
     for begin in track(range(0, len(primes), width), "solving modulo primes", len(primes) / width):
         batch = primes[begin : begin + width]
         whole = batch + batch[-1:] * (-len(batch) % _NARROW_BATCH)  # Whole vectors are quickest.
@@ -124,26 +120,9 @@ def solve(system: LinearSystem, wanted: Ints, size: Size) -> list[fmpz]:
         doubles = np.array(whole, np.float64)
         moduli = _Moduli(doubles, 1 / doubles, np.zeros_like(doubles), chances, amounts)
         _substitute(moduli, constants.numbers, rows, order, places, values)
-        images.append(values[places[wanted], : len(batch)].astype(np.int64))
-    return _recombine(np.concatenate(images, axis=1).tolist(), primes, size.denominator)
-
-
-def _primes(avoided: int) -> Iterator[int]:
-    odd = range(2**PRIME_BITS - 1, 2 ** (PRIME_BITS - 1), -2)
-    return (n for n in odd if fmpz(n).is_prime() and avoided % n)
-
-
-def _recombine(images: list[list[int]], primes: list[int], scale: fmpz) -> list[fmpz]:
-    """For each list of residues, the integer nearest to 0 that has `scale` times those."""
-    whole = math.prod(primes, start=fmpz(1))
-    totals = [fmpz(0)] * len(images)
-    for at, prime in enumerate(primes):
-        others = whole // prime
-        unit = int(scale % prime) * pow(int(others % prime), -1, prime)
-        totals = [
-            t + others * (row[at] * unit % prime) for t, row in zip(totals, images, strict=True)
-        ]
-    return [(total + whole // 2) % whole - whole // 2 for total in totals]
+        for prime, residues in zip(batch, values[places[wanted]].T.astype(np.int64), strict=False):
+            images[prime] = (residues * int(size.denominator % prime)).tolist()
+    return crt.recombine(images)
 
 
 @Kernel

@@ -53,7 +53,7 @@ class FloatFormat:
     def table(self, table: ValueTable) -> Floats:
         if self.digits is None:
             return table.doubles
-        parts = (cast(fmpq, table[number]) for number in range(len(table)))
+        parts = cast(list[fmpq], table.scalars())
         rounded = [decimal.Decimal(str(x.p)) / decimal.Decimal(str(x.q)) for x in parts]
         return np.array(rounded, object)
 

@@ -40,10 +40,9 @@ class Dtmc:
     def graph(self) -> Graph:
         return self.model.matrix.graph
 
-    @cached_property
+    @property
     def is_closed(self) -> Flags:
-        sccs = self.graph.sccs
-        return sccs.closed[sccs.labels] if sccs.closed.any() else flagged(self.model.size)
+        return self.graph.is_closed
 
     @cached_property
     def passing(self) -> Matrix:

@@ -35,7 +35,7 @@ class _FromStarts(Protocol):
 
 
 def _coefficients(amounts: Amounts, order: int, lower: int, side: int = 1) -> Amounts:
-    values = (amounts.table[number] for number in range(len(amounts.table)))
+    values = amounts.table.scalars()
     factor = -side * math.comb(order, lower)
     return Amounts(amounts.numbers, ValueTable(factor * (-r) ** (order - lower) for r in values))
 

@@ -39,8 +39,7 @@ _MOST_ROUNDS, _SWEEPS_IN_A_ROUND = 20, 30
 
 def upper_bounds(game: StochasticGame, policy: Ints, precision: FloatFormat) -> Bounds:
     """For a game with no opponent. Where no reward can be reached, the bound is exactly 0."""
-    earning = game.topology.owners[~game.is_free]
-    alive = game.topology.states.reversed[0].search(earning).levels != NONE
+    alive = game.topology.states.reaches(game.topology.having(~game.is_free))
     smaller, leaders = _without_idle_loops(game)
     if smaller is not game:
         policy = guess(smaller, precision)

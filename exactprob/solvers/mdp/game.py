@@ -55,19 +55,13 @@ class StochasticGame:
     def first_policy(self) -> Ints:
         return (self.topology.moves[:-1] if self.fallback is None else self.fallback).copy()
 
-    def closed_under(self, policy: Ints) -> Flags:
-        sccs = self.matrix.take(policy).graph.sccs
-        return sccs.closed[sccs.labels]
-
     def follow(self, policy: Ints) -> LinearSystem:
         """The equations of a proper policy. The latest are kept, with their analysis."""
         key = policy.tobytes()
         system = self._followed.get(key)
         if system is None:
             matrix = self.matrix.take(policy)
-            sccs = matrix.graph.sccs
-            if sccs.closed.any():
-                matrix = matrix.emptied(sccs.closed[sccs.labels])
+            matrix = matrix.emptied(matrix.graph.is_closed)
             system = LinearSystem(matrix, self.rewards.take(policy), True)
             self._followed.clear()
             self._followed[key] = system
@@ -82,13 +76,13 @@ class StochasticGame:
         if self.fallback is None:
             return policy
         graph = self.matrix.take(policy).graph
-        closed = graph.sccs.closed[graph.sccs.labels]
+        closed = graph.is_closed
         earning = flagged(self.size, graph.sccs.labels[~self.is_free[policy]])
         bad = closed if self.must_end else closed & earning[graph.sccs.labels]
         if not bad.any():
             return policy
-        levels = graph.reversed[0].search(where(graph.is_empty | (closed & ~bad))).levels
-        return ints(np.where(levels == NONE, self.fallback, policy))
+        escapes = graph.reaches(graph.is_empty | (closed & ~bad))
+        return ints(np.where(escapes, policy, self.fallback))
 
     def keeping(self, allowed: Flags, may_stop: Flags | None = None) -> tuple[StochasticGame, Ints]:
         """With these choices, and where each came from.

@@ -115,7 +115,7 @@ def _search_mixed(
                     return blank(game.size), witnesses
                 earning = even.labels[trial.topology.having(even.choices & ~trial.is_free)]
                 return ints(np.where(np.isin(even.labels, earning), even.labels, NONE)), witnesses
-            closed = trial.closed_under(policy)
+            closed = trial.matrix.take(policy).graph.is_closed
         witnesses += proof.witnesses
         core[closed] = origins[policy[closed]]
         mixed = mixed & ~np.isin(loops.labels, loops.labels[closed])

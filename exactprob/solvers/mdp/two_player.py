@@ -122,7 +122,7 @@ def _blackwell_bits(problem: TotalRewardProblem) -> int:
     and 1/(H + 1). Where endless play is costly, the variable is the root of e.
     """
     matrix, rewards = problem.model.matrix, problem.rewards
-    dens = [int(cast(fmpq, matrix.table[number]).q) for number in range(len(matrix.table))]
+    dens = [int(cast(fmpq, chance).q) for chance in matrix.table.scalars()]
     rows = (set(row.tolist()) for row in np.split(matrix.chances, matrix.graph.indptr[1:-1]))
     sizes = [(3 * math.lcm(*(dens[n] for n in row))).bit_length() for row in rows]
     states = int(np.maximum.reduceat(sizes, problem.model.moves[:-1]).sum())
@@ -137,7 +137,7 @@ def _discounted(problem: TotalRewardProblem, bits: int) -> StochasticGame:
     rewards, model = problem.rewards, problem.model
     if problem.costly:
         moving, hair = where(~model.matrix.graph.is_empty), fmpq(1, 2 ** (bits // 2))
-        raised = ValueTable(rewards.table[number] + hair for number in range(len(rewards.table)))
+        raised = ValueTable(reward + hair for reward in rewards.table.scalars())
         rewards = rewards.replaced(moving, Amounts(rewards.numbers[moving], raised))
     endless_is_free = problem._replace(rewards=rewards, costly=False)
     return endless_is_free.discounted(1 - fmpq(1, 2**bits)).game()

@@ -10,7 +10,7 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
 from exactprob.algebra.elements import univariate
 from exactprob.algebra.rings import (
@@ -135,16 +135,12 @@ def _edges(
     """The rational points where a chance in one symbol is zero, and none is negative."""
     if len(symbols := symbols_of(chances)) != 1:
         return
-    varying = [c for c in chances if isinstance(c, RationalFunction)]
-    for zero in {x for c in varying for x in _rational_roots(c)}:
+    nums = [univariate(c.num) for c in chances if isinstance(c, RationalFunction)]
+    for zero in {x for num in nums for x, _ in fmpq_poly(num).roots()}:
         point: dict[str, Scalar] = {symbols[0]: zero}
         rest = None if allowed is None else restrict(allowed, point)
         if (inner := both(rest, where(variable(symbols[0]), "=", zero))) is not None:
             yield Region(inner, at_point(valuation, point), True)
-
-
-def _rational_roots(chance: RationalFunction) -> list[fmpq]:
-    return [fmpq(-f[0], f[1]) for f, _ in univariate(chance.num).factor()[1] if f.degree() == 1]
 
 
 def _impossible(model: Model) -> InputError:

@@ -20,6 +20,7 @@ from exactprob import limits
 from exactprob.algebra.elements import univariate
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Longs
+from exactprob.linear.exact import crt
 from exactprob.linear.exact.sccs.scc import Scc, Solution, pivots
 from exactprob.progress import Task
 
@@ -51,7 +52,7 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution:
     limits.require("work", costs.interpolation_seconds(needed, degree, updates, len(wanted)), _JOB)
     limits.require("memory", costs.interpolation_megabytes(needed, degree, len(wanted)), _JOB)
     width = max(16, min(_MOST_AT_ONCE, _BATCH_BYTES // (8 * len(entries))))
-    primes = (n for n in range(2**bits - 1, 2 ** (bits - 1), -2) if fmpz(n).is_prime())
+    primes = crt.primes(bits)
     images: dict[int, Longs] = {}
     failures = 0
     with Task(_JOB, needed) as task:
@@ -65,7 +66,8 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution:
             if failures > 20 + 10 * len(images):
                 raise ZeroDivisionError("the system is singular")
             task.update(len(images))
-    den, *nums = _combine(images)
+    by_row = ({m: image[i].tolist() for m, image in images.items()} for i in range(len(wanted) + 1))
+    den, *nums = (fmpz_poly(crt.recombine(row)) for row in by_row)
     return [*nums], den
 
 
@@ -185,18 +187,3 @@ def _interpolate(values: Longs, points: Longs, modulus: Longs) -> Longs:
         lower = np.concatenate([differences[..., k, None], scaled[..., :-1]], axis=2)
         result[..., : count - k] = (lower - scaled * points[:, k, None]) % modulus
     return result
-
-
-def _combine(images: dict[int, Longs]) -> list[fmpz_poly]:
-    """The polynomials with the smallest coefficients that have these images."""
-    product = math.prod(images)
-    lifts = [product // prime * pow(product // prime, -1, prime) for prime in images]
-    results = []
-    for rows in zip(*images.values(), strict=True):
-        total = sum(
-            (fmpz_poly(r.tolist()) * k for r, k in zip(rows, lifts, strict=True)), fmpz_poly()
-        )
-        results.append(
-            fmpz_poly([(c + product // 2) % product - product // 2 for c in total.coeffs()])
-        )
-    return results
