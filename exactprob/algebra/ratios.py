@@ -61,16 +61,10 @@ def _over_one_den(ratios: list[Ratio]) -> list[Exact]:
             if product and ratio.num:
                 product = divmod(product * ratio.num, den)[1]
         suspect = product.gcd(den)
-    whole, found = _whole(den), []
+    whole, found = int(integer(den)), []
     for ratio in ratios:
-        shared = _whole(ratio.num.gcd(suspect if ratio.num else den))
+        shared = ratio.num.gcd(suspect if ratio.num else den)
         shared = -shared if whole < 0 else shared
-        if shared == 1:
-            found.append(coprime(_whole(ratio.num), whole))
-        else:
-            found.append(coprime(_whole(ratio.num // shared), _whole(den // shared)))
+        below = whole if shared == ratio.ring.one else int(integer(den // shared))
+        found.append(coprime(int(integer(ratio.num // shared)), below))
     return found
-
-
-def _whole(element: Element) -> int:
-    return int(integer(element))

@@ -143,7 +143,7 @@ def _require_growth(den: Whole, n: int, ring: Ring) -> None:
 
 def early_places(series: RationalSeries) -> list[int]:
     """The n at which the root terms do not add up to the term."""
-    whole, _ = _divide(*_fractional(series))
+    whole, _ = _divide(*(_over_field(part, series.ring) for part in (series.num, series.den)))
     return [n for n, c in enumerate(whole) if c != 0]
 
 
@@ -153,7 +153,8 @@ def root_terms(series: RationalSeries) -> list[RootTerm]:
     With x = 1/z, the sum of s(n) x^(-n-1) is a proper fraction, and s(n) is the sum of the
     residues of x^n times that fraction.
     """
-    ring, (num, den) = series.ring, _fractional(series)
+    ring = series.ring
+    num, den = _over_field(series.num, ring), _over_field(series.den, ring)
     if len(den) == 1:
         return []
     _, proper = _divide(num, den)
@@ -223,10 +224,6 @@ def square_part(element: Element, ring: Ring) -> tuple[Element, Element]:
     for factor, power in factors:
         outside *= factor ** (power // 2)
     return outside, element // outside**2
-
-
-def _fractional(series: RationalSeries) -> tuple[Fractional, Fractional]:
-    return _over_field(series.num, series.ring), _over_field(series.den, series.ring)
 
 
 def _over_field(coefficients: Whole, ring: Ring) -> Fractional:

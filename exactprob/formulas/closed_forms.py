@@ -21,7 +21,7 @@ from exactprob.formulas.bridge import from_sympy, real_to_sympy, relation_to_sym
 from exactprob.formulas.conditions import Guard, both, where
 from exactprob.formulas.names import Adopted, latex_names
 from exactprob.formulas.piecewise import Piecewise, may_hold
-from exactprob.formulas.printing import Printer, latex_cases, visible_cases
+from exactprob.formulas.printing import Printer, factored, latex_cases, visible_cases
 
 Symbols: TypeAlias = Mapping[str, Expr]
 
@@ -198,12 +198,8 @@ def _factored(value: Scalar, symbols: Symbols) -> Expr:
         return real_to_sympy(value)
     ring, parts = value.ring, []
     for element, side in ((value.num, 1), (value.den, -1)):
-        constant, factors = ring.factor(element)
-        for factor, power in factors:
-            terms = ring.terms(factor)
-            sign = 1 if terms[min(terms, key=sum)] > 0 else -1
-            constant *= sign**power
-            parts.append(_polynomial(factor * sign, ring, symbols) ** (side * power))
+        constant, factors = factored(element, ring)
+        parts += [_polynomial(ring.from_terms(f), ring, symbols) ** (side * n) for f, n in factors]
         parts.append(sympy.Integer(int(constant)) ** side)
     return sympy.Mul(*parts)
 

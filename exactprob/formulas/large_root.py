@@ -9,6 +9,7 @@ from flint import fmpq
 from mpmath.libmp import dps_to_prec
 
 from exactprob.algebra.roots import Algebraic
+from exactprob.formulas.bridge import real_to_sympy
 from exactprob.formulas.printing import digits_of
 
 
@@ -71,7 +72,7 @@ class LargeRoot(sympy.CRootOf):  # type: ignore[misc]
             return self._close_rational(dps_to_prec(n + 2))
         tolerance = dx if isinstance(dx, sympy.Rational) else sympy.Rational(str(dx))
         self._root.narrow(int(tolerance.q).bit_length())
-        return self._low_end()
+        return real_to_sympy(self._root.low)
 
     def _close_rational(self, bits: int) -> sympy.Expr:
         """A rational with a relative error below 2^-bits. An irrational root is never 0."""
@@ -79,10 +80,7 @@ class LargeRoot(sympy.CRootOf):  # type: ignore[misc]
         while (root.high - root.low) * 2**bits > min(abs(root.low), abs(root.high)):
             root.narrow(places)
             places *= 2
-        return self._low_end()
-
-    def _low_end(self) -> sympy.Expr:
-        return sympy.Rational.from_coprime_ints(int(self._root.low.p), int(self._root.low.q))
+        return real_to_sympy(self._root.low)
 
     def _sympystr(self, printer: object) -> str:
         degree = self._root.polynomial.degree()

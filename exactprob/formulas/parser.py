@@ -42,7 +42,11 @@ def is_symbol_name(name: str) -> bool:
 
 
 def parse(text: str, name: str) -> Piecewise:
-    return _Parser(text, name).whole()
+    parser = _Parser(text, name)
+    result = parser.sum()
+    if len(parser.tokens) > 1:
+        raise parser.error(f"{brief(parser.tokens[-1][1])} is out of place")
+    return result
 
 
 class _Parser:
@@ -104,12 +108,6 @@ class _Parser:
     def defined(self, result: Piecewise) -> Piecewise:
         if not result.cases:
             raise self.error("it divides by zero")
-        return result
-
-    def whole(self) -> Piecewise:
-        result = self.sum()
-        if len(self.tokens) > 1:
-            raise self.error(f"{brief(self.tokens[-1][1])} is out of place")
         return result
 
     def sum(self) -> Piecewise:

@@ -18,7 +18,6 @@ from exactprob.formulas.conditions import (
     UNIT,
     Guard,
     Span,
-    Window,
     both,
     cells,
     changes_often,
@@ -190,11 +189,6 @@ def assemble(symbols: Iterable[str], outcomes: Outcomes) -> Piecewise:
     return Piecewise(function.symbols, tuple(merged))
 
 
-def _window_of_any(operands: Sequence[Piecewise]) -> Window | None:
-    windows = (window(case.guard for case in f.cases) for f in operands)
-    return next((found for found in windows if found is not None), None)
-
-
 def combinations(operands: Sequence[Piecewise]) -> Iterator[tuple[Guard, list[Value]]]:
     """Each choice of one case from every operand that can hold at once."""
     choices: Iterable[Sequence[Case]] = itertools.product(*(f.cases for f in operands))
@@ -202,7 +196,8 @@ def combinations(operands: Sequence[Piecewise]) -> Iterator[tuple[Guard, list[Va
     if count > 1:
         conditions = [c for f in operands for case in f.cases for c in case.guard]
         listable = len(symbols_of(c.expression for c in conditions)) == 1
-        within = _window_of_any(operands) if listable else None
+        windows = (window(case.guard for case in f.cases) for f in operands)
+        within = next(filter(None, windows), None) if listable else None
         if listable and (within is not None or not any(f.is_crowded() for f in operands)):
             points = (cell.sample() for cell in cells(conditions, within))
             found = ([c for f in operands for c in f.cases if holds(c.guard, x)] for x in points)

@@ -116,7 +116,7 @@ class Printer:
         if self.form == "pq":
             others = [self.name(self.complements[symbol]) for symbol in value.ring.symbols]
             names += [f"(1 - {p})" for p in names] if self.dialect == "sympy" else others
-        arrange = {"expanded": _expanded, "factored": _factored, "pq": _in_p_and_q}[self.form]
+        arrange = {"expanded": _expanded, "factored": factored, "pq": _in_p_and_q}[self.form]
         num, den = (arrange(part, value.ring) for part in (value.num, value.den))
         if self.form == "expanded":
             num, den = _spread_signs(num, den)
@@ -290,7 +290,7 @@ def _spread_signs(num: Product, den: Product) -> tuple[Product, Product]:
     return (-num[0], [({k: -c for k, c in num[1][0][0].items()}, 1)]), den
 
 
-def _factored(element: Element, ring: Ring) -> Product:
+def factored(element: Element, ring: Ring) -> Product:
     constant, factors = ring.factor(element)
     constant, terms = _positive_first(constant, [(ring.terms(f), int(n)) for f, n in factors])
 

@@ -90,10 +90,6 @@ def comes_from(value: object, library: str) -> bool:
     return any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__)
 
 
-def _significant_digits(text: str) -> int:
-    return len(re.sub("[^0-9]", "", text.lower().partition("e")[0]).strip("0"))
-
-
 def _read_big_float(value: object, name: str) -> fmpq:
     """A float of sympy or mpmath, whose exponent may lie far outside the range of doubles."""
     from mpmath import libmp
@@ -123,7 +119,8 @@ def _read_float(value: SupportsFloat, name: str) -> fmpq:
         if isinstance(value, (numpy.float16, numpy.float32)):
             most = int(numpy.finfo(value.dtype).precision)
             text = repr(float(numpy.format_float_scientific(value, unique=True)))
-    if float(value) == value and _significant_digits(text) <= most:
+    significant = re.sub("[^0-9]", "", text.partition("e")[0]).strip("0")
+    if float(value) == value and len(significant) <= most:
         return _read_text(text, name, "number")
     near = Fraction(float(value)).limit_denominator(10**6)
     meant = str(near) if near and math.isclose(near, value, rel_tol=10.0 ** (2 - most)) else text

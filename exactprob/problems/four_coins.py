@@ -65,10 +65,7 @@ def _judged(game: Result, places: int | None) -> str:
 
 def _round_by_round(game: Result) -> list[dict[str, object]]:
     assert isinstance(game, FourCoins)
-    return [
-        {"round": str(row.round), "a_wins": row.a_wins, "b_wins": row.b_wins, "tie": row.tie}
-        for row in game.table()
-    ]
+    return [row._asdict() | {"round": str(row.round)} for row in game.table()]
 
 
 ENTRY = Entry(
