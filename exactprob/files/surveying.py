@@ -110,14 +110,16 @@ def _survey_excel(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 class _Extent:
-    """The rectangle from A1 that holds a sheet's values."""
+    """The rectangle from A1 that holds a sheet's values, after the cells of `earlier` sheets."""
 
-    def __init__(self) -> None:
-        self.height = self.width = 0
+    def __init__(self, earlier: int = 0) -> None:
+        self._height = self._width = 0
+        self._earlier = self.cells = earlier
 
     def include(self, line: int, column: int) -> None:
-        self.height, self.width = max(self.height, line), max(self.width, column + 1)
-        if self.height * self.width > MAX_CELLS:
+        self._height, self._width = max(self._height, line), max(self._width, column + 1)
+        self.cells = self._earlier + self._height * self._width
+        if self.cells > MAX_CELLS:
             raise too_large(f"spans over {MAX_CELLS:,} cells")
 
 
@@ -177,13 +179,12 @@ class _OpenSheets:
 
     def __init__(self) -> None:
         self.faults: dict[str, str] = {}
-        self._name, self._extent, self._earlier_cells = "", _Extent(), 0
+        self._name, self._extent = "", _Extent()
         self._line = self._last_line = self._next_column = 0
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "table":
-            self._earlier_cells += self._extent.height * self._extent.width
-            self._name, self._extent = attributes.get("table:name", ""), _Extent()
+            self._name, self._extent = attributes.get("table:name", ""), _Extent(self._extent.cells)
             self._last_line = 0
         elif tag == "table-row":
             self._line, self._next_column = self._last_line + 1, 0
@@ -199,8 +200,6 @@ class _OpenSheets:
         if not has_value and not has_formula:
             return
         self._extent.include(self._last_line, self._next_column - 1)
-        if self._earlier_cells + self._extent.height * self._extent.width > MAX_CELLS:
-            raise too_large(f"spans over {MAX_CELLS:,} cells")
         is_text = attributes.get("office:value-type") == "string"
         is_stored = is_text or any(name.endswith("value") for name in attributes)
         is_error = attributes.get("calcext:value-type") == "error"

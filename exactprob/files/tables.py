@@ -82,7 +82,7 @@ class Table:
         self.is_workbook = isinstance(first, bytes)
         if isinstance(first, bytes):
             list(content)  # Reading to the end closes the file.
-            self._sheet = _sheet_rows(read_sheet(first, sheet))
+            self._sheet = _filled(enumerate(read_sheet(first, sheet), 1))
         elif sheet is not None:
             raise InputError("only a workbook has sheets, and this is a text file")
         else:
@@ -167,8 +167,7 @@ class Table:
         if not is_printout(self._head):
             return []
         self._head.extend(self._rest)
-        rows = (TableRow(line, _trimmed(cells)) for line, cells in printed_rows(self._head))
-        return [row for row in rows if row.cells]
+        return _filled(printed_rows(self._head))
 
     def first_cells(self, header: Header, columns: Collection[str]) -> list[str]:
         """The cells of these columns, over the first lines."""
@@ -201,9 +200,8 @@ def _trimmed(raw: Iterable[str]) -> list[str]:
     return cells
 
 
-def _sheet_rows(sheet: list[list[str]]) -> list[TableRow]:
-    rows = (TableRow(line, _trimmed(raw)) for line, raw in enumerate(sheet, 1))
-    return [row for row in rows if row.cells]
+def _filled(rows: Iterable[tuple[int, list[str]]]) -> list[TableRow]:
+    return [TableRow(line, cells) for line, raw in rows if (cells := _trimmed(raw))]
 
 
 def _without_markdown(line: str) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import add, mul, sub
 from typing import TypeAlias
 
 from exactprob.explore.prism.vm import LARGEST
@@ -15,6 +15,8 @@ Range: TypeAlias = tuple[int, int]
 
 # A whole number that the VM has asked for is refused outside this.
 ASKED_RANGE = (-LARGEST // 2, LARGEST // 2)
+_ARITHMETIC: dict[str, Callable[[int, int], int]]
+_ARITHMETIC = {"+": add, "-": sub, "*": mul, "min": min, "max": max}
 
 
 class Ranges:
@@ -58,26 +60,18 @@ class Ranges:
         if operator == "?":
             lows, highs = zip(*parts[1::2], parts[-1], strict=True)
             return min(lows), max(highs)
-        if operator not in ("+", "-", "*", "min", "max"):
+        if operator not in _ARITHMETIC:
             return None
-        step = functools.partial(_combined, operator)
-        first: Range | None = parts[0]
-        return functools.reduce(step, parts[1:], first)
+        found = parts[0]
+        for part in parts[1:]:
+            corners = [_ARITHMETIC[operator](a, b) for a in found for b in part]
+            if not _fitting(found := (min(corners), max(corners))):
+                return None
+        return found
 
 
 def _fitting(found: Range | None) -> Range | None:
     return found if found and max(-found[0], found[1]) <= LARGEST else None
-
-
-def _combined(operator: str, first: Range | None, second: Range) -> Range | None:
-    if first is None:
-        return None
-    corners = [
-        {"+": a + b, "-": a - b, "*": a * b, "min": min(a, b), "max": max(a, b)}[operator]
-        for a in first
-        for b in second
-    ]
-    return _fitting((min(corners), max(corners)))
 
 
 def conjuncts(expression: Expression) -> Iterator[Expression]:

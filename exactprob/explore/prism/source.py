@@ -29,7 +29,16 @@ from exactprob.formats.prism.operators import add, multiply
 from exactprob.formats.prism.program import Program, RewardItem
 from exactprob.formulas.chances import Quantities, flag_as_int
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import Flags, Ints, Longs, counting, flagged, ints, where, zeros
+from exactprob.kernels.arrays import (
+    Flags,
+    Ints,
+    Longs,
+    flagged,
+    ints,
+    positions,
+    where,
+    zeros,
+)
 from exactprob.model.model import Model
 from exactprob.model.states import State
 from exactprob.sparse.values import Amounts, ValueTable
@@ -196,8 +205,7 @@ class PrismSource(PackedSource):
                 earned = values.combined(multiply, earned, shares[model.labels[rows]])
             total[rows] = values.combined(add, total[rows], earned)
         used = where(flagged(len(values.listed), total))
-        renumbered = zeros(len(values.listed))
-        renumbered[used] = counting(len(used))
+        renumbered = positions(used, len(values.listed))
         return Amounts(renumbered[total], ValueTable(values.listed[i] for i in used))
 
     def _shares(self, action: str | None) -> list[fmpq]:

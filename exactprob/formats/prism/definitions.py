@@ -11,7 +11,7 @@ from exactprob.errors import InputError, LimitError, brief
 from exactprob.formats.prism.constants import Given
 from exactprob.formats.prism.expressions import Constant, Expression, Place, Symbol, Type
 from exactprob.formats.prism.tokens import Node, fault
-from exactprob.formats.prism.typecheck import Meaning, Scope, parts
+from exactprob.formats.prism.typecheck import Scope, parts
 
 _TYPES: dict[str, Type] = {
     "const": "int",
@@ -87,7 +87,10 @@ class Definitions:
         for name, body in self.formulas.items():
             if any(p.text in changed for p in parts(body) if p.type in ("NAME", "FUNCTION")):
                 changed.add(name)
-                scope.names[name] = _attempt(scope, body)
+                try:
+                    scope.names[name] = scope.expression(body)
+                except (InputError, LimitError) as error:
+                    scope.names[name] = error
         return scope
 
     def _meaning(self, name: str, node: Node) -> Expression:
@@ -120,13 +123,6 @@ class Definitions:
 
 def _mentions(node: Node) -> set[str]:
     return {p.text for body in node.children[3:] for p in parts(body) if p.type == "NAME"}
-
-
-def _attempt(scope: Scope, body: Node) -> Meaning:
-    try:
-        return scope.expression(body)
-    except (InputError, LimitError) as error:
-        return error
 
 
 def add_labels(declarations: Sequence[Node], scope: Scope, labels: dict[str, Expression]) -> None:

@@ -124,10 +124,6 @@ def _product(a: Number, b: Number) -> Number:
     return fmpq(0) if a == 0 or b == 0 else _ball(a) * _ball(b)
 
 
-def _difference(a: Number, b: Number) -> Number:
-    return _sum(a, _product(fmpq(-1), b))
-
-
 def _quotient(a: Number, b: Number) -> Number:
     return _product(a, _inverse(b))
 
@@ -208,7 +204,7 @@ def _logarithm(number: Number, base: Number) -> Number:
 
 _BINARY: dict[str, Callable[[Number, Number], Number]] = {
     "+": _sum,
-    "-": _difference,
+    "-": lambda a, b: _sum(a, _product(fmpq(-1), b)),
     "*": _product,
     "/": _quotient,
     "mod": _remainder,

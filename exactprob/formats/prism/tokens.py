@@ -135,7 +135,12 @@ def property_tokens(lines: Sequence[str], file: str, declared: Container[str]) -
                 if word in ("C", "I"):
                     token.type = "HORIZON"
                 free = True
-            if word == "R" and before.type in _ENDS and _is_release(after):
+            if (
+                word == "R"
+                and before.type in _ENDS
+                and after.type in _STARTS
+                and not _is_side(after)
+            ):
                 raise refusal(token.place, "release (R)")
             if word == "W" and before.type in _ENDS and (free or after.type in _STARTS):
                 raise refusal(token.place, "weak until (W)")
@@ -148,10 +153,6 @@ def property_tokens(lines: Sequence[str], file: str, declared: Container[str]) -
             elif word in ("F", "G", "X") and (free or after.type in _STARTS):
                 token.type = "TEMPORAL"
         yield token
-
-
-def _is_release(after: Node) -> bool:
-    return after.type in _STARTS and not _is_side(after)
 
 
 def _is_side(token: Node) -> bool:

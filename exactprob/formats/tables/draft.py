@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-import sys
-from collections.abc import Hashable
 from typing import NamedTuple
 
+import numpy as np
 from flint import fmpq
 
 from exactprob.errors import ExactProbError, InputError, brief
@@ -59,7 +58,7 @@ class Draft:
         """The number of a chance. A float counts as its shortest decimal."""
         if isinstance(chance, str) and TWO_NUMBERS.fullmatch(chance):
             raise InputError(f"{place}: {brief(chance)} holds two numbers; keep one")
-        is_double = isinstance(chance, float) or _is_narrow(chance)
+        is_double = isinstance(chance, (float, np.float32))
         as_text = is_double and math.isfinite(float(str(chance)))
         try:
             number = self._quantities.add(
@@ -73,7 +72,7 @@ class Draft:
     def add(self, source: State, move: Move, target: State, chance: object, place: str) -> None:
         number = self.read(chance, source, place)
         self.states[source] = self.states[target] = None
-        key: tuple[State, Hashable] = source, move
+        key = source, move
         if key not in self.spreads:
             self.spreads[key] = Spread(place.partition(",")[0], [], [])
         if self.values[number] != 0:
@@ -98,17 +97,11 @@ class Draft:
         return None if is_literal else meant
 
 
-def _is_narrow(chance: object) -> bool:
-    numpy = sys.modules.get("numpy")
-    single = getattr(numpy, "float32", None)
-    return single is not None and isinstance(chance, single)
-
-
 def _unrounded(given: object, value: Quantity) -> Quantity:
     if not isinstance(value, fmpq) or value <= 0:
         return value
     if isinstance(given, (str, float)):
         return fraction_behind(str(given)) or value
-    if _is_narrow(given) and len(str(given).strip("0.")) > _NARROW_DIGITS:
+    if isinstance(given, np.float32) and len(str(given).strip("0.")) > _NARROW_DIGITS:
         return simplest_within(value, value / 2**23)
     return value

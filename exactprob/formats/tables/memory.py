@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Protocol, TypeGuard
 
+import numpy as np
+
 from exactprob import limits
 from exactprob.errors import InputError, brief
 from exactprob.files.tables import header_key
@@ -65,9 +67,7 @@ def _cells(value: object, name: str) -> list[object]:
 
 def _state(value: object, name: str) -> State:
     require_hashable(value, name)
-    is_numpy = type(value).__module__ == "numpy"
-    state: State = value.item() if is_numpy and hasattr(value, "item") else value
-    return state
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _names(labels: Iterable[State] | None, size: int) -> Sequence[State]:

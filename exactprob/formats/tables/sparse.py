@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol, TypeGuard
+from typing import Protocol, TypeGuard
+
+import numpy as np
+from numpy.typing import NDArray
 
 from exactprob import limits
 from exactprob.errors import InputError
 from exactprob.formats.tables.draft import Draft, Spread
 from exactprob.model.states import State
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 
 class Sparse(Protocol):
@@ -41,8 +40,6 @@ def size_of(matrix: Sparse) -> int:
 
 
 def draft_sparse(matrix: Sparse, names: Sequence[State], transpose: bool) -> Draft:
-    import numpy as np
-
     entries = matrix.tocoo()
     sources, targets = (entries.col, entries.row) if transpose else (entries.row, entries.col)
     kept = np.flatnonzero(entries.data)
