@@ -16,6 +16,9 @@ A method that gives up, or that would pass a limit, hands over to the next that 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import cast
+
+from flint import fmpz
 
 from exactprob import limits
 from exactprob.algebra.elements import Element
@@ -65,7 +68,7 @@ def _job(scc: Scc) -> str:
 
 
 def _determinant_bits(scc: Scc) -> int:
-    return sum(map(scc.ring.bits, scc.diagonal)) - len(scc.diagonal)
+    return sum(map(fmpz.height_bits, cast(list[fmpz], scc.diagonal))) - len(scc.diagonal)
 
 
 def _dense(scc: Scc, wanted: Sequence[int]) -> Solution:

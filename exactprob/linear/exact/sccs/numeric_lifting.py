@@ -11,7 +11,6 @@ turn X/2^e into a candidate N/D, which is accepted on one of two proofs.
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -44,12 +43,16 @@ class _Expansion:
     """The digits of the solution in base 2^shift."""
 
     def __init__(self, scc: Scc) -> None:
-        self.diagonal: Numbers = np.array([int(integer(d)) for d in scc.diagonal], dtype=object)
         self.starts = np.cumsum([0] + [len(row) + 1 for row in scc.rows], dtype=np.int64)
         self.columns = np.array([j for i, row in enumerate(scc.rows) for j in (i, *row)], np.int64)
-        weights = ((-d, *row.values()) for d, row in zip(scc.diagonal, scc.rows, strict=True))
-        entries = cast(Iterator[fmpz], itertools.chain.from_iterable(weights))
-        self.entries: Numbers = -np.array(list(map(int, entries)), dtype=object)
+        weights = [
+            w for d, row in zip(scc.diagonal, scc.rows, strict=True) for w in (-d, *row.values())
+        ]
+        entries = list(map(int, cast(list[fmpz], weights)))
+        # Short entries stay exact as doubles, and no row of them sums past a word.
+        are_short = max(max(entries), -min(entries)) < 2**31
+        self.entries: Numbers = -np.array(entries, np.int64 if are_short else object)
+        self.diagonal: Numbers = self.entries[self.starts[:-1]]
         self._require_room()
         growth = self._factor()
         self.slack = 1 << (growth + _STRAY + 4)
@@ -85,13 +88,14 @@ class _Expansion:
         """Factor the matrix with its diagonal scaled to 1; the bits that solving may lose."""
         try:
             scaled = (self.entries / np.repeat(self.diagonal, np.diff(self.starts))).astype(float)
+            # The transpose is in SuperLU's layout already, and its transposed solve is the quicker.
             self.factors = splu(
-                self._sparse(scaled).tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True}
+                self._sparse(scaled).T, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True}
             )
         except (OverflowError, RuntimeError):
             raise _Unfit from None
         # The inverse has no negative entry, so this solution bounds its effect on a remainder.
-        effect = self.factors.solve(np.add.reduceat(abs(scaled), self.starts[:-1]))
+        effect = self.factors.solve(np.add.reduceat(abs(scaled), self.starts[:-1]), "T")
         if not (effect.min() > 0 and effect.max() < 2.0**_GUESS_BITS):
             raise _Unfit
         return max(1, math.ceil(math.log2(effect.max())))
@@ -109,7 +113,7 @@ class _Expansion:
         if self.native and abs(self.remainder).max() >= 1 << (61 - self.shift):
             raise _Unfit
         target = self.remainder * (1 << self.shift) + fed
-        guess = self.factors.solve(np.asarray(target / self.diagonal, dtype=float))
+        guess = self.factors.solve(np.asarray(target / self.diagonal, dtype=float), "T")
         if not abs(guess).max() <= self.cap:
             raise _Unfit
         digit: Numbers = np.rint(guess).astype(np.int64)
@@ -120,12 +124,15 @@ class _Expansion:
             self.remainder = target - np.add.reduceat(products, self.starts[:-1])
         return digit
 
-    def recover(self, digits: Numbers) -> Solution | None:
-        """For each column of digits, a fraction within slack/2^e; all over one denominator."""
+    def recover(self, digits: Numbers, earlier: Solution | None) -> Solution | None:
+        """For each column of digits, a fraction within slack/2^e; all over one denominator.
+
+        That of an earlier candidate is most likely right, which saves its continued fraction.
+        """
         scale = fmpz(2) ** (self.shift * (len(digits) - self.whole_digits))
         base, largest = fmpz(2) ** self.shift, int((scale // (self.slack << 16)).isqrt())
         nums: list[fmpz] = []
-        den = fmpz(1)
+        den = integer(earlier[1]) if earlier else fmpz(1)
         for column in digits[::-1].T:
             scaled = fmpz_poly(column.tolist())(base) * den
             num = (2 * scaled + scale) // (2 * scale)
@@ -137,7 +144,7 @@ class _Expansion:
                 den *= missing
                 if abs(scaled * missing - num * scale) > self.slack * den:
                     return None
-                nums = [earlier * missing for earlier in nums]
+                nums = [other * missing for other in nums]
             nums.append(num)
         return [*nums], den
 
@@ -153,13 +160,13 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
 def _lift(scc: Scc, expansion: _Expansion, wanted: list[int]) -> Solution:
     size, shift, stream = len(scc.rows), expansion.shift, expansion.digits()
     # One bit more than the estimate in floats, whose error is far smaller, makes it a bound.
-    bound = math.ceil(math.fsum(math.log2(int(integer(d))) for d in scc.diagonal)) + 1
+    bound = math.ceil(math.fsum(map(math.log2, expansion.diagonal.tolist()))) + 1
     enough = (2 * bound + 2 * expansion.slack.bit_length() + 64) // shift + 1
     seconds = costs.lifting_step_seconds(expansion.factors.nnz, expansion.native)
     many = 4 * len(wanted) > size
     kept: slice | list[int] = slice(None)
     digits: list[Numbers] = []
-    places = 128 // shift + 1
+    places, found = 128 // shift + 1, None
     with Task(_JOB, enough) as task:
         while True:
             if not many and kept is not wanted and places * size > _MOST_KEPT:
@@ -169,7 +176,9 @@ def _lift(scc: Scc, expansion: _Expansion, wanted: list[int]) -> Solution:
                 task.update(len(digits) - expansion.whole_digits, seconds)
             table = np.array(digits, np.int64)
             found = (
-                None if many else expansion.recover(table if kept is wanted else table[:, wanted])
+                None
+                if many
+                else expansion.recover(table if kept is wanted else table[:, wanted], found)
             )
             proof = enough
             if found is not None:
@@ -178,7 +187,7 @@ def _lift(scc: Scc, expansion: _Expansion, wanted: list[int]) -> Solution:
                 if places >= proof:
                     return found
             if many or (found and kept is not wanted and 4 * places < proof):
-                whole = expansion.recover(table)
+                whole = expansion.recover(table, found)
                 if whole is not None and scc.is_solved_by(*whole):
                     return [whole[0][i] for i in wanted], whole[1]
             if places >= 2 * enough:

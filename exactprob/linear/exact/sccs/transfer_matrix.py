@@ -43,41 +43,42 @@ class Course(NamedTuple):
 
 
 def _chart(scc: Scc) -> Course | None:
-    """None if the SCC needs too many seeds."""
+    """None if the SCC needs too many seeds. The pattern tells, so the weights wait until then."""
     size = len(scc.rows)
     users: list[list[int]] = [[i] for i in range(size)]
     for i, row in enumerate(scc.rows):
         for j in row:
             users[j].append(i)
     missing = [len(row) + 1 for row in scc.rows]
-    is_known, course = [False] * size, Course([], [])
+    # The sum of the unknowns that each row is missing, which in the end is the last of them.
+    last = [sum(row, i) for i, row in enumerate(scc.rows)]
+    known: set[int] = set()
+    seeds: list[int] = []
     ready: list[int] = []
-    while len(course.steps) < size:
+    variables: dict[int, int] = {}
+    while len(variables) < size:
         if ready:
-            step = _step(scc, ready.pop(), is_known)
-            course.steps.append(step)
-            if (found := step.variable) < 0:
+            i = ready.pop()
+            variables[i] = found = last[i] if missing[i] else -2 - i
+            if found < 0:
                 continue
-        elif len(course.seeds) == _MOST_SEEDS:
+        elif len(seeds) == _MOST_SEEDS:
             return None
         else:
-            i = missing.index(min(filter((1).__lt__, missing)))
-            found = next(j for j in (i, *scc.rows[i]) if not is_known[j])
-            course.seeds.append(found)
-        is_known[found] = True
+            i = missing.index(min(set(missing) - {0}))
+            found = next(j for j in (i, *scc.rows[i]) if j not in known)
+            seeds.append(found)
+        known.add(found)
         for i in users[found]:
             missing[i] -= 1
+            last[i] -= found
             if missing[i] == 1:
                 ready.append(i)
-    return course
+    return Course(seeds, [_step(scc, i, variable) for i, variable in variables.items()])
 
 
-def _step(scc: Scc, i: int, is_known: list[bool]) -> _Relation:
+def _step(scc: Scc, i: int, variable: int) -> _Relation:
     terms = cast(dict[int, fmpz], {**scc.rows[i], i: -scc.diagonal[i]})
-    variable = -2 - i
-    for j in terms:
-        if not is_known[j]:
-            variable = j
     if scc.constants[i]:
         terms[_ONE] = cast(fmpz, scc.constants[i])
     return _Relation(variable, -terms.pop(variable, fmpz(-1)), terms)
@@ -94,9 +95,9 @@ def solve(scc: Scc, wanted: Sequence[int]) -> Solution | None:
     if stretches is None:
         return None
     while len(stretches) > 1:
-        pairs = track(range(0, len(stretches) - 1, 2), _JOB)
+        pairs = track(zip(stretches[::2], stretches[1::2], strict=False), _JOB)
         odd = stretches[-1:] if len(stretches) % 2 else []
-        stretches = [_joined(stretches[at], stretches[at + 1]) for at in pairs] + odd
+        stretches = [(later * first, a * b) for (first, a), (later, b) in pairs] + odd
     (matrix, scale), ring = stretches[0], scc.ring
     rows = cast(list[list[Element]], matrix.tolist())
     equations = [ring.cancelled(row) for row in rows[:count]]
@@ -147,7 +148,3 @@ def _stretches(
         found.append((fmpz_mat(len(outputs), len(live), entries), scale))
         outputs = live
     return found[::-1]
-
-
-def _joined(first: tuple[fmpz_mat, fmpz], second: tuple[fmpz_mat, fmpz]) -> tuple[fmpz_mat, fmpz]:
-    return second[0] * first[0], second[1] * first[1]
