@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 from flint import fmpq
 
 from exactprob.errors import brief
 from exactprob.formulas import calculus
+from exactprob.formulas.chances import total_of
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.piecewise import Piecewise
+from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import (
     NONE,
     Flags,
@@ -78,6 +81,14 @@ class Model:
 
     def move(self, choice: int) -> Hashable:
         return self.names.move(int(self.labels[choice]))
+
+    def successors(self, i: int) -> dict[int, Quantity]:
+        """In a chain, each next state with its whole chance, in the order that they were given."""
+        matrix, chances = self.matrix, defaultdict(list)
+        for edge in range(*matrix.graph.indptr[i : i + 2]):
+            chance = cast(Quantity, matrix.table.entry(matrix.chances[edge]))
+            chances[int(matrix.graph.indices[edge])].append(chance)
+        return {j: parts[0] if len(parts) == 1 else total_of(parts) for j, parts in chances.items()}
 
     def name_loop(self, members: Sequence[int] | Ints) -> str:
         shown = ", ".join(brief(self.state(i)) for i in sorted(members)[:_NAMED_IN_A_LOOP])

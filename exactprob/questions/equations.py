@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, cast, overload
+from typing import TYPE_CHECKING, overload
 
 from exactprob.errors import LimitError
 from exactprob.formulas import bridge
-from exactprob.formulas.chances import total_of
-from exactprob.formulas.reading import Quantity, as_function
+from exactprob.formulas.reading import as_function
 from exactprob.kernels.arrays import Flags, where
 from exactprob.model.model import Model
 from exactprob.model.reachability import can_reach
@@ -96,7 +94,8 @@ def equations(model: Model, goals: Flags | None) -> Equations:
     places = {i: place for place, i in enumerate(order)}
     known = _known_durations(model) if goals is None else _known_chances(model, goals)
     step = 1 if goals is None else 0
-    rows = [Row(known[i]) if i in known else Row(step, _terms(model, i, places)) for i in order]
+    terms = {i: [(chance, places[j]) for j, chance in model.successors(i).items()] for i in order}
+    rows = [Row(known[i]) if i in known else Row(step, terms[i]) for i in order]
     letter = _letter(_DURATION_LETTERS if goals is None else _CHANCE_LETTERS, model.symbols)
     states = [met[i] for i in order]
     return Equations(states, System(letter, subscripts(states), rows, model.symbols))
@@ -119,15 +118,6 @@ def _known_durations(model: Model) -> dict[int, int | float]:
     endless = where(can_reach(model, ~can_reach(model, model.is_final)))
     finals = where(model.is_final)
     return dict.fromkeys(endless.tolist(), math.inf) | dict.fromkeys(finals.tolist(), 0)
-
-
-def _terms(model: Model, i: int, places: dict[int, int]) -> list[tuple[Quantity, int]]:
-    """One term for each next state, in the order that the rules gave them."""
-    matrix, chances = model.matrix, defaultdict(list)
-    for edge in range(*matrix.graph.indptr[i : i + 2]):
-        chance = cast(Quantity, matrix.table.entry(matrix.chances[edge]))
-        chances[places[int(matrix.graph.indices[edge])]].append(chance)
-    return [(parts[0] if len(parts) == 1 else total_of(parts), j) for j, parts in chances.items()]
 
 
 def _letter(letters: str, symbols: Sequence[str]) -> str:
