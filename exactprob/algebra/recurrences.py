@@ -5,6 +5,7 @@ A polynomial is a list of its coefficients, from the constant up.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from typing import NamedTuple, TypeAlias
@@ -252,10 +253,7 @@ def _multiply(a: Fractional, b: Fractional) -> Fractional:
 
 
 def _power(a: Fractional, exponent: int) -> Fractional:
-    result: Fractional = [_ONE]
-    for _ in range(exponent):
-        result = _multiply(result, a)
-    return result
+    return functools.reduce(_multiply, [a] * exponent)
 
 
 def _divide(a: Fractional, b: Fractional) -> tuple[Fractional, Fractional]:

@@ -70,14 +70,8 @@ class Ring:
             return (max(0, *(univariate(element).degree() for element in elements)),)
         return ()
 
-    def at(self, element: Element, point: fmpq) -> fmpq:
-        """The value at a point, in a ring with at most one symbol."""
-        return univariate(element)(point) if self.symbols else fmpq(integer(element))
-
     def residue(self, element: Element, point: int, prime: int) -> int:
         """The value modulo a word-sized prime, where symbol k = 0, 1, ... is point^(k + 1) + k."""
-        if not self.symbols:
-            return int(integer(element) % prime)
         if len(self.symbols) == 1:
             return int(nmod_poly(univariate(element), prime)(point % prime))
         values = [pow(point, k + 1, prime) + k for k in range(len(self.symbols))]
@@ -317,8 +311,8 @@ def substitute(value: Scalar, point: Mapping[str, Scalar]) -> Scalar | None:
     degrees = source.degrees(*parts)
     require_product(list(zip(images, degrees, strict=True)), "evaluating this formula")
     if len(images) == 1 and isinstance(images[0], fmpq):
-        below = source.at(value.den, images[0])
-        return source.at(value.num, images[0]) / below if below else None
+        below = univariate(value.den)(images[0])
+        return univariate(value.num)(images[0]) / below if below else None
     ring = ring_of(images)
     pairs = [ring.split(image) for image in images]
     num, den = (evaluate_terms(source.terms(part), degrees, pairs) for part in parts)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+from typing import cast
+
 from exactprob.cli.options import CODE_FORMATS, Output, conditions_of
 from exactprob.cli.solve_options import SolveOptions, in_mode
 from exactprob.errors import InputError
@@ -23,13 +26,9 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
     if output.plot and not isinstance(main, Formula):
         raise InputError("--plot needs a formula; leave a const double without a value")
 
-    def draw(file: str, overwrite: bool) -> object:
-        assert isinstance(main, Formula)
-        return main.plot(file, overwrite=overwrite, label="value")
-
     if output.format != "json":
         document = {k: str(x).lower() if isinstance(x, bool) else x for k, x in document.items()}
-    output.show(document, draw)
+    output.show(document, functools.partial(Formula.plot, cast(Formula, main)))
 
 
 def _answers(model: PrismModel, given: SolveOptions) -> dict[str, object]:

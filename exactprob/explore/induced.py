@@ -12,7 +12,7 @@ from exactprob.explore.source import Function, Source, Stops, Store, Test
 from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints
 from exactprob.model.model import Model
 from exactprob.model.states import State
-from exactprob.sparse.matrix import Matrix, one_each
+from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts
 
 
@@ -24,9 +24,8 @@ class InducedChain(Source):
     ) -> None:
         self._parent, self._origins, self.symbols = parent, origins, symbols
         nodes = counting(len(origins))
-        self._store = Store(
-            Model(one_each(len(nodes)), matrix, nodes, nodes, self), ~flagged(len(nodes))
-        )
+        model = Model(counting(len(nodes) + 1), matrix, nodes, nodes, self)
+        self._store = Store(model, ~flagged(len(nodes)))
 
     def __len__(self) -> int:
         return len(self._origins)

@@ -24,7 +24,7 @@ from exactprob.model.model import Model
 from exactprob.model.states import State, at, located, require_hashable
 from exactprob.progress import Task, without_collections
 from exactprob.sparse.graph import Graph, spans
-from exactprob.sparse.matrix import Matrix, one_each
+from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
 
 _Pairs = Sequence[tuple[object, State]]
@@ -274,7 +274,7 @@ class Rules(Source):
             graph = Graph(indptr, np.array(self._targets, np.int32), len(self))
             matrix = Matrix(graph, chances, ValueTable(self._distributions.chances.values))
             rows = len(self._row_ends)
-            moves = joined([0], self._row_ends) if self._has_moves else one_each(rows)
+            moves = joined([0], self._row_ends) if self._has_moves else identity(rows + 1)
             model = Model(moves, matrix, identity(rows), identity(matrix.size), self)
             expanded = np.array(self._expanded, np.bool_)
             self._store = Store(in_state_order(model, np.array(self._row_of, np.int32)), expanded)

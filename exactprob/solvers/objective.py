@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from exactprob.solvers.total_distribution import Totals  # noqa: F401
 
 R = TypeVar("R")
-Same = TypeVar("Same", bound="_WithAmounts")
 # A value for each initial state.
 Values: TypeAlias = Sequence[Found]
 # A chance for each (position of an initial state, state), unless that is 0.
@@ -32,17 +31,15 @@ Direction: TypeAlias = Literal[1, -1] | None
 
 
 @dataclass(frozen=True, eq=False)
-class _WithAmounts:
+class Objective(Generic[R]):
     @property
     def amounts(self) -> dict[str, Amounts]:
         return {name: x for name, x in vars(self).items() if isinstance(x, Amounts)}
 
-    def with_tables(self: Same, change: Callable[[ValueTable], ValueTable]) -> Same:
+    def with_tables(self, change: Callable[[ValueTable], ValueTable]) -> Objective[R]:
         changed = {name: x._replace(table=change(x.table)) for name, x in self.amounts.items()}
         return replace(self, **changed)
 
-
-class Objective(_WithAmounts, Generic[R]):
     @property
     def symbols(self) -> tuple[str, ...]:
         listed = (value for amounts in self.amounts.values() for value in amounts.table.listed)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
-from exactprob.kernels.arrays import NONE, Flags, Ints, identity, offsets, positions
+from exactprob.kernels.arrays import NONE, Flags, Ints, offsets, positions
 from exactprob.sparse.graph import Graph, spans
 from exactprob.sparse.values import Amounts, ValueTable
 
@@ -93,8 +93,3 @@ class Matrix(NamedTuple):
     def without_zeros(self) -> Matrix:
         is_zero = self.table.signs() == 0
         return self.keeping(~is_zero[self.chances]) if is_zero.any() else self
-
-
-def one_each(size: int) -> Ints:
-    """The `indptr` of rows of one entry: a system is a game with one choice in each state."""
-    return identity(size + 1)

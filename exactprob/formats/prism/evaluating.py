@@ -64,7 +64,7 @@ def fold(operation: Operation) -> Expression:
     """
     if not operation.variables:
         with contextlib.suppress(InputError, LimitError):
-            value = _Folding((), _NO_LEAVES).value(operation)
+            value = _Evaluation((), None).value(operation)
             assert not isinstance(value, Piecewise)
             return Constant(operation.type, operation.place, value)
     if not any(isinstance(operand, Constant) for operand in operation.operands):
@@ -112,7 +112,8 @@ def _fold_choice(operation: Operation) -> Expression:
 
 
 class _Evaluation:
-    def __init__(self, values: Values, leaves: Mapping[Expression, Value]) -> None:
+    def __init__(self, values: Values, leaves: Mapping[Expression, Value] | None) -> None:
+        """With None for the leaves, only constants have values: not even a symbol has one."""
         self._values, self._leaves = values, leaves
         self._known: dict[Expression, bool | Number] = {}
 
@@ -156,9 +157,9 @@ class _Evaluation:
         return fmpq(value) if isinstance(value, int) else value
 
     def _leaf(self, node: Expression) -> Value:
-        if isinstance(node, Symbol):
+        if isinstance(node, Symbol) and self._leaves is not None:
             return plain(variable(node.name))
-        if node not in self._leaves:
+        if self._leaves is None or node not in self._leaves:
             raise InputError(f"{node.place}: this needs more than the variables of one state")
         return self._leaves[node]
 
@@ -181,11 +182,6 @@ class _Evaluation:
             return _calculate(node, numbers)
         except (InputError, LimitError) as error:
             raise type(error)(f"{node.place}: {error}") from None
-
-
-class _Folding(_Evaluation):
-    def _leaf(self, node: Expression) -> Value:
-        raise InputError(f"{node.place}: this is not a constant")
 
 
 def _calculate(node: Operation, numbers: Sequence[Number]) -> bool | Number:

@@ -12,11 +12,11 @@ from flint import fmpq
 
 from exactprob import limits
 from exactprob.costs import engine as costs
-from exactprob.kernels.arrays import Floats, counting, flagged
+from exactprob.kernels.arrays import Floats, counting, flagged, identity
 from exactprob.linear import ordering, sparse_lu, value_iteration
 from exactprob.linear.value_iteration import Choices
 from exactprob.numbers.reading import read_number
-from exactprob.sparse.matrix import Matrix, one_each
+from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import TINY, Amounts, ValueTable
 
 _MOST_SWEEPS = 2_000
@@ -83,7 +83,8 @@ def to_fraction(value: float | decimal.Decimal) -> fmpq:
 
 
 def as_choices(matrix: Matrix) -> Choices:
-    return Choices(one_each(matrix.size), *matrix.csr)
+    """A system is a game with one choice in each state."""
+    return Choices(identity(matrix.size + 1), *matrix.csr)
 
 
 def approximate(matrix: Matrix, table: Floats, constants: Floats, precision: FloatFormat) -> Floats:

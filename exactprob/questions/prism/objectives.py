@@ -15,7 +15,7 @@ from exactprob.formats.prism.expressions import Expression
 from exactprob.formats.prism.properties import Path
 from exactprob.formulas import conditions
 from exactprob.formulas.piecewise import Piecewise, may_hold
-from exactprob.kernels.arrays import Flags, flagged, where
+from exactprob.kernels.arrays import Flags
 from exactprob.model.model import Model
 from exactprob.solvers.objective import Direction, LongRunShare, Reachability, TotalReward
 from exactprob.sparse.values import Amounts
@@ -71,14 +71,9 @@ def depth_of(path: Path) -> int | None:
 
 
 def _may_be_negative(rewards: Amounts) -> bool:
-    table = rewards.table
-    used = flagged(len(table), rewards.numbers)
-    if (table.nums[used[: len(table.nums)]] < 0).any():
-        return True
-    listed = (table.listed[i] for i in where(used[len(table.nums) :]).tolist())
     return any(
         _has_negative_value(x) if isinstance(x, Piecewise) else isinstance(x, fmpq) and x < 0
-        for x in listed
+        for x in map(rewards.table.entry, rewards.used())
     )
 
 

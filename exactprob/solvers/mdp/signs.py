@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from exactprob.algebra import roots
-from exactprob.algebra.elements import Element, integer
+from exactprob.algebra.elements import Element, integer, univariate
 from exactprob.algebra.ratios import Ratio
 from exactprob.algebra.rings import RationalFunction, Ring, Scalar
 
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
         if not isinstance(value, RationalFunction):
             return value
         assert self.point is not None
-        return value.ring.at(value.num, self.point) / value.ring.at(value.den, self.point)
+        return univariate(value.num)(self.point) / univariate(value.den)(self.point)
 
     def sign(self, value: Scalar) -> int:
         return roots.sign(self._at_point(value))
