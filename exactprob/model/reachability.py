@@ -63,14 +63,9 @@ def at_horizon(model: Model, steps: int) -> Flags:
     return flagged(model.size, there) & ~model.is_final
 
 
-def can_reach(model: Model, aims: Flags) -> Flags:
-    """The states from which some path leads to an aim."""
-    return model.topology.states.reaches(aims)
-
-
 def may_end_after_a_loop(model: Model) -> bool:
-    sccs = model.topology.states.sccs
-    return bool((can_reach(model, model.is_final) & (sccs.inner[sccs.labels] > 0)).any())
+    graph = model.topology.states
+    return bool(graph.sccs.inner[graph.sccs.labels[graph.reaches(model.is_final)]].any())
 
 
 def prob0(model: Model, goal: Flags, direction: int, horizon: int | None = None) -> Flags:

@@ -12,7 +12,6 @@ from exactprob.errors import note
 from exactprob.files import escaping
 from exactprob.kernels.arrays import Flags, Floats
 from exactprob.model.model import Model
-from exactprob.model.reachability import can_reach
 from exactprob.output.charts import Chart, Series
 from exactprob.solvers.modes import Exactly
 from exactprob.solvers.objective import Sketch
@@ -59,7 +58,7 @@ def _spreads(model: Model, steps: int) -> Iterator[Floats]:
 
 def _steps_needed(model: Model, ends: Flags) -> int:
     """Until what has arrived is 99% of all that still may."""
-    may_arrive = can_reach(model, ends) & ~ends
+    may_arrive = model.matrix.graph.reaches(ends) & ~ends
     arrived = 0.0
     for steps, at in enumerate(_spreads(model, _LONGEST)):
         arrived += at[ends].sum()

@@ -13,7 +13,6 @@ from exactprob.formulas import bridge
 from exactprob.formulas.reading import as_function
 from exactprob.kernels.arrays import Flags, where
 from exactprob.model.model import Model
-from exactprob.model.reachability import can_reach
 from exactprob.output.subscripts import natural_order, subscripts
 from exactprob.output.systems import Row, System
 
@@ -110,13 +109,13 @@ def require_short(states: int, terms: int = 0) -> None:
 
 
 def _known_chances(model: Model, goals: Flags) -> dict[int, int | float]:
-    hopeless = where(~can_reach(model, goals))
+    hopeless = where(~model.matrix.graph.reaches(goals))
     return dict.fromkeys(hopeless.tolist(), 0) | dict.fromkeys(where(goals).tolist(), 1)
 
 
 def _known_durations(model: Model) -> dict[int, int | float]:
-    endless = where(can_reach(model, ~can_reach(model, model.is_final)))
-    finals = where(model.is_final)
+    graph, finals = model.matrix.graph, where(model.is_final)
+    endless = where(graph.reaches(~graph.reaches(model.is_final)))
     return dict.fromkeys(endless.tolist(), math.inf) | dict.fromkeys(finals.tolist(), 0)
 
 

@@ -16,7 +16,6 @@ from exactprob.kernels.arrays import Flags, Ints, flagged
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.system import LinearSystem
 from exactprob.model.model import Model
-from exactprob.model.reachability import can_reach
 from exactprob.solvers.modes import Finite, Mode, Question
 from exactprob.solvers.objective import Chances
 from exactprob.sparse.graph import Graph
@@ -56,7 +55,7 @@ class Dtmc:
         """For each start, whether it may reach an aim."""
         if len(self.starts) == 1:
             return flagged(1, [0] if aims.any() and aims[self.reached_from(0)].any() else [])
-        return can_reach(self.model, aims)[self.starts]
+        return self.graph.reaches(aims)[self.starts]
 
     def reached_from(self, position: int) -> Ints:
         return self.graph.search(self.starts[position : position + 1]).order
