@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import SupportsIndex
 
 from exactprob.checking.arguments import read_text
-from exactprob.checking.comparing import Expected, Single, Standard
+from exactprob.checking.comparing import Expected, RandomAnswer, Single, Standard
 from exactprob.checking.compound import flattened, is_list
 from exactprob.checking.values import is_integer
 from exactprob.errors import InputError, UndefinedError
@@ -18,6 +18,7 @@ from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.reading import exact
 from exactprob.numbers.rounding import decimal, residue
 from exactprob.problems.entry import Percentages
+from exactprob.questions.distribution import Distribution
 from exactprob.questions.formula import Formula
 
 
@@ -29,6 +30,11 @@ def read_answer(value: object) -> Expected:
 def _read_single(value: object) -> Single:
     if isinstance(value, Enclosure):
         return value.low if value.low == value.high else value
+    if isinstance(value, Distribution):
+        raise InputError(
+            "a Distribution is an answer only alone, and only to check a simulation against; "
+            "return a number, such as its mean"
+        )
     if isinstance(value, Formula):
         raise InputError(f"each case must give a number for {', '.join(value.symbols)}")
     if isinstance(value, str):
@@ -48,7 +54,7 @@ def _read_single(value: object) -> Single:
 
 
 def singles(value: Expected) -> list[Single]:
-    if isinstance(value, Percentages):
+    if isinstance(value, (Percentages, RandomAnswer)):
         return []
     return value if isinstance(value, list) else [value]
 

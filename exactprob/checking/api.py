@@ -6,6 +6,8 @@ import contextlib
 import math
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from numbers import Real
 
 from exactprob.checking.comparing import CRASH, read_standard
 from exactprob.checking.examining import Candidate, Reply
@@ -16,22 +18,34 @@ from exactprob.checking.problem_subject import ProblemSubject
 from exactprob.checking.processes import Supervisor
 from exactprob.checking.programs import ProgramCandidate
 from exactprob.checking.report import Report
+from exactprob.checking.sampling import read_sampling
 from exactprob.checking.searching import examination_of
-from exactprob.checking.subjects import FunctionSubject, Subject
+from exactprob.checking.subjects import ConstantSubject, FunctionSubject, Subject
 from exactprob.checking.trials import DEFAULT_CASES
 from exactprob.errors import InputError, brief
-from exactprob.numbers.reading import read_whole
+from exactprob.numbers.enclosure import Enclosure
+from exactprob.numbers.reading import exact, read_whole
 from exactprob.numbers.rounding import read_modulus
 from exactprob.problems.cases import Arguments
 from exactprob.problems.catalogue import GAMES
 from exactprob.problems.entry import Entry
 from exactprob.problems.problem import Problem
+from exactprob.questions.distribution import Distribution
 from exactprob.questions.formula import Formula
+
+_ONE_CHANCE = "; to check a simulation against one chance, give trials"
 
 
 def check(
     candidate: Callable[..., object] | Sequence[str | os.PathLike[str]],
-    oracle: str | Problem | Formula | Callable[..., object],
+    oracle: str
+    | Problem
+    | Formula
+    | Distribution
+    | Fraction
+    | float
+    | Enclosure
+    | Callable[..., object],
     *,
     cases: int | Iterable[object] | None = None,
     abs_tol: object = None,
@@ -44,6 +58,8 @@ def check(
     precision: str = "float64",
     timeout: float = 10,
     budget: float = DEFAULT_BUDGET,
+    trials: int | None = None,
+    draws: int | None = None,
 ) -> Report:
     """Check a function, or a command given as a list, against exact answers.
 
@@ -53,9 +69,19 @@ def check(
     answer passes within any of the tolerances. `timeout` is the seconds for one run of a command,
     and `budget` those for finding and answering cases from ranges. A case that has no answer, or
     that no double can hold, is skipped, and the report says so.
+
+    With `trials` the candidate is a simulation that returns the mean of so many, and the oracle is
+    or gives a chance or a Distribution. Without, a Distribution means that each call draws one
+    value, and a case gets `draws` calls. A right simulation fails with a chance below 1e-6.
     """
     listed = cases if isinstance(cases, Iterable) and not isinstance(cases, str) else None
-    subject = _subject(oracle, ranges, prints, modulus, budget, listed is not None)
+    sampling = read_sampling(trials, draws)
+    prints = estimated_prints(oracle, prints, modulus) if sampling.trials else prints
+    if isinstance(oracle, Distribution) or (sampling.trials and _is_constant(oracle)):
+        subject = _constant_subject(oracle, ranges, prints, modulus)
+    else:
+        subject = _subject(oracle, ranges, prints, modulus, budget, listed is not None)
+    subject.sampling = sampling
     standard = read_standard(abs_tol, rel_tol, precision, subject.default_tolerances, max_ulps)
     examination = examination_of(subject, standard)
     with _candidate(candidate, subject, read_seconds(timeout, "timeout")) as examined:
@@ -65,6 +91,7 @@ def check(
         if not (given := subject.read_cases(listed)):
             raise InputError("cases is empty, so there is nothing to check")
         examination.put(examined, given)
+        examination.hint_at_trials(examined)
         return examination.finish()
 
 
@@ -90,6 +117,40 @@ def contest_subject(
     return ProblemSubject(problem, ranges, prints, base, seconds)
 
 
+def estimated_prints(oracle: object, prints: str | None, modulus: object) -> str | None:
+    """What an answer is where it is the mean of trials: for a built-in game, the chance."""
+    if modulus is not None or (isinstance(oracle, Problem) and oracle.modulus):
+        raise InputError("trials cannot go with a modulus, as an estimate has no residue")
+    if prints == "percent":
+        raise InputError("with trials the answer is the chance itself, so prints cannot be percent")
+    return prints or ("chance" if isinstance(oracle, Entry) or _is_game(oracle) else None)
+
+
+def _is_game(oracle: object) -> bool:
+    return isinstance(oracle, str) and oracle.replace("_", "-") in GAMES
+
+
+def _is_constant(oracle: object) -> bool:
+    return not (callable(oracle) or isinstance(oracle, Problem) or _is_game(oracle))
+
+
+def _constant_subject(
+    oracle: object, ranges: object, prints: str | None, modulus: object
+) -> Subject:
+    for name, given in (("ranges", ranges), ("prints", prints), ("modulus", modulus)):
+        if given is not None:
+            raise InputError(f"{name} cannot go with an oracle that is one chance or Distribution")
+    if isinstance(oracle, (Distribution, Enclosure)):
+        return ConstantSubject(oracle)
+    try:
+        return ConstantSubject(exact(oracle))
+    except InputError as error:
+        raise InputError(
+            "with trials, the oracle must be a chance, a Distribution, a formula, a function, a "
+            f"Problem or one of {', '.join(GAMES)}: {error}"
+        ) from None
+
+
 def _subject(
     oracle: object,
     ranges: Mapping[str, object] | None,
@@ -102,14 +163,17 @@ def _subject(
         raise InputError(f"ranges must be a dict of name: (low, high), not {brief(ranges)}")
     if isinstance(oracle, str):
         if (name := oracle.replace("_", "-")) not in GAMES:
-            raise InputError(f"the game must be one of {', '.join(GAMES)}, not {brief(oracle)}")
+            hint = _ONE_CHANCE if oracle[:1].isdigit() else ""
+            raise InputError(
+                f"the game must be one of {', '.join(GAMES)}, not {brief(oracle)}{hint}"
+            )
         return contest_subject(GAMES[name], ranges, prints, modulus, budget)
     if isinstance(oracle, Problem):
         return contest_subject(oracle, ranges, prints, modulus, budget)
     if not callable(oracle):
         raise InputError(
             f"the oracle must be a Problem, a game's name, a formula or a function, "
-            f"not {brief(oracle)}"
+            f"not {brief(oracle)}{_ONE_CHANCE if isinstance(oracle, (Real, Enclosure)) else ''}"
         )
     if prints is not None:
         raise InputError("prints is only for a Problem or a built-in game")
@@ -142,14 +206,19 @@ def _candidate(given: object, subject: Subject, timeout: float) -> Iterator[Cand
 
 
 class _FunctionCandidate:
+    default_draws = 20_000
+
     def __init__(self, function: Callable[..., object], subject: Subject) -> None:
         self.function, self.subject = function, subject
 
     def replies(self, inputs: Sequence[Arguments]) -> Generator[Reply, None, None]:
         name = getattr(self.function, "__name__", "")
         name = name if name.isidentifier() else "candidate"
-        for arguments in map(self.subject.given, inputs):
-            call = f"{name}({', '.join(map(brief, arguments))})"
+        last, call = None, ""
+        for case in inputs:
+            arguments = self.subject.given(case)
+            if case is not last:  # Writing the call takes longer than most draws.
+                last, call = case, f"{name}({', '.join(map(brief, arguments))})"
             try:
                 reply = Reply(self.subject.call(self.function, arguments), call)
             except (Exception, SystemExit) as error:

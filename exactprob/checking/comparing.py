@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import math
 from collections.abc import Sequence
 from fractions import Fraction
@@ -26,7 +27,30 @@ CRASH, TIMEOUT, FLOOD = "crash", "timeout", "output limit"
 AnswerKind = Literal["integer", "whole", "chance", "number", "text", "table"]
 # One exact value: a number, an infinity, an enclosure or text.
 Single = int | Fraction | float | Enclosure | str
-Expected = Single | list[Single] | Percentages
+# A right simulation is accused with a chance below this, over all cases together.
+FALSE_ALARM = Fraction(1, 10**6)
+
+
+class RandomAnswer(abc.ABC):
+    """What a simulation must agree with. If it `is_drawn`, that takes many calls."""
+
+    expected: str
+    is_drawn = False
+
+    @abc.abstractmethod
+    def judge(self, answers: Sequence[object], risk: Fraction, standard: Standard) -> Judgement:
+        """A right candidate gets a verdict with a chance of at most `risk`."""
+
+
+Expected = Single | list[Single] | Percentages | RandomAnswer
+
+
+class Sight(NamedTuple):
+    """The largest errors that a simulation could pass with: in its mean, and in any chance."""
+
+    bias: Fraction | None = None
+    gap: Fraction | None = None
+    draws: int | None = None
 
 
 class Precision(NamedTuple):
@@ -121,7 +145,8 @@ def read_standard(
 class Judgement(NamedTuple):
     """No verdict is a pass, unless it is undecided. `pair` is the exact value and the one given.
 
-    An answer of several values has a judgement of each as its `parts`.
+    An answer of several values has a judgement of each as its `parts`. Only the judgement of a
+    simulation has a `sight`.
     """
 
     verdict: str | None
@@ -132,9 +157,12 @@ class Judgement(NamedTuple):
     kind: AnswerKind = "number"
     is_undecided: bool = False
     parts: tuple[Judgement, ...] = ()
+    sight: Sight | None = None
 
 
 def shown(expected: Expected, kind: AnswerKind) -> str:
+    if isinstance(expected, RandomAnswer):
+        return expected.expected
     if isinstance(expected, Percentages):
         return f"a table of {len(expected.rows)} rounds"
     if isinstance(expected, list):

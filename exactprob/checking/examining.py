@@ -4,23 +4,31 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import itertools
 import math
 from collections import Counter
 from collections.abc import Collection, Generator, Sequence
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
+from exactprob import limits
 from exactprob.checking import causes
 from exactprob.checking.comparing import (
     FLOOD,
     TIMEOUT,
+    UNREADABLE,
+    WRONG,
     Expected,
     Judgement,
+    RandomAnswer,
+    Sight,
     Standard,
     shown,
 )
+from exactprob.checking.draws import hashable
 from exactprob.checking.game_subject import GameSubject
 from exactprob.checking.report import Failure, Report
+from exactprob.checking.sampling import Sampling, risk_of_a_case
 from exactprob.checking.subjects import Subject
 from exactprob.checking.trials import Trial
 from exactprob.errors import UndefinedError
@@ -31,19 +39,24 @@ from exactprob.progress import track
 _EXAMPLES = 4
 _MOST_RUNAWAYS = 3
 _MOST_ROWS_KEPT = 2_000
+_RERUNS = 3
 
 
 class Reply(NamedTuple):
-    """What a candidate gave, or else the verdict on how it failed to."""
+    """What a candidate gave, in one call or `drawn` in many, or the verdict on how it failed to."""
 
     got: object
     reproduce: str
     verdict: str | None = None
     detail: str = ""
     as_written: str | None = None
+    drawn: Sequence[object] = ()
 
 
 class Candidate(Protocol):
+    # The calls that a lone Distribution gets.
+    default_draws: int
+
     def replies(self, inputs: Sequence[Arguments]) -> Generator[Reply, None, None]: ...
 
 
@@ -80,7 +93,8 @@ class Examination:
         self.report = Report(standard, subject.names)
         self._findings: list[Finding] = []
         self._passed: list[Arguments] = []
-        self._runaways = 0
+        self._runaways = self._batches = 0
+        self._risk = Fraction(0)
 
     def _value(self, arguments: Arguments) -> Expected:
         """The exact value, or UndefinedError if the case has no answer or cannot be put."""
@@ -91,6 +105,11 @@ class Examination:
 
     def _judge(self, value: Expected, reply: Reply) -> Judgement:
         expected = self.subject.answer(value)
+        if isinstance(value, RandomAnswer):
+            if not reply.verdict:
+                return value.judge(reply.drawn or [reply.got], self._risk, self.standard)
+            got = str(reply.got)
+            return Judgement(reply.verdict, value.expected, got, reply.detail, sight=Sight())
         if reply.verdict:
             kind = self.subject.kind_of(expected, reply.got, self.standard)
             return Judgement(reply.verdict, shown(expected, kind), str(reply.got), reply.detail)
@@ -99,7 +118,9 @@ class Examination:
 
     def _finding(self, attempt: Attempt, columns: dict[str, str] | None = None) -> Finding:
         case, value, reply, judgement = attempt
-        found = causes.causes(self.subject, case.arguments, value, judgement, self.standard)
+        found: dict[str, str] = {}
+        if not isinstance(value, RandomAnswer):
+            found = causes.causes(self.subject, case.arguments, value, judgement, self.standard)
         failure = Failure(
             input=self.subject.text(case.arguments),
             expected=judgement.expected,
@@ -143,13 +164,17 @@ class Examination:
         for text, reason in self.subject.left_out:
             self.report._skip(text, reason)
         self.put(candidate, cases)
+        self.hint_at_trials(candidate)
         return self.finish(candidate)
 
     def put(self, candidate: Candidate, cases: Sequence[Trial]) -> None:
         answered = self._answered(cases)
         inputs = [case.arguments for case, _ in answered]
         total = self.report.cases + len(inputs)
-        with contextlib.closing(candidate.replies(inputs)) as replies:
+        if answered:
+            self._batches += 1
+            self._risk = risk_of_a_case(self._batches, len(answered))
+        with contextlib.closing(self._replies(candidate, answered)) as replies:
             pairs = zip(answered, replies, strict=True)
             for (case, value), reply in track(pairs, "checking", len(inputs)):
                 if self.record(case, value, reply).verdict in (TIMEOUT, FLOOD):
@@ -160,6 +185,36 @@ class Examination:
                         f"{total - self.report.cases} cases were not run"
                     )
                     break
+
+    def _replies(
+        self, candidate: Candidate, answered: Sequence[tuple[Trial, Expected]]
+    ) -> Generator[Reply, None, None]:
+        sampling = self.subject.sampling or Sampling()
+        for is_drawn, group in itertools.groupby(answered, lambda pair: _is_drawn(pair[1])):
+            inputs = [case.arguments for case, _ in group]
+            if is_drawn:
+                draws = sampling.draws_for(len(answered), candidate.default_draws)
+                yield from (_drawn(candidate, arguments, draws) for arguments in inputs)
+            else:
+                yield from candidate.replies(inputs)
+
+    def hint_at_trials(self, candidate: Candidate) -> None:
+        """Run a few failures again. The last are the least special, so the likeliest to vary."""
+        if self.report.is_statistical or self._gave_up:
+            return
+        failures = (finding.failure for finding in reversed(self._findings))
+        wrong = [failure for failure in failures if failure.verdict in (WRONG, UNREADABLE)]
+        for failure in itertools.islice(itertools.cycle(wrong), _RERUNS):
+            reply = self._reply(candidate, failure.arguments)
+            if reply.verdict:
+                return
+            again = self._judge(self._value(failure.arguments), reply).got
+            if again != failure.got:
+                self.report.warnings.append(
+                    f"one input gave {failure.got} and then {again}. If this is a simulation, say "
+                    "how many trials it averages, with trials=N or --trials N"
+                )
+                return
 
     @property
     def _gave_up(self) -> bool:
@@ -213,6 +268,8 @@ class Examination:
 
         An input that is `taken` is in the report already, so the next simplest stands in for it.
         """
+        if self.report.is_statistical:
+            return first
         alike: list[Attempt] = []
         timeouts = 0
 
@@ -246,3 +303,20 @@ class Examination:
     def _reply(self, candidate: Candidate, arguments: Arguments) -> Reply:
         (reply,) = candidate.replies([arguments])
         return reply
+
+
+def _is_drawn(value: Expected) -> bool:
+    return isinstance(value, RandomAnswer) and value.is_drawn
+
+
+def _drawn(candidate: Candidate, arguments: Arguments, draws: int) -> Reply:
+    """What so many calls gave, or else the first that failed."""
+    limits.require("memory", limits.size(draws) * 2e-4, "this many draws")
+    drawn = []
+    with contextlib.closing(candidate.replies([arguments] * draws)) as replies:
+        for reply in replies:
+            if reply.verdict:
+                return reply
+            # The candidate may hand back one list each time, and change it in between.
+            drawn.append(hashable(reply.got))
+    return reply._replace(drawn=drawn)

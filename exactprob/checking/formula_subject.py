@@ -14,7 +14,6 @@ from flint import fmpq
 from exactprob.algebra import roots
 from exactprob.algebra.elements import univariate
 from exactprob.algebra.rings import RationalFunction
-from exactprob.checking.answers import read_answer
 from exactprob.checking.arguments import as_double
 from exactprob.checking.comparing import Expected
 from exactprob.checking.problem_subject import ProblemSubject
@@ -46,7 +45,7 @@ class FormulaSubject(Subject):
         self.formula, self.names, self.modulus = formula, tuple(formula.symbols), modulus
 
     def value(self, arguments: Arguments) -> Expected:
-        return read_answer(self.formula(*arguments))
+        return self._read_answer(self.formula(*arguments))
 
     def given(self, arguments: Arguments) -> Arguments:
         return tuple(map(as_double, arguments))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from exactprob import limits
-from exactprob.checking.answers import read_answer
 from exactprob.checking.arguments import as_double
 from exactprob.checking.comparing import AnswerKind, Expected
 from exactprob.checking.search import shrinking
@@ -37,7 +36,7 @@ class GameSubject(Subject):
 
     def value(self, arguments: Arguments) -> Expected:
         value = self.contest.value(arguments)
-        return value if isinstance(value, Percentages) else read_answer(value)
+        return value if isinstance(value, Percentages) else self._read_answer(value)
 
     def given(self, arguments: Arguments) -> Arguments:
         pairs = zip(self.names, super().given(arguments), strict=False)

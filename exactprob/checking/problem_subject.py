@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import cast
 
-from exactprob.checking.answers import midpoint, read_answer, singles
+from exactprob.checking.answers import midpoint, singles
 from exactprob.checking.comparing import AnswerKind, Expected, Standard
 from exactprob.checking.oracles import Oracle
 from exactprob.checking.search import aims, climbing, shrinking
@@ -63,7 +63,7 @@ class ProblemSubject(Subject):
     def _solve(self, arguments: Arguments) -> Expected:
         problem, inputs = self.problem, inputs_of(arguments)
         with problem.blaming(problem.answer, "the answer", inputs, skips=True):
-            value = read_answer(problem.call(problem.answer, inputs))
+            value = self._read_answer(problem.call(problem.answer, inputs))
         if self._replaced_modulus and any(isinstance(x, int) and x > 1 for x in singles(value)):
             raise InputError(
                 f"the answer is an int, which may be a residue modulo {self._replaced_modulus}; "

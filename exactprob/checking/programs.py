@@ -18,6 +18,8 @@ _CASES_IN_A_RUN = 20
 
 
 class ProgramCandidate:
+    default_draws = 1_000
+
     def __init__(
         self, supervisor: Supervisor, subject: Subject, jobs: int | None, code_jam: bool
     ) -> None:

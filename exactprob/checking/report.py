@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 from collections import Counter
+from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from exactprob.checking import plotting
-from exactprob.checking.comparing import Judgement, Standard, is_underflow
+from exactprob.checking.comparing import FALSE_ALARM, Judgement, Sight, Standard, is_underflow
 from exactprob.checking.trials import Trial
 from exactprob.errors import printable
 from exactprob.files import escaping
@@ -81,15 +82,35 @@ def counted(cases: int) -> str:
     return "1 case" if cases == 1 else f"{cases:,} cases"
 
 
+def _rounded_up(size: Fraction) -> float:
+    """To three digits."""
+    return float(Context(prec=3, rounding=ROUND_CEILING).divide(size.numerator, size.denominator))
+
+
 def _listed(title: str, skips: list[Skip]) -> str:
-    lines = [title, *(f"  {_one_line(skip.input)}: {skip.reason}" for skip in skips[:_SKIPS_SHOWN])]
+    lines = [title]
+    for skip in skips[:_SKIPS_SHOWN]:
+        lines.append(
+            f"  {_one_line(skip.input)}: {skip.reason}" if skip.input else f"  {skip.reason}"
+        )
     if len(skips) > _SKIPS_SHOWN:
         lines.append(f"  and {len(skips) - _SKIPS_SHOWN:,} more")
     return "\n".join(map(printable, lines))
 
 
 class Report:
-    """`failures` starts with the few, shrunk, that `str(report)` shows."""
+    """`failures` starts with the few, shrunk, that `str(report)` shows.
+
+    For a simulation, `detectable_bias` is the error in its mean past which every case fails, and
+    `detectable_gap` that in the share of any one value, over at least `draws` calls a case.
+    """
+
+    # The class holds these, as a report from an earlier release lacks them.
+    is_statistical = False
+    detectable_bias: float | None = None
+    detectable_gap: float | None = None
+    draws: int | None = None
+    _repeats = False
 
     def __init__(self, standard: Standard, names: tuple[str, ...] = ()) -> None:
         self.cases = self.failed = 0
@@ -120,8 +141,8 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether something passed, and nothing failed."""
-        return self.cases > len(self.undecided) and not self.failed
+        """Whether something passed, and nothing failed or drew the same value over and over."""
+        return self.cases > len(self.undecided) and not self.failed and not self._repeats
 
     def __bool__(self) -> bool:
         return self.ok
@@ -137,13 +158,16 @@ class Report:
     def _count(self, case: Trial, text: str, judgement: Judgement) -> None:
         self.cases += 1
         self._families[case.family] += 1
+        if judgement.sight is not None:
+            self._see(judgement.sight)
+            self._repeats |= judgement.is_undecided and judgement.sight.draws is not None
         if judgement.verdict:
             self.failed += 1
             self._failed_families[case.family] += 1
             self._verdicts[judgement.verdict] += 1
         elif judgement.is_undecided:
             reason = f"{judgement.got} may or may not be close enough to {judgement.expected}"
-            self.undecided.append(Skip(text, reason))
+            self.undecided.append(Skip(text, judgement.detail or reason))
             return
         before = self._tiny, self._underflows
         errors = [self._measure(part, text) for part in judgement.parts or (judgement,)]
@@ -154,6 +178,15 @@ class Report:
         if (failed or error is not None) and len(self._points) < _MOST_POINTS:
             self._points.append((case.arguments, error, failed))
 
+    def _see(self, sight: Sight) -> None:
+        self.is_statistical = True
+        if sight.bias is not None:
+            self.detectable_bias = max(self.detectable_bias or 0, _rounded_up(sight.bias))
+        if sight.gap is not None:
+            self.detectable_gap = max(self.detectable_gap or 0, _rounded_up(sight.gap))
+        if sight.draws is not None:
+            self.draws = min(self.draws or sight.draws, sight.draws)
+
     def _measure(self, judgement: Judgement, text: str) -> Fraction | None:
         """Note one value's errors, and give the one that was asked about."""
         if judgement.pair is None:
@@ -161,26 +194,36 @@ class Report:
         kind, (expected, got) = judgement.kind, judgement.pair
         error = abs(got - expected)
         errors = {"absolute": error}
-        if not judgement.verdict and is_underflow(expected, got, self._standard):
+        is_exact = judgement.sight is None
+        if is_exact and not judgement.verdict and is_underflow(expected, got, self._standard):
             self._underflows += 1
-        else:
+        elif is_exact:
             if expected:
                 errors["relative"] = error / abs(expected)
             if kind not in ("integer", "whole"):
                 errors["ulp"] = error / self._standard.precision.ulp(expected)
-        if kind not in ("integer", "whole") and 0 < abs(expected) <= self._standard.absolute:
+        if (
+            is_exact
+            and kind not in ("integer", "whole")
+            and 0 < abs(expected) <= self._standard.absolute
+        ):
             self._tiny += 1
         for name, size in errors.items():
             if name not in self._worst or size > self._worst[name][0]:
                 self._worst[name] = Fraction(size), text
-        return errors.get(self._standard.error_name, None if error else error)
+        return errors.get(self._error_name, None if error else error)
+
+    @property
+    def _error_name(self) -> str:
+        return "absolute" if self.is_statistical else self._standard.error_name
 
     def _finish(self, examples: int) -> None:
         self._examples = examples
         if self.skipped:
             self.warnings.append(_listed(f"skipped {counted(len(self.skipped))}", self.skipped))
         if self.undecided:
-            title = f"{counted(len(self.undecided))} undecided, as the enclosure is too wide"
+            why = "" if self.is_statistical else ", as the enclosure is too wide"
+            title = f"{counted(len(self.undecided))} undecided{why}"
             self.warnings.append(_listed(title, self.undecided))
         if self._underflows:
             precision = self._standard.precision
@@ -228,7 +271,23 @@ class Report:
             },
             "precision": self._standard.precision.name,
             "warnings": self.warnings,
+            **({"simulation": self._statistics()} if self.is_statistical else {}),
         }
+
+    def _statistics(self) -> dict[str, float | None]:
+        return {
+            "false_alarm": float(FALSE_ALARM),
+            "detectable_bias": self.detectable_bias,
+            "detectable_gap": self.detectable_gap,
+            "draws": self.draws,
+        }
+
+    def _power(self) -> str:
+        sizes = {"the mean": self.detectable_bias, "the chance of a value": self.detectable_gap}
+        seen = " or ".join(f"{x:g} in {name}" for name, x in sizes.items() if x is not None)
+        calls = f"in {self.draws:,} draws a case, " if self.draws else ""
+        promise = f"a right simulation fails with a chance below {readable(FALSE_ALARM)}"
+        return f"{promise}\n{calls}a bias above {seen} could have been seen" if seen else promise
 
     def _headline(self) -> str:
         if not self.cases:
@@ -240,7 +299,7 @@ class Report:
         return f"{self.failed:,} of {counted(self.cases)} failed: {verdicts}{undecided}"
 
     def __str__(self) -> str:
-        parts = [self._headline()]
+        parts = [self._headline(), *([self._power()] if self.is_statistical else [])]
         if self.failed and len(self._families) > 1:
             rows = [[f, str(self._failed_families[f]), str(n)] for f, n in self._families.items()]
             parts.append(escaping.text_table([["family", "failed", "cases"], *rows]))
@@ -269,5 +328,5 @@ class Report:
         width = min((len(point.arguments) for point in points), default=0)
         names = [*self._names, *(f"argument {i + 1}" for i in range(len(self._names), width))]
         title = f"{self.failed:,} of {self.cases:,} cases failed"
-        chart = plotting.chart(points, names[:width], self._standard.error_name, title)
+        chart = plotting.chart(points, names[:width], self._error_name, title)
         return charts.draw(chart, file, overwrite, ax)

@@ -45,7 +45,8 @@ class ProblemExamination(Examination):
         judgement = super().record(case, value, reply, columns)
         if columns is None:
             self._checked.append(case.arguments)
-            if error := self._severity(judgement):
+            # Climbing from a simulation's error would chase its noise.
+            if judgement.sight is None and (error := self._severity(judgement)):
                 self._errors[case.arguments] = error
         return judgement
 
@@ -69,6 +70,7 @@ class ProblemExamination(Examination):
         # A program that had to be stopped leaves cases out, and has a warning of its own.
         wanted = None if self._gave_up else count
         self.report.warnings += self.subject.shortfalls(self._checked, wanted)
+        self.hint_at_trials(candidate)
         self.report._finish(len({failure.verdict for failure in self.report.failures}))
         return self.report
 

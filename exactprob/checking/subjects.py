@@ -19,11 +19,13 @@ from exactprob.checking.comparing import (
     AnswerKind,
     Expected,
     Judgement,
+    RandomAnswer,
     Standard,
     judge,
     kind_by_value,
 )
 from exactprob.checking.compound import judge_list, judge_table
+from exactprob.checking.sampling import Sampling
 from exactprob.checking.trials import GIVEN, Trial
 from exactprob.errors import ExactProbError, InputError, UndefinedError, brief
 from exactprob.problems.cases import Arguments
@@ -46,6 +48,8 @@ class Subject:
     rounded_input = "the input"
     # Inputs that `cases` aimed at and had to leave out, with the reasons.
     left_out: tuple[tuple[str, str], ...] = ()
+    # Only a candidate that can be run may be a simulation.
+    sampling: Sampling | None = None
     _read_argument = staticmethod(read_numeric)
 
     def cases(self, count: int | None, seed: int) -> list[Trial]:
@@ -62,8 +66,14 @@ class Subject:
         """The exact value that the answer is derived from. UndefinedError skips the case."""
         raise NotImplementedError
 
+    def _read_answer(self, answer: object) -> Expected:
+        value = read_answer(answer) if self.sampling is None else self.sampling.read(answer)
+        if isinstance(value, RandomAnswer) and (self.modulus or self.floors):
+            raise InputError("a simulation gives no residue or whole percentage to compare")
+        return value
+
     def answer(self, value: Expected) -> Expected:
-        if isinstance(value, Percentages):
+        if isinstance(value, (Percentages, RandomAnswer)):
             return value
         answers = [printed(single, self.modulus, self.floors) for single in singles(value)]
         return answers if isinstance(value, list) else answers[0]
@@ -80,6 +90,7 @@ class Subject:
         return kind_by_value(expected, got, standard) if self.kind == "number" else self.kind
 
     def judge(self, expected: Expected, got: object, standard: Standard) -> Judgement:
+        assert not isinstance(expected, RandomAnswer)
         if isinstance(expected, Percentages):
             return judge_table(expected, got, standard)
         if isinstance(expected, list):
@@ -124,7 +135,7 @@ class FunctionSubject(Subject):
         # A function that changes its input must not change the case.
         copies = [map_fractions(argument, lambda same: same) for argument in arguments]
         try:
-            return read_answer(self.oracle(*copies))
+            return self._read_answer(self.oracle(*copies))
         except UndefinedError:
             raise
         except Exception as error:
@@ -132,3 +143,18 @@ class FunctionSubject(Subject):
             raise InputError(
                 f"the exact function failed on {self.text(arguments)}: {cause}"
             ) from error
+
+
+class ConstantSubject(Subject):
+    """One chance or Distribution, for a simulation that needs no arguments."""
+
+    _read_argument = staticmethod(read_argument)
+
+    def __init__(self, oracle: object) -> None:
+        self.oracle = oracle
+
+    def cases(self, count: int | None, seed: int) -> list[Trial]:
+        return [Trial(GIVEN, ())]
+
+    def value(self, arguments: Arguments) -> Expected:
+        return self._read_answer(self.oracle)

@@ -16,7 +16,7 @@ import click
 
 from exactprob.checking import layouts, results
 from exactprob.checking.answers import singles
-from exactprob.checking.api import contest_subject, read_seconds
+from exactprob.checking.api import contest_subject, estimated_prints, read_seconds
 from exactprob.checking.comparing import Single, Standard, read_standard
 from exactprob.checking.examining import Examination
 from exactprob.checking.game_subject import GameSubject
@@ -24,6 +24,7 @@ from exactprob.checking.problem_subject import ProblemSubject, inputs_of
 from exactprob.checking.processes import Supervisor
 from exactprob.checking.programs import ProgramCandidate
 from exactprob.checking.report import counted
+from exactprob.checking.sampling import read_sampling
 from exactprob.checking.searching import examination_of
 from exactprob.checking.tolerances import Tolerance
 from exactprob.checking.trials import DEFAULT_CASES
@@ -66,6 +67,8 @@ class _CheckOptions(_Choosing):
     command: tuple[str, ...]
     timeout: float
     jobs: int | None
+    trials: int | None
+    draws: int | None
     code_jam: bool
     max_ulps: str | None
     precision: str
@@ -201,6 +204,18 @@ Examples:
     help="Runs at a time.  [default: the cores]",
 )
 @click.option("--code-jam", is_flag=True, help='Send a count and many cases; expect "Case #1: ".')
+@click.option(
+    "--trials",
+    metavar="N",
+    callback=options.whole(1),
+    help="The program is a simulation, and prints the mean of N trials.",
+)
+@click.option(
+    "--draws",
+    metavar="N",
+    callback=options.whole(1),
+    help="Runs for each case whose answer is a Distribution, if a run draws one value.",
+)
 @click.option("--max-ulps", metavar="N", help="A decimal passes within so many spacings of floats.")
 @click.option("--precision", type=click.Choice(["float64", "float32"]), default="float64")
 @click.option("--results", metavar="FILE", help="Check a table's result column, not a program.")
@@ -230,6 +245,8 @@ def check(**given: Unpack[_CheckOptions]) -> int:
         print(report)
     if not report.cases and not bad_rows:
         raise InputError("every case was skipped, so nothing was checked")
+    if report.is_statistical and not report.ok and not report.failed:
+        raise InputError("the simulation could not be judged; the warning says why")
     if report.cases == len(report.undecided) and not bad_rows:
         raise InputError("every case was undecided; give the enclosures more digits")
     if given["plot"] is not None:
@@ -245,7 +262,13 @@ def _check_program(given: _CheckOptions) -> Examination:
         raise InputError("--format csv goes with --results")
     if given["sheet"] is not None:
         raise InputError("--sheet goes with --results")
-    subject = _subject(given, loading.find(given["problem"]))
+    problem, sampling = (
+        loading.find(given["problem"]),
+        read_sampling(given["trials"], given["draws"]),
+    )
+    prints = estimated_prints(problem, given["prints"], given["mod"]) if sampling.trials else None
+    subject = _subject(given, problem, prints)
+    subject.sampling = sampling
     if not subject.problem.space.names and (given["code_jam"] or given["plot"]):
         raise InputError(
             f"{given['problem']} has one case and no input, so no --code-jam or --plot"
@@ -294,6 +317,8 @@ def _judged_rows(
 
 
 def _check_results(given: _CheckOptions, path: str) -> tuple[Examination, int]:
+    if given["trials"] or given["draws"]:
+        raise InputError("--trials and --draws go with a program, not with --results")
     examination, judged = _judged_rows(given, path)
     bad_rows = 0
 
