@@ -43,6 +43,7 @@ __all__ = [
     "decimal",
     "exact",
     "four_coins",
+    "from_simulation",
     "millionaire",
     "read_prism",
     "residue",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from exactprob.questions.distribution import Distribution
     from exactprob.questions.prism.model import PrismModel, read_prism
     from exactprob.questions.sequence import Sequence
+    from exactprob.questions.simulated import from_simulation
 else:
     # These load on first use, which keeps the game commands quick to start.
     _HOMES = {
@@ -72,6 +74,7 @@ else:
         "PrismModel": "questions.prism.model",
         "read_prism": "questions.prism.model",
         "Sequence": "questions.sequence",
+        "from_simulation": "questions.simulated",
     }
 
     def __getattr__(name: str) -> object:

@@ -18,6 +18,7 @@ DEFAULTS = {
     "transitions": 30_000_000,
     "memory": 1_500,
     "work": 300,
+    "reading": 4_000_000,
 }
 PACKED = {"states": 12_000_000, "transitions": 60_000_000}
 # Arrays number states and transitions with 32 bits. Half of that range is left for the models
@@ -33,6 +34,7 @@ _UNITS = {
     "transitions": "transitions",
     "memory": "MB of memory",
     "work": "seconds of arithmetic",
+    "reading": "steps",
 }
 EXPLORING = "exploring this game"
 _chosen: dict[str, int] = {}

@@ -23,7 +23,7 @@ File = str | os.PathLike[str] | None
 Coordinate = Fraction | float
 LineStyle = Literal["line", "dotted line", "steps", "points", "crosses on top", "bars"]
 
-_MOST_SEPARATE_BARS = 60
+_MOST_SEPARATE_BARS, _MOST_NAMES, _LONGEST_NAME = 60, 36, 24
 _STYLES: dict[str, dict[str, object]] = {
     "line": {},
     "dotted line": {"marker": "o", "markersize": 3},
@@ -49,6 +49,8 @@ class Chart(NamedTuple):
     log_y: bool = False
     log_x: bool = False
     y_range: tuple[float, float] | None = None
+    # If the places 0, 1, 2 and so on stand for things that are no numbers.
+    x_names: Sequence[str] = ()
 
 
 def require_drawable(file: File, overwrite: bool) -> None:
@@ -127,6 +129,10 @@ def paint(chart: Chart, axes: Axes) -> None:
         _set_log_x(axes, [to_float(x) for series in chart.series for x, _ in series.points])
     if chart.whole_x:
         whole_ticks(axes.xaxis)
+    if chart.x_names:
+        shown = spread(len(chart.x_names) - 1, _MOST_NAMES)
+        names = [plain(chart.x_names[i][:_LONGEST_NAME]) for i in shown]
+        axes.set_xticks(shown, names, rotation=90 if sum(map(len, names)) > 60 else 0)
     if len(drawn) > 1:
         axes.legend(drawn, [plain(series.name) for series in chart.series])
 

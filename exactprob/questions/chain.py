@@ -104,6 +104,13 @@ class Chain(BaseChain):
             raise InputError("the file has a move column; read it with Decision.from_file")
         return from_listing(cls, listing, start)
 
+    @classmethod
+    def from_simulation(cls, start: State, step: Function) -> Chain:
+        """A chain whose `step(state)` draws and returns the next state, or None at the end."""
+        from exactprob.questions.stepping import from_draws
+
+        return from_draws(cls, start, "step", step, None)
+
     def __repr__(self) -> str:
         return f"<Chain from {'each start' if self._is_each else brief(self._start)}>"
 

@@ -17,6 +17,7 @@ from exactprob.questions.game import (
     Goal,
     from_listing,
     read_discount,
+    require_function,
     require_functions_if_given,
     total_reward,
 )
@@ -80,6 +81,18 @@ class Decision(Game):
         if not listing.has_moves:
             raise InputError("the file has no move column; read it with Chain.from_file")
         return from_listing(cls, listing, start)
+
+    @classmethod
+    def from_simulation(
+        cls, start: State, moves: Function, play: Function, *, opponent: Goal | None = None
+    ) -> Decision:
+        """`moves(state)` lists the moves, and `play(state, move)` draws the next state."""
+        from exactprob.questions.stepping import from_draws
+
+        require_function("moves", moves)
+        game = from_draws(cls, start, "play", play, moves)
+        game._opponent = None if opponent is None else game._test(opponent, "opponent")
+        return game
 
     def __repr__(self) -> str:
         return f"<Decision from {brief(self._start)}>"

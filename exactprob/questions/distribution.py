@@ -13,7 +13,8 @@ from flint import fmpq
 
 from exactprob.algebra.rings import RationalFunction, Scalar, variable
 from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.explore.source import Submodel
+from exactprob.explore.source import Function, Submodel
+from exactprob.files.escaping import label
 from exactprob.formulas.conditions import both, where
 from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.parser import is_symbol_name
@@ -24,8 +25,9 @@ from exactprob.output import charts, summaries
 from exactprob.questions import sequence
 from exactprob.questions.asking import BaseChain, as_series, free_variable
 from exactprob.questions.formula import Formula, publish
-from exactprob.questions.views import AnyAnswer, as_answer
-from exactprob.solvers.modes import Exactly, constant
+from exactprob.questions.game import require_function
+from exactprob.questions.views import AnyAnswer, Viewable, as_answer
+from exactprob.solvers.modes import Exactly, Mode, constant
 from exactprob.solvers.objective import (
     GeneratingFunction,
     Moment,
@@ -40,6 +42,8 @@ from exactprob.sparse.values import Amounts
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from exactprob.explore.simulation.simulation import Simulation
 
 # A table with no last value covers this share of the finite values.
 MOST = Fraction(99, 100)
@@ -78,7 +82,42 @@ class Distribution(abc.ABC):
         """Called on a distribution in exact mode."""
 
     @abc.abstractmethod
-    def _exactly(self) -> Distribution: ...
+    def _in_mode(self, mode: Mode) -> Distribution: ...
+
+    @property
+    def _mode(self) -> Mode:
+        return self._chain._mode
+
+    def _exactly(self) -> Distribution:
+        return self if isinstance(self._mode, Exactly) else self._in_mode(Exactly())
+
+    def modulo(self, modulus: object) -> Distribution:
+        """The same, whose answers are the exact ones' residues."""
+        return self._in_mode(Viewable().modulo(modulus)._mode)
+
+    def enclosed(self, digits: object = 12) -> Distribution:
+        """The same, whose answers are proved bounds, 10^-digits of their size apart at most."""
+        return self._in_mode(Viewable().enclosed(digits)._mode)
+
+    def map(self, function: Function) -> Distribution:
+        """The distribution of function(value)."""
+        return self._then(False, "function", function)
+
+    def given(self, condition: Function) -> Distribution:
+        """The distribution of the value, given that condition(value) is true."""
+        return self._then(True, "condition", condition)
+
+    def _then(self, is_condition: bool, name: str, function: Function) -> Distribution:
+        from exactprob.questions.simulated import simulated
+
+        require_function(name, function)
+        return simulated(self._as_simulation().then(is_condition, function), self._mode)
+
+    def _as_simulation(self) -> Simulation:
+        from exactprob.explore.simulation.simulation import of_total
+
+        submodel = self._chain._explore()
+        return of_total(submodel.model, self._rewards(submodel))
 
     def _require_whole(self, is_signed: bool) -> None:  # noqa: B027
         """Refuse a value that need not be whole; or unless it `is_signed`, may be negative."""
@@ -139,7 +178,7 @@ class Distribution(abc.ABC):
     def quantile(self, share: object) -> AnyAnswer:
         """The least value whose cdf is at least the share, and above 0; inf if there is none."""
         value = self._exactly()._quantile(publish(read_chance(share, "the quantile")))
-        if isinstance(value, float) or isinstance(self._chain._mode, Exactly):
+        if isinstance(value, float) or isinstance(self._mode, Exactly):
             return value if isinstance(value, (int, float)) else exact(value)
         return self._constant(value)
 
@@ -203,10 +242,16 @@ class Distribution(abc.ABC):
         lines = self._exactly().table(last)
         if any(isinstance(line.pmf, Formula) for line in lines):
             raise InputError("this chain has a symbol; plot one of its formulas instead")
-        points = [(Fraction(line.value), cast(Fraction, line.pmf)) for line in lines]
+        is_named = not all(type(x.value) is not bool and isinstance(x.value, Amount) for x in lines)
+        xs = range(len(lines)) if is_named else [line.value for line in lines]
+        points = [
+            (Fraction(x), cast(Fraction, line.pmf)) for x, line in zip(xs, lines, strict=True)
+        ]
         bars = charts.Series("chance", points, "bars")
         is_whole = all(value.denominator == 1 for value, _ in points)
         chart = charts.Chart(f"The {self._name}", self._name, "chance", [bars], whole_x=is_whole)
+        if is_named:
+            chart = chart._replace(x_names=[label(line.value) for line in lines])
         return charts.draw(chart, file, overwrite, ax)
 
     @abc.abstractmethod
@@ -214,11 +259,11 @@ class Distribution(abc.ABC):
         """Called on a distribution in exact mode."""
 
     def _constant(self, value: Amount) -> AnyAnswer:
-        return as_answer(constant(self._chain._mode, fmpq(value.numerator, value.denominator)))
+        return as_answer(constant(self._mode, fmpq(value.numerator, value.denominator)))
 
 
 def _read(value: object) -> Amount:
-    number = exact(value)
+    number = exact(int(value) if isinstance(value, bool) else value)
     return int(number) if number.denominator == 1 else number
 
 

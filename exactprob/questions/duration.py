@@ -16,7 +16,7 @@ from exactprob.numbers.enclosure import Enclosure
 from exactprob.questions.asking import BaseChain
 from exactprob.questions.distribution import MOST, Distribution, Line, require_numbers
 from exactprob.questions.views import AnyAnswer, as_answer
-from exactprob.solvers.modes import Enclosed, Exactly
+from exactprob.solvers.modes import Enclosed, Mode
 from exactprob.solvers.objective import NonTermination, Termination
 from exactprob.solvers.total_distribution import Amount
 from exactprob.sparse.values import Amounts
@@ -36,9 +36,8 @@ class Duration(Distribution):
         self._kept: list[Line] = []
         self._asked = 0
 
-    def _exactly(self) -> Duration:
-        is_exact = isinstance(self._chain._mode, Exactly)
-        return self if is_exact else Duration(self._chain._view(Exactly()))
+    def _in_mode(self, mode: Mode) -> Duration:
+        return Duration(self._chain._view(mode))
 
     def _rewards(self, submodel: Submodel) -> Amounts:
         return Amounts.one_where(~submodel.model.is_final)

@@ -14,7 +14,7 @@ from exactprob.questions.asking import BaseChain
 from exactprob.questions.distribution import MOST, Distribution, Line, require_numbers
 from exactprob.questions.game import total_reward
 from exactprob.questions.views import AnyAnswer, as_answer
-from exactprob.solvers.modes import Exactly, Found, Modulo, converted
+from exactprob.solvers.modes import Exactly, Found, Mode, Modulo, converted
 from exactprob.solvers.objective import TotalDistribution
 from exactprob.solvers.total_distribution import Amount, Totals
 from exactprob.sparse.values import Amounts
@@ -32,10 +32,8 @@ class Total(Distribution):
     def __reduce__(self) -> tuple[object, ...]:
         return Total, (self._chain, self._payoff, self._reward)
 
-    def _exactly(self) -> Total:
-        if isinstance(self._chain._mode, Exactly):
-            return self
-        return Total(self._chain._view(Exactly()), self._payoff, self._reward)
+    def _in_mode(self, mode: Mode) -> Total:
+        return Total(self._chain._view(mode), self._payoff, self._reward)
 
     def _rewards(self, submodel: Submodel) -> Amounts:
         return total_reward(submodel, self._payoff, submodel.rewards(self._reward, False)).rewards
@@ -60,7 +58,7 @@ class Total(Distribution):
         except UndefinedError:  # Chances that have no residue may add up to one that has.
             if not isinstance(self._chain._mode, Modulo):
                 raise
-        exact = question(self._exactly()._totals)
+        exact = question(self._in_mode(Exactly())._totals)
         return [as_answer(converted(chance, self._chain._mode)) for chance in exact]
 
     def _chance(self, value: Amount, is_cumulative: bool) -> AnyAnswer:

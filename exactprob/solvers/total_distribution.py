@@ -44,7 +44,7 @@ _BEYOND = "beyond"
 class Totals:
     """It counts the rewards in whole ticks, times a side that leaves the total with a least value.
 
-    A state that `_ends` is final, or in a closed class that earns nothing. `_is_bounded` says
+    A state that `_ends` is final, or in a closed class that earns nothing. `is_bounded` says
     whether the finite totals have a greatest too. `quantile` and `most` need exact numbers.
     """
 
@@ -65,7 +65,7 @@ class Totals:
         drifts = {tick > 0 for tick, flag in zip(ticks, is_closed, strict=True) if flag and tick}
         for side, found in least.items():
             if found is not None and drifts <= {side > 0}:
-                self._side, self._least, self._is_bounded = side, found, least[-side] is not None
+                self._side, self._least, self.is_bounded = side, found, least[-side] is not None
                 self._ticks, self._scale = [side * tick for tick in ticks], int(integer(scale))
                 self._ends, self._lowest = graph.is_empty.tolist(), found[int(model.initial[0])]
                 return
@@ -82,6 +82,11 @@ class Totals:
     def may_be_negative(self) -> bool:
         return self._lowest < 0 if self._side > 0 else any(self._ticks)
 
+    @property
+    def highest(self) -> Amount:
+        """For bounded totals: none that is finite is greater."""
+        return Fraction(self._greatest(), self._scale)
+
     def chance(self, value: Amount, is_cumulative: bool) -> Found:
         ticks = value * self._scale * self._side
         spread = self._spread(math.floor(ticks)).items()
@@ -94,18 +99,18 @@ class Totals:
     def rows(self, last: Amount) -> list[Row]:
         if self._side > 0:
             return self._between(math.floor(last * self._scale))
-        if not self._is_bounded:
+        if not self.is_bounded:
             raise InputError("this total has no least value to start a table from; use pmf and cdf")
         return [row for row in self._between(self._greatest()) if row[0] <= last]
 
     def quantile(self, share: Fraction) -> Amount | float:
         infinite = self._infinite
         if self._side < 0:
-            if (share <= infinite and infinite) or (not share and not self._is_bounded):
+            if (share <= infinite and infinite) or (not share and not self.is_bounded):
                 return -math.inf
             rows = self._covering(lambda beyond: beyond < share or not beyond)
         else:
-            is_never_met = share == 1 - infinite and not self._is_bounded
+            is_never_met = share == 1 - infinite and not self.is_bounded
             if share > 1 - infinite or infinite == 1 or is_never_met:
                 return math.inf
             rows = self._covering(lambda beyond: 1 - beyond >= share)
@@ -183,7 +188,7 @@ class Totals:
             bound = int(self._lowest) + width
             rows = self._between(bound)
             beyond = 1 - sum(cast(Fraction, chance) for _, chance, _ in rows)
-            if is_enough(Fraction(beyond)) or (self._is_bounded and bound >= self._greatest()):
+            if is_enough(Fraction(beyond)) or (self.is_bounded and bound >= self._greatest()):
                 return rows
             width *= 2
         return []

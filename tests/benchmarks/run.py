@@ -1,10 +1,12 @@
 """Time exactprob beside its peers: python tests/benchmarks/run.py [SECTION or ROW]...
 
-The sections are ratios, contest, reach, scaling and startup. It needs Linux and a C++ compiler.
-Every measurement has a process of its own,
-with imports done and nothing cached, and starts from the description of the game.
+The sections are ratios, contest, simulations, reach, scaling and startup. It needs Linux and a C++
+compiler. Every measurement has a process of its own, with imports done and nothing cached, and
+starts from the description of the game.
 """
 
+import ast
+import contextlib
 import gc
 import importlib
 import importlib.metadata
@@ -25,6 +27,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import peers
+import simulations
 import workloads
 
 import exactprob as ep
@@ -57,6 +60,28 @@ def survivors(chain, goals):
 def first_and_last(chain, goal):
     chances = list(chain.modulo(MODULUS).probability(goal).values())
     return [chances[0], chances[-1]]
+
+
+def simulation(call, p):
+    node = ast.parse(call, mode="eval").body
+    arguments = [p if isinstance(x, ast.Name) else x.value for x in node.args]
+    return getattr(simulations, node.func.id), *arguments
+
+
+def exact_mean(call):
+    with contextlib.suppress(ep.InputError):
+        return ep.from_simulation(*simulation(call, P)).mean
+
+
+def real_trials(call):
+    """The seconds that a million take, from those of as many as fit in a second."""
+    function, *arguments = simulation(call.replace("1_000_000", "1"), 0.5)
+    started, count = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - started) < 1:
+        for _ in range(1_000):
+            function(*arguments)
+        count += 1_000
+    return seconds * 1e6 / count
 
 
 # Each workload is a function of its size.
@@ -95,6 +120,8 @@ OURS = {
     "Pig": lambda n: best(*workloads.pig(n)),
     "Pig, enclosed": lambda n: pig_enclosed(*workloads.pig(n)),
     "gambler in p": lambda n: best(*workloads.gambler(n, P)),
+    "simulation": exact_mean,
+    "real trials": real_trials,
 }
 # row: workload, size, the peer and its arguments
 RATIOS = {
@@ -162,7 +189,7 @@ def peak_megabytes():
 
 def load_engine(with_scipy=True):
     """Without SciPy, a job that needs it is timed with its import."""
-    modules = ["questions.decision", "explore.arrays.rules"]
+    modules = ["questions.decision", "questions.simulated", "explore.arrays.rules"]
     for module in modules + ["linear.exact.sccs.numeric_lifting"] * with_scipy:
         importlib.import_module(f"exactprob.{module}")
     importlib.import_module("exactprob.kernels.compiling").expect(math.inf)
@@ -288,6 +315,19 @@ def contest(rows):
         )
 
 
+def simulated():
+    header("call", "exactprob", "a million real trials", "ratio", "yardsticks")
+    yardstick, sticks = measure(False, "yardstick")[0], []
+    for call, _, mean in simulations.CASES:
+        run, real = measure(True, "simulation", call), measure(True, "real trials", call)[2]
+        places = len(mean.partition(".")[2])
+        if (ep.decimal(run[2], places) if places else str(run[2] or mean)) != mean:
+            sys.exit(f"{call}: the answer differs")
+        sticks.append(run[0] / yardstick)
+        row(f"`{call}`", cost(run), f"{real:.1f} s", times(real / run[0]), f"{sticks[-1]:.2g}")
+    row("median", "", "", "", f"{statistics.median(sticks):.2g}")
+
+
 def reach():
     header("workload", "size", "exactprob")
     for name, size in REACH:
@@ -332,6 +372,8 @@ def main(chosen):
         ratios(rows)
     if rows := [number for number in CONTEST if {number, "contest"} & chosen]:
         contest(rows)
+    if "simulations" in chosen:
+        simulated()
     for section in (reach, scaling, startup):
         if section.__name__ in chosen:
             section()
@@ -341,4 +383,6 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--work"]:
         work(Path(sys.argv[2]))
     else:
-        main(set(sys.argv[1:]) or {"ratios", "contest", "reach", "scaling", "startup"})
+        main(
+            set(sys.argv[1:]) or {"ratios", "contest", "simulations", "reach", "scaling", "startup"}
+        )
