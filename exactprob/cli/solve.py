@@ -20,19 +20,27 @@ _FOR_TABLES = (
     *("start", "goals", "within", "discount", "distribution", "quantiles", "each", "minimize"),
     *("duration", "normalise", "transpose", "sheet", "encoding"),
 )
+_ALSO_FOR_SIMULATIONS = ("distribution", "quantiles")
 
 
-@click.command(short_help="Solve a game given as a table or a PRISM model.")
+@click.command(short_help="Solve a game given as a simulation, a table or a PRISM model.")
 @click.argument("file")
+@click.option("--call", metavar="'f(3, p)'", help="The function of a .py file, with its arguments.")
 @click.option("--start", metavar="STATE", help="Needed unless --each is given.")
 @click.option("--goal", "goals", metavar="STATE", multiple=True, help="May be given many times.")
 @click.option("--within", metavar="N", help="A deadline in steps; or a name, as n, for a formula.")
 @click.option("--discount", metavar="D", help="What comes after k steps counts D^k times.")
 @click.option(
-    "--distribution", is_flag=True, help="Give the chance of each number of steps, up to --within."
+    "--distribution",
+    is_flag=True,
+    help="Give the chance of each result, or of each number of steps up to --within.",
 )
 @click.option(
-    "--quantile", "quantiles", metavar="Q", multiple=True, help="The steps that a share Q needs."
+    "--quantile",
+    "quantiles",
+    metavar="Q",
+    multiple=True,
+    help="The result, or the steps, that a share Q does not exceed.",
 )
 @click.option(
     "--each", is_flag=True, help="Answer from every state, or every one that --start can reach."
@@ -75,12 +83,24 @@ def solve(file: str, **given: Unpack[SolveOptions]) -> None:
 
     A .prism, .pm or .nm file is a PRISM model, and takes --query or --properties.
 
+    A .py file is a simulation, and takes --call. It gives the mean and variance of what the call
+    returns. The imports, definitions and constants that the function needs are loaded, and the
+    file's own trials, prompts and plots are not run. The file's code does run, with all your
+    rights: this is no sandbox.
+
     \b
     Examples:
+      exactprob solve walk.py --call 'walk(1, 4, p)[0]' --distribution
       exactprob solve game.csv --start deuce --goal win
       exactprob solve brp.prism --const N=64,MAX=5 --query 'P=? [ F s=5 ]'
     """
     is_prism = file.lower().endswith(_PRISM_ENDINGS)
+    is_script = file.lower().endswith(".py")
+    if is_script:
+        others = tuple(name for name in _FOR_TABLES if name not in _ALSO_FOR_SIMULATIONS)
+        _refuse(others, "is for a table, not for a simulation")
+    else:
+        _refuse(("call",), "is for a simulation, whose file ends in .py")
     if is_prism:
         _refuse(_FOR_TABLES, "is for a table, not for a PRISM model")
     else:
@@ -97,6 +117,10 @@ def solve(file: str, **given: Unpack[SolveOptions]) -> None:
         from exactprob.cli import prism
 
         prism.solve(file, given, output)
+    elif is_script:
+        from exactprob.cli import simulations
+
+        simulations.solve(file, given, output)
     else:
         from exactprob.cli import tables
 

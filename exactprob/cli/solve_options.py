@@ -1,4 +1,4 @@
-"""The options of `solve`, which its PRISM half and its table half both read."""
+"""The options of `solve`, which its parts for tables, PRISM and simulations read."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class SolveOptions(OutputOptions):
     query: str | None
     properties: str | None
     policy: bool
+    call: str | None
 
 
 def in_mode(game: G, given: SolveOptions) -> G:

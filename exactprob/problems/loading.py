@@ -30,12 +30,17 @@ def find(name: str) -> Entry | Problem:
     return problem
 
 
-def _imported(file: str) -> ModuleType:
-    """Like a script, it may import the files beside it. Its `__main__` block does not run."""
+def read_source(file: str) -> bytes:
+    """Python's compiler finds the encoding."""
     try:
-        source = Path(file).read_bytes()
+        return Path(file).read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {brief(file)}: {error.strerror}") from None
+
+
+def _imported(file: str) -> ModuleType:
+    """Like a script, it may import the files beside it. Its `__main__` block does not run."""
+    source = read_source(file)
     module = sys.modules["__problem__"] = ModuleType("__problem__")
     module.__file__ = file
     sys.path.append(str(Path(file).resolve().parent))

@@ -1,0 +1,1 @@
+"""Load a function of a Monte Carlo script, without running the script."""
