@@ -30,7 +30,7 @@ from exactprob.kernels.arrays import (
     zeros,
 )
 from exactprob.model.topology import Topology
-from exactprob.sparse.graph import spans
+from exactprob.sparse.graph import Graph, spans
 from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
 
@@ -62,6 +62,8 @@ class Model:
     names: Names
     initial: Ints = field(default_factory=lambda: ints([]))
     symbols: tuple[str, ...] = ()
+    # If the start is drawn: the chance of each initial state.
+    weights: Amounts | None = None
 
     @property
     def size(self) -> int:
@@ -97,15 +99,29 @@ class Model:
 
     def starting_at(self, initial: Ints, symbols: Iterable[str] = ()) -> Model:
         """With other initial states, and more symbols. It shares this model's graph analysis."""
-        model = replace(self, initial=initial, symbols=merge_symbols([*self.symbols, *symbols]))
+        names = merge_symbols([*self.symbols, *symbols])
+        weights = self.weights if initial is self.initial else None
+        model = replace(self, initial=initial, symbols=names, weights=weights)
         vars(model).update(topology=self.topology)
         return model
+
+    def from_one_start(self) -> Model:
+        """If the start is drawn: with one more state, which draws it."""
+        if self.weights is None:
+            return self
+        count = len(self.initial)
+        drawing = Matrix(Graph(ints([0, count]), self.initial, self.size + 1), *self.weights)
+        moves = joined(self.moves, [self.matrix.size + 1])
+        origins, labels = joined(self.origins, [NONE]), joined(self.labels, [NONE])
+        matrix, start = self.matrix.above(drawing), ints([self.size])
+        return Model(moves, matrix, origins, labels, self.names, start, self.symbols)
 
     def ending(self, ended: Flags) -> Model:
         """With these states final."""
         if not (ended & ~self.is_final).any():
             return self
-        return self.among(counting(self.size), ended).starting_at(self.initial, self.symbols)
+        model = self.among(counting(self.size), ended)
+        return replace(model, initial=self.initial, symbols=self.symbols, weights=self.weights)
 
     def among(self, members: Ints, ended: Flags) -> Model:
         """These states alone. The ended ones become final; the others must lead to members."""
@@ -140,7 +156,8 @@ class Model:
         if discount == 0 and not any(isinstance(x, Piecewise) for x in matrix.table.listed):
             matrix = matrix.without_zeros()
         symbols = symbols_in([discount], self.symbols)
-        return Model(moves, matrix.padded(1), origins, labels, self.names, self.initial, symbols)
+        parts = moves, matrix.padded(1), origins, labels, self.names
+        return Model(*parts, self.initial, symbols, self.weights)
 
 
 def symbols_in(values: Iterable[object], known: Iterable[str] = ()) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from exactprob.questions.game import Game
 from exactprob.questions.views import AnyAnswer, as_answer
 from exactprob.solvers.modes import Exactly, Found, Undefined
 from exactprob.solvers.objective import Chances, Objective, Values
+from exactprob.sparse.values import Amounts
 
 # After `each`, an answer is a dictionary by start.
 One: TypeAlias = AnyAnswer | dict[State, AnyAnswer]
@@ -40,6 +41,10 @@ class BaseChain(Game):
         if goal is None and depth is None:
             return whole.starting_at(counting(whole.model.size))
         return self._submodel(whole.source.states(whole.model.origins), tests, depth)
+
+    def _times(self, submodel: Submodel) -> Amounts:
+        """How long the step from each state takes, on average."""
+        return Amounts.one_where(~submodel.model.is_final)
 
     def _warn_of_unreached(self, whole: Submodel) -> None:
         if whole.model.size >= len(self._listed):

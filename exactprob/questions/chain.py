@@ -28,6 +28,7 @@ from exactprob.questions.game import (
 from exactprob.questions.total import Total
 from exactprob.solvers.objective import (
     ConditionalDuration,
+    LongRunReward,
     NonTermination,
     Reachability,
     SteadyState,
@@ -176,8 +177,10 @@ class Chain(BaseChain):
         test, submodel = None if given is None else self._test(given, "given"), self._explore()
         is_final = submodel.model.is_final
         if test is None:
-            return self._one(submodel, TotalReward(Amounts.one_where(~is_final), costly=True))
-        return self._one(submodel, ConditionalDuration(submodel.test(test, is_final)))
+            return self._one(submodel, TotalReward(self._times(submodel), costly=True))
+        return self._one(
+            submodel, ConditionalDuration(submodel.test(test, is_final), self._times(submodel))
+        )
 
     def duration_variance(self) -> One:
         """The variance of the number of steps; infinite if the game may never end."""
@@ -191,14 +194,20 @@ class Chain(BaseChain):
         *,
         within: object = None,
         discount: object = None,
+        average: bool = False,
     ) -> One | Sequences:
         """The mean of payoff(last state) plus reward(state) for each step taken from a state.
 
         A deadline `within` ends the game wherever it is. An endless game has no payoff, and goes
         on earning its rewards. Step k, from 0, counts discount**k, and a payoff after n steps
-        discount**n.
+        discount**n. With `average` it is the mean reward for each step, in the long run.
         """
         require_functions_if_given(payoff=payoff, reward=reward)
+        if average:
+            if not (payoff is None and within is None and discount is None):
+                raise InputError("average=True takes no payoff, within or discount")
+            submodel = self._explore()
+            return self._one(submodel, LongRunReward(submodel.rewards(reward, takes_move=False)))
         factor, is_named = read_discount(discount), sequence.is_index(within)
         steps = None if within is None or is_named else read_whole(within, "within")
         submodel = self._explore_for_series() if is_named else self._explore(depth=steps)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -13,19 +14,51 @@ from exactprob.explore.rules import Rules
 from exactprob.explore.source import Explorer, Function, Source, Submodel, Test
 from exactprob.files.escaping import label
 from exactprob.formats.tables import Listing
-from exactprob.formulas.reading import Quantity, read_chance_or_formula
-from exactprob.kernels.arrays import flagged, where
+from exactprob.formulas.chances import require_distribution
+from exactprob.formulas.reading import Quantity, read_chance_or_formula, read_quantity
+from exactprob.kernels.arrays import counting, flagged, where
+from exactprob.model.model import symbols_in
 from exactprob.model.reachability import at_horizon
 from exactprob.model.states import State, require_hashable
 from exactprob.questions.views import Viewable, within_memory
 from exactprob.solvers.modes import Exactly, Mode
 from exactprob.solvers.objective import TotalReward
-from exactprob.sparse.values import Amounts
+from exactprob.sparse.values import Amounts, ValueTable
 
 G = TypeVar("G", bound="Game")
 
 Goal: TypeAlias = Function | set[State] | frozenset[State]
 _STATES_COMPARED = 20_000
+
+
+@dataclass(frozen=True, repr=False)
+class Starts:
+    """A start that is drawn. No chance is 0."""
+
+    states: tuple[State, ...]
+    chances: tuple[Quantity, ...]
+
+    def __repr__(self) -> str:
+        return f"one of {brief(list(self.states))}"
+
+
+def read_start(start: object, find: Callable[[State, str], State] | None = None) -> State:
+    """A state; or for a dict of chances, `Starts`."""
+    if isinstance(start, Hashable) or not isinstance(start, Mapping):
+        require_hashable(start, "the start")
+        return start if find is None else find(start, "the start")
+    chances: dict[State, Quantity] = {}
+    for given, chance in start.items():
+        state = given if find is None else find(given, "the start")
+        if state in chances:
+            raise InputError(f"the start names the state {brief(state)} twice")
+        chances[state] = read_quantity(chance, f"the chance of the start {brief(given)}", "chance")
+    try:
+        require_distribution(list(chances.values()))
+    except InputError as error:
+        raise InputError(f"the start: {error}") from None
+    possible = {state: chance for state, chance in chances.items() if chance != 0}
+    return Starts(tuple(possible), tuple(possible.values()))
 
 
 class Game(Viewable):
@@ -45,13 +78,18 @@ class Game(Viewable):
         normalise: bool = False,
         vectorised: bool = False,
     ) -> None:
-        require_hashable(start, "the start")
+        start = read_start(start)
         require_function(name, rules)
         make: Callable[[], Source] = functools.partial(Rules, rules, name == "moves", normalise)
         if vectorised:
             from exactprob.explore.arrays.rules import ArrayRules
 
-            make = functools.partial(ArrayRules, rules, name == "moves", start)
+            make = functools.partial(
+                ArrayRules,
+                rules,
+                name == "moves",
+                start.states[0] if isinstance(start, Starts) else start,
+            )
             make()  # It checks the start.
         self._start, self._explorer = start, Explorer(make)
 
@@ -79,7 +117,12 @@ class Game(Viewable):
     def _submodel(
         self, starts: Sequence[State], tests: Sequence[Test], depth: int | None
     ) -> Submodel:
-        submodel = self._explorer.explore(starts, tests, depth)
+        drawn = starts[0] if isinstance(starts[0], Starts) else None
+        submodel = self._explorer.explore(starts if drawn is None else drawn.states, tests, depth)
+        if drawn is not None:
+            weights = Amounts(counting(len(drawn.states)), ValueTable(drawn.chances))
+            model = submodel.model.starting_at(submodel.model.initial, symbols_in(drawn.chances))
+            submodel = replace(submodel, model=replace(model, weights=weights))
         for test in tests:
             self._warn_of_near_miss(test, submodel, is_whole=depth is None)
         return submodel
@@ -137,7 +180,7 @@ def from_listing(kind: type[G], listing: Listing, start: State, *, warns: bool =
     """With `warns`, `each()` names the states of the table that it leaves out."""
     rules = listing.table.__getitem__ if listing.has_moves else listing.step
     make = functools.partial(Rules, rules, listing.has_moves, symbols=listing.symbols)
-    game = from_source(kind, make, listing.find(start, "the start"), Exactly())
+    game = from_source(kind, make, read_start(start, listing.find), Exactly())
     game._find, game._listed = listing.find, listing.table if warns else ()
     if listing.opponents:
         game._opponent = Test("opponent", frozenset(listing.opponents))

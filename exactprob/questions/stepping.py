@@ -10,8 +10,8 @@ from exactprob.errors import InputError, brief
 from exactprob.explore.rules import Rules
 from exactprob.explore.simulation.simulation import Simulation, Stepper
 from exactprob.explore.source import Function
-from exactprob.model.states import State, require_hashable
-from exactprob.questions.game import Game, from_source, require_function
+from exactprob.model.states import State
+from exactprob.questions.game import Game, from_source, read_start, require_function
 from exactprob.solvers.modes import Exactly
 from exactprob.solvers.simulations import as_given, outcomes
 
@@ -20,10 +20,9 @@ _Pairs = list[tuple[object, State]]
 
 
 def from_draws(kind: type[G], start: State, name: str, draw: Function, moves: Function | None) -> G:
-    require_hashable(start, "the start")
     require_function(name, draw)
     make = functools.partial(_rules, Simulation(draw, (), {}), moves)
-    return from_source(kind, make, start, Exactly())
+    return from_source(kind, make, read_start(start), Exactly())
 
 
 def _rules(simulation: Simulation, moves: Function | None) -> Rules:

@@ -15,7 +15,7 @@ from exactprob.algebra.ratios import Ratio, fractions
 from exactprob.algebra.rings import INTEGERS, RationalFunction, Ring, Scalar
 from exactprob.errors import InputError, LimitError
 from exactprob.formulas import calculus
-from exactprob.formulas.piecewise import Piecewise, Value
+from exactprob.formulas.piecewise import Piecewise, Value, plain
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.intervals import Intervals
 from exactprob.linear.arithmetics.ratios import Ratios
@@ -24,6 +24,7 @@ from exactprob.linear.verified.floats import DOUBLES, FloatFormat, Imprecise
 from exactprob.numbers.enclosure import Enclosure, ends
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.rounding import residue
+from exactprob.sparse.values import Amounts
 
 
 class Undefined(NamedTuple):
@@ -151,6 +152,30 @@ def add(mode: Mode, first: Found, second: Found) -> Found:
         return calculus.add(first, second)
     total = cast(int, first) + cast(int, second)
     return total % mode.modulus if isinstance(mode, Modulo) else total
+
+
+def mixed(mode: Mode, weights: Amounts, values: Sequence[Found]) -> Found:
+    """The mean of some results, with these chances."""
+    if undefined := [x for x in values if isinstance(x, Undefined)]:
+        return undefined[0]
+    chances = [weights.table.entry(number) for number in weights.numbers.tolist()]
+    if isinstance(mode, Exactly) or float in map(type, values):
+        total = plain(fmpq(0))
+        for chance, value in zip(chances, values, strict=True):
+            if isinstance(mode, Exactly) or isinstance(value, float):
+                term = calculus.multiply(_as_function(chance), _as_function(as_value(value)))
+                total = calculus.add(total, term)
+        if not total.cases:
+            return Undefined("the mean over the starts is undefined: one has inf, and one -inf")
+        return total if total.symbols else total.cases[0].value
+    mean: Found = constant(mode, 0)
+    for chance, value in zip(chances, values, strict=True):
+        mean = add(mode, mean, cast(int, constant(mode, cast(fmpq, chance))) * cast(int, value))
+    return mean
+
+
+def _as_function(value: Value | Piecewise) -> Piecewise:
+    return value if isinstance(value, Piecewise) else plain(value)
 
 
 def complements(chances: Callable[[Mode], Sequence[Found]], mode: Mode) -> list[Found]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import Flags, Floats, Ints
@@ -96,7 +96,7 @@ class Qualitative(Objective[Flags]):
 class OptimalPolicy(Objective["Policy"]):
     """The policy that attains an objective, and the values of all states."""
 
-    aim: Reachability | TotalReward
+    aim: Reachability | TotalReward | LongRunReward
 
 
 class NonTermination(Objective[Values]):
@@ -104,13 +104,57 @@ class NonTermination(Objective[Values]):
 
 
 @dataclass(frozen=True, eq=False)
-class ConditionalDuration(Objective[Values]):
-    """The mean number of steps, given that play ends in one of these states."""
-
-    finals: Flags
+class _Discontinuous(Objective[R]):
+    """A quotient or an infinity may come of it, so it is no polynomial even without cycles."""
 
     def is_continuous(self, is_acyclic: bool) -> bool:
         return False
+
+
+@dataclass(frozen=True, eq=False)
+class ConditionalDuration(_Discontinuous[Values]):
+    """The mean sum of the times of the steps, given that play ends in one of these states."""
+
+    finals: Flags
+    times: Amounts
+
+
+@dataclass(frozen=True, eq=False)
+class ConditionalReachability(_Discontinuous[Values]):
+    """The chance to reach a goal, given that one of some other states is reached too."""
+
+    goal: Flags
+    given: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class ReturnTime(_Discontinuous[Values]):
+    """The mean number of steps until the initial state is met again, or the sum of their times."""
+
+    times: Amounts | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Visits(Objective[Chances]):
+    """The mean number of visits to each state, or its alias."""
+
+    aliases: Ints | None = None
+
+
+class Class(NamedTuple):
+    """A period of 0 is that of a state that cannot return."""
+
+    members: Ints
+    is_recurrent: bool
+    period: int
+
+
+class Classes(Objective[list[Class]]):
+    """The communicating classes, where a final state stays put."""
+
+
+class Reversibility(Objective[bool]):
+    """Whether positive weights of the states balance each transition with its reverse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,16 +210,22 @@ class Transient(Objective[Chances]):
 
 @dataclass(frozen=True, eq=False)
 class SteadyState(Objective[Chances]):
-    """The long-run share of time in each state, or its alias."""
+    """The long-run share of time in each state, or its alias. A visit takes 1, or its time."""
 
     aliases: Ints | None = None
+    times: Amounts | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class LongRunShare(Objective[Values]):
-    """The long-run share of time in some states together."""
+class LongRunReward(Objective[Values]):
+    """The mean reward for each step in the long run, or with `times` for each unit of time.
 
-    states: Flags
+    A final state stays put, and earns nothing.
+    """
+
+    rewards: Amounts
+    direction: Direction = None
+    times: Amounts | None = None
 
 
 class Sketch(Objective[Iterator[Floats]]):

@@ -12,10 +12,18 @@ import numpy as np
 from exactprob.kernels.arrays import Flags, flagged, where
 from exactprob.model import reachability, unrolling
 from exactprob.model.model import Model
-from exactprob.solvers import modes
+from exactprob.solvers import modes, policies
 from exactprob.solvers import objective as goals
-from exactprob.solvers.dtmc import generating_functions, moments, steady_state, totals, transient
+from exactprob.solvers.dtmc import (
+    generating_functions,
+    moments,
+    steady_state,
+    structure,
+    totals,
+    transient,
+)
 from exactprob.solvers.dtmc.dtmc import Dtmc
+from exactprob.solvers.mixtures import from_mixture
 from exactprob.solvers.modes import Mode
 from exactprob.solvers.objective import Direction, Objective, R, Reachability, TotalReward
 from exactprob.solvers.parametric import regions
@@ -48,6 +56,17 @@ def _dispatch(model: Model, objective: Objective[R], mode: Mode) -> object:
             return policy.values(policy.model.initial)
         case TotalReward() if objective.discount is not None:
             return solve(model.discounted(objective.discount), _with_sink(objective), mode)
+        case goals.OptimalPolicy(goals.LongRunReward() as aim):
+            return policies.best_mean(_with_symbols(model, aim, mode), aim, mode)
+        case goals.LongRunReward(direction=1 | -1):
+            policy = policies.best_mean(_with_symbols(model, objective, mode), objective, mode)
+            return policy.values(policy.model.initial)
+        case goals.Classes():
+            return structure.classes(model)
+        case goals.Reversibility():
+            return structure.is_reversible(model)
+        case _ if model.weights is not None:
+            return from_mixture(model, objective, lambda m, later: solve(m, later, mode))
         case goals.TotalDistribution(rewards):
             return Totals(_with_symbols(model, objective, mode), rewards, mode)
         case goals.Sketch():
@@ -67,8 +86,14 @@ def _on_dtmc(dtmc: Dtmc, objective: Objective[R]) -> goals.Values | goals.Chance
             return totals.expected(dtmc, rewards)
         case goals.NonTermination():
             return totals.collected(dtmc, Amounts.one_where(dtmc.is_closed))
-        case goals.ConditionalDuration(finals):
-            return totals.mean_duration_given(dtmc, finals)
+        case goals.ConditionalDuration(finals, times):
+            return totals.mean_duration_given(dtmc, finals, times)
+        case goals.ConditionalReachability(goal, given):
+            return structure.conditional(dtmc, goal, given)
+        case goals.ReturnTime(times):
+            return structure.return_times(dtmc, times)
+        case goals.Visits(aliases):
+            return structure.visits(dtmc, aliases)
         case goals.Moment(rewards, order):
             return moments.moment(dtmc, rewards, order)
         case goals.Variance(rewards):
@@ -85,10 +110,10 @@ def _on_dtmc(dtmc: Dtmc, objective: Objective[R]) -> goals.Values | goals.Chance
             return transient.after(dtmc, horizon, aliases)
         case goals.Transient(None, aliases):
             return steady_state.outcomes(dtmc, aliases)
-        case goals.SteadyState(aliases):
-            return steady_state.long_run(dtmc, aliases)
-        case goals.LongRunShare(states):
-            return steady_state.share(dtmc, states)
+        case goals.SteadyState(aliases, times):
+            return steady_state.long_run(dtmc, aliases, times)
+        case goals.LongRunReward(rewards, times=times):
+            return steady_state.gain(dtmc, rewards, times)
     raise AssertionError(f"{objective} has no solver")
 
 

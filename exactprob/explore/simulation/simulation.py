@@ -153,6 +153,8 @@ def exactly(number: Value) -> fmpq:
 
 def of_total(model: Model, amounts: Amounts) -> Simulation:
     """A walk through a chain that adds up its states' amounts, for `map` and `given` to follow."""
+    if model.weights is not None:
+        model, amounts = model.from_one_start(), amounts.followed_by(Amounts.zero(1))
     matrix, sccs = model.matrix, model.matrix.graph.sccs
     indptr, signs = matrix.graph.indptr.tolist(), amounts.signs()
     gains, loses = (flagged(model.size, sccs.labels[signs == side]) for side in (1, -1))

@@ -39,7 +39,7 @@ from exactprob.questions.views import AnyAnswer, as_answer
 from exactprob.solvers.modes import Exactly, Found, Mode, converted
 from exactprob.solvers.objective import (
     Direction,
-    LongRunShare,
+    LongRunReward,
     OptimalPolicy,
     Qualitative,
     Reachability,
@@ -92,7 +92,7 @@ class Checker:
         # A policy may be asked about more rounds than the deadline has.
         submodel, truth = self._ground(path, None, None)
         model, objective = objective_of(submodel, path, truth, direction)
-        assert not isinstance(objective, LongRunShare)
+        assert not isinstance(objective, LongRunReward)
 
         def play(model: Model, aim: Reachability | TotalReward) -> Strategy:
             def restart(state: State, rounds_left: int) -> Strategy:
@@ -234,7 +234,7 @@ class Checker:
 
     def _objective(
         self, query: Query, members: Members
-    ) -> tuple[Model, Reachability | TotalReward | LongRunShare]:
+    ) -> tuple[Model, Reachability | TotalReward | LongRunReward]:
         direction = self._direction(query)
         submodel, truth = self._ground(query.path, members, depth_of(query.path))
         return objective_of(submodel, query.path, truth, direction)

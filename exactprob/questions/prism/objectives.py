@@ -17,7 +17,7 @@ from exactprob.formulas import conditions
 from exactprob.formulas.piecewise import Piecewise, may_hold
 from exactprob.kernels.arrays import Flags
 from exactprob.model.model import Model
-from exactprob.solvers.objective import Direction, LongRunShare, Reachability, TotalReward
+from exactprob.solvers.objective import Direction, LongRunReward, Reachability, TotalReward
 from exactprob.sparse.values import Amounts
 
 # Where an operand holds, among the states of the model.
@@ -27,12 +27,12 @@ _UNIT = (">=", fmpq(0)), ("<=", fmpq(1))
 
 def objective_of(
     submodel: Submodel, path: Path, truth: Truth, direction: Direction
-) -> tuple[Model, Reachability | TotalReward | LongRunShare]:
+) -> tuple[Model, Reachability | TotalReward | LongRunReward]:
     """And the model that it is about, in which play ends where rewards stop counting."""
     model = submodel.model
     match path:
         case paths.LongRun(holds):
-            return model, LongRunShare(truth(holds))
+            return model, LongRunReward(Amounts.one_where(truth(holds)))
         case paths.Until(meanwhile, goal, first, last):
             avoid = ~truth(meanwhile)
             return model, Reachability(truth(goal), avoid, first, last, direction=direction)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from flint import fmpq
 
 from exactprob.costs import engine as costs
-from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints, joined, offsets, where
+from exactprob.kernels.arrays import Ints, counting, flagged, ints, joined, offsets, where
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc.dtmc import Dtmc
@@ -23,7 +23,7 @@ def outcomes(dtmc: Dtmc, aliases: Ints | None) -> Chances:
     return dtmc.ask_by_state(reached, lambda way: _arrivals(dtmc, way, reached, []), aliases)
 
 
-def long_run(dtmc: Dtmc, aliases: Ints | None) -> Chances:
+def long_run(dtmc: Dtmc, aliases: Ints | None, times: Amounts | None = None) -> Chances:
     sccs = dtmc.graph.sccs
     classes = [sccs.members(scc) for scc in where(sccs.closed).tolist()]
     members = {int(states[0]): states.tolist() for states in classes}
@@ -31,6 +31,13 @@ def long_run(dtmc: Dtmc, aliases: Ints | None) -> Chances:
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         visits = dict(zip(members, visits_between_returns(dtmc, arithmetic, classes), strict=True))
+        for first, states in members.items() if times is not None else ():
+            assert times is not None
+            factors = {
+                n: arithmetic.number(times.table[n]) for n in times.take(ints(states)).used()
+            }
+            own = times.numbers[states].tolist()
+            visits[first] = [x * factors[n] for x, n in zip(visits[first], own, strict=True)]
         shares: list[N] = []
         arrivals = _arrivals(dtmc, arithmetic, reached, classes)
         for (_, end), chance in zip(reached, arrivals, strict=True):
@@ -41,29 +48,48 @@ def long_run(dtmc: Dtmc, aliases: Ints | None) -> Chances:
     return dtmc.ask_by_state(keys, question, aliases)
 
 
-def share(dtmc: Dtmc, states: Flags) -> Sequence[Found]:
-    """The long-run share of time in some states: each closed class's, weighted by its chance."""
+def gain(dtmc: Dtmc, rewards: Amounts, times: Amounts | None = None) -> Sequence[Found]:
+    """Each closed class's reward in a round over the round's time, weighted by its chance."""
     sccs = dtmc.graph.sccs
-    meets, misses = (flagged(len(sccs.closed), sccs.labels[x]) for x in (states, ~states))
-    mixed = [sccs.members(scc) for scc in where(sccs.closed & meets & misses).tolist()]
-    always = Amounts.one_where((sccs.closed & ~misses)[sccs.labels])
+    leaders = sccs.order[sccs.starts[:-1]][sccs.labels]
+    is_uneven = (rewards.numbers != rewards.numbers[leaders]) | (times is not None)
+    uneven, earns = (
+        flagged(len(sccs.closed), sccs.labels[x]) for x in (is_uneven, rewards.signs() != 0)
+    )
+    mixed = [sccs.members(scc) for scc in where(sccs.closed & uneven & earns).tolist()]
+    always = rewards.cleared(where(~(sccs.closed & ~uneven)[sccs.labels]))
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        zero, one = arithmetic.number(fmpq(0)), arithmetic.number(fmpq(1))
-        shares = arithmetic.solve(dtmc.system(always), dtmc.starts)
-        classes = zip(mixed, visits_between_returns(dtmc, arithmetic, mixed), strict=True)
-        for members, visits in classes:
-            inside, outside = (
-                sum((visits[i] for i in where(flags).tolist()), zero)
-                for flags in (states[members], ~states[members])
-            )
-            own = arithmetic.share(one, [inside, outside])[0]
+        gains = arithmetic.solve(dtmc.system(always), dtmc.starts)
+        for members, visits in rounds(dtmc, arithmetic, mixed):
+            earned, length = (weighted(arithmetic, visits, members, x) for x in (rewards, times))
+            own = earned * (arithmetic.number(fmpq(1)) / length)
             arrival = dtmc.system(Amounts.indicator(members, dtmc.model.size))
             chances = arithmetic.solve(arrival, dtmc.starts)
-            shares = [x + own * chance for x, chance in zip(shares, chances, strict=True)]
-        return shares
+            gains = [x + own * chance for x, chance in zip(gains, chances, strict=True)]
+        return gains
 
     return dtmc.ask(question)
+
+
+def rounds(
+    dtmc: Dtmc, arithmetic: Arithmetic[N], classes: Sequence[Ints]
+) -> Iterator[tuple[Ints, list[N]]]:
+    return zip(classes, visits_between_returns(dtmc, arithmetic, classes), strict=True)
+
+
+def weighted(
+    arithmetic: Arithmetic[N], visits: Sequence[N], members: Ints, amounts: Amounts | None
+) -> N:
+    """The sum of each member's visits times its amount; or with no amounts, of the visits."""
+    zero = arithmetic.number(fmpq(0))
+    if amounts is None:
+        return sum(visits, zero)
+    sums: dict[int, N] = {}
+    for number, count in zip(amounts.numbers[members].tolist(), visits, strict=True):
+        sums[number] = sums[number] + count if number in sums else count
+    terms = (x * arithmetic.number(amounts.table[n]) for n, x in sums.items() if amounts.table[n])
+    return sum(terms, zero)
 
 
 def _reached(dtmc: Dtmc, ends: Ints) -> list[tuple[int, int]]:

@@ -14,7 +14,7 @@ from exactprob.formulas import calculus
 from exactprob.formulas.conditions import both
 from exactprob.formulas.conditions import where as condition
 from exactprob.formulas.piecewise import Piecewise, Value, assemble, plain
-from exactprob.kernels.arrays import Flags, Ints, counting, flagged, joined, where
+from exactprob.kernels.arrays import Flags, Ints, flagged, joined, where
 from exactprob.linear.arithmetics import Arithmetic, N
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.system import LinearSystem
@@ -46,33 +46,24 @@ def cost(dtmc: Dtmc, amounts: Amounts) -> list[Found]:
     return _filled(ends, collected(dtmc, amounts, dtmc.starts[ends]), math.inf)
 
 
-def _twice(dtmc: Dtmc, amounts: Amounts) -> LinearSystem:
-    """The system, and after it the same with each state's own unknown as its amount.
-
-    An amount picked up at time t counts t + 1 times in the second half.
-    """
-    matrix, size = dtmc.passing, dtmc.model.size
+def _twice(dtmc: Dtmc, amounts: Amounts, times: Amounts) -> LinearSystem:
+    """The system, and after it the same with each state's time and unknown, multiplied, as its
+    amount. So in the second half an amount counts as often as the time before it."""
+    matrix, size, timed = dtmc.passing, dtmc.model.size, where(times.signs() != 0)
     shifted = Graph(matrix.graph.indptr, matrix.graph.indices + size, 2 * size)
-    ones = Amounts.constant(fmpq(1), size)
-    second = matrix._replace(graph=shifted).with_edges(
-        counting(size), counting(size), ones, 2 * size
-    )
+    second = matrix._replace(graph=shifted).with_edges(timed, timed, times.take(timed), 2 * size)
     return LinearSystem(matrix.above(second), amounts.followed_by(Amounts.zero(size)), False)
 
 
-def mean_duration_given(dtmc: Dtmc, finals: Flags) -> list[Found]:
+def mean_duration_given(dtmc: Dtmc, finals: Flags, times: Amounts) -> list[Found]:
     is_possible = dtmc.may_reach(finals)
     starts = dtmc.starts[is_possible]
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        system = _twice(dtmc, Amounts.one_where(finals))
+        system = _twice(dtmc, Amounts.one_where(finals), times)
         values = arithmetic.solve(system, joined(starts, starts + dtmc.model.size))
         pairs = zip(values[: len(starts)], values[len(starts) :], strict=True)
-        zero, one = arithmetic.number(fmpq(0)), arithmetic.number(fmpq(1))
-        return [
-            zero if is_over else weighted / chance - one
-            for (chance, weighted), is_over in zip(pairs, finals[starts].tolist(), strict=True)
-        ]
+        return [weighted / chance for chance, weighted in pairs]
 
     impossible = Undefined("the mean is undefined: no final state satisfies `given`")
     return _filled(is_possible, dtmc.ask(question) if len(starts) else [], impossible)
