@@ -163,7 +163,9 @@ def test_totals_are_no_state_of_a_transposed_matrix(read):
 
 
 def test_a_slip_is_blamed_on_its_row_and_not_on_a_rare_final_state(read):
-    with pytest.raises(ep.InputError, match=r"line 3, state 'B'.*1\.05\), not 1$"):
+    with pytest.raises(
+        ep.InputError, match=r"line 3, state 'B'.*1\.05\), not 1\. If these are rates"
+    ):
         read("x,A,B,D / A,0.9,0.09,0.01 / B,0.2,0.79,0.06")
 
 
@@ -209,7 +211,9 @@ def test_noise_is_scaled_and_more_is_refused_briefly():
     with pytest.warns(ExactProbWarning, match="scaled"):
         listing = read_matrix([["0.5", "0.5000000000001"], [0, 1]])
     assert law(listing, 0)[0] == F("0.5") / F("1.0000000000001")
-    with pytest.raises(ep.InputError, match=r"^row 0, state 0: .* about 0\.5, not 1$"):
+    with pytest.raises(
+        ep.InputError, match=r"^row 0, state 0: .* about 0\.5, not 1\. If these are r"
+    ):
         read_matrix([[F(1, 2), F(1, 7**240)], [0, 1]])
 
 

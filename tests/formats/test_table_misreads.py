@@ -44,7 +44,7 @@ def test_the_heading_of_a_tra_file_is_heeded(read, heading, cause, body, name, n
 
 
 def test_rates_are_not_percentages(read):
-    with pytest.raises(ep.InputError, match=r"sum to 100, not 1.*rates of a ctmc"):
+    with pytest.raises(ep.InputError, match=r"sum to 100, not 1.*--rates"):
         read("3 2 / 0 1 40 / 0 2 60", 0, "a.tra")
     chain = read("# Transitions (DTMC) / 3 2 / 0 1 0.4 / 0 2 0.6", 0, "a.tra")
     assert chain.probability({1}) == F(2, 5)

@@ -16,7 +16,9 @@ from exactprob.formulas.chances import Quantities
 from exactprob.formulas.reading import Quantity
 from exactprob.model.states import State
 from exactprob.numbers.floats import Meant, as_meant, simplest_within
+from exactprob.numbers.reading import EITHER
 
+_LEFT_OUT = ("", "-", "*")
 _NARROW_DIGITS = 6
 # A count with its share, or a chance with its standard error. As a formula it would be a product.
 TWO_NUMBERS = re.compile(r"[0-9.,]+ ?%?(?:\s+\([0-9.,]+\)|\s*\([0-9.,]+ ?%\))")
@@ -51,6 +53,8 @@ class Draft:
         self.values: list[Quantity] = self._quantities.values
         self.has_semicolons = False
         self.may_hold_rates = False
+        # The first cell of the diagonal that is left out, as only a generator's may be.
+        self.gap: str | None = None
         self.given: dict[int, object] = {}
         self._unrounded: dict[int, Quantity] = {}
 
@@ -70,8 +74,12 @@ class Draft:
         return number
 
     def add(self, source: State, move: Move, target: State, chance: object, place: str) -> None:
-        number = self.read(chance, source, place)
         self.states[source] = self.states[target] = None
+        is_gap = chance is None or (isinstance(chance, str) and chance in _LEFT_OUT)
+        if is_gap and self.is_matrix and source == target:
+            self.gap = self.gap or f"{place}, state {brief(source)}"
+            return
+        number = self.read(chance, source, place)
         key = source, move
         if key not in self.spreads:
             self.spreads[key] = Spread(place.partition(",")[0], [], [])
@@ -95,6 +103,18 @@ class Draft:
         # A long decimal in a text may be just what its author wants.
         is_literal = meant.case == "typed" or (meant.case == "binary" and isinstance(given, str))
         return None if is_literal else meant
+
+
+def require_one_reading(name: str, text: str, has_semicolons: bool) -> None:
+    """For a number that no row sum can settle."""
+    if TWO_NUMBERS.fullmatch(text.lstrip("+-")):
+        raise InputError(f"{name} {brief(text)} holds two numbers; keep one")
+    parts = EITHER.fullmatch(text)
+    if parts and (parts[1] == "," or has_semicolons):
+        raise InputError(
+            f"{name} {brief(text)} may have a decimal mark or a thousands mark; leave a "
+            "thousands mark out, or add a fourth decimal"
+        )
 
 
 def _unrounded(given: object, value: Quantity) -> Quantity:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from exactprob import limits
@@ -19,26 +18,6 @@ from exactprob.formulas.reading import Quantity
 from exactprob.model.states import State
 from exactprob.progress import track
 
-REQUIRED = ("from", "to", "probability")
-
-_USUAL = {
-    "from": ("from", "source", "from state", "state"),
-    "to": ("to", "target", "to state", "next", "next state"),
-    "probability": ("probability", "prob", "chance", "p"),
-    "move": ("move", "action"),
-}
-_RARE = {
-    "from": (
-        *("current", "current state", "source state", "start state", "state from"),
-        *("src", "origin", "previous", "previous state", "prev", "prev state"),
-    ),
-    "to": ("target state", "end state", "state to", "new state", "dst", "dest", "destination"),
-    "probability": (
-        *("transition probability", "transition prob", "probabilities", "proba", "pr"),
-        *("weight", "count", "frequency", "freq", "percent", "percentage", "value", "n"),
-        *("probability (%)", "probability %"),
-    ),
-}
 # A column with gaps is saved as floats.
 _PLAYERS = {"1": 1, "1.0": 1, "2": 2, "2.0": 2}
 
@@ -55,14 +34,6 @@ class Edge(NamedTuple):
     chance: object
     place: str
     extras: tuple[object, ...] = ()
-
-
-def spellings() -> Iterator[dict[str, str]]:
-    """Ever wider maps from a header to its column, so `count` beside `probability` is extra."""
-    for count in range(len(_RARE) + 1):
-        for widened in itertools.combinations(_RARE, count):
-            usual = {name: column for column, names in _USUAL.items() for name in names}
-            yield usual | {name: column for column in widened for name in _RARE[column]}
 
 
 def draft_edges(edges: Iterable[Edge], has_moves: bool, extra_names: Sequence[str] = ()) -> Draft:

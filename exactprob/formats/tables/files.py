@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NoReturn
 
 from exactprob.errors import InputError
 from exactprob.files.decoding import Location
-from exactprob.files.tables import Header, Table, TableRow, tidy
-from exactprob.formats.tables import edges, sums, tra
+from exactprob.files.tables import Header, Table, TableRow, header_key, tidy
+from exactprob.formats.tables import edges, tra
 from exactprob.formats.tables.cells import starts_a_note
+from exactprob.formats.tables.columns import EXTRAS, FLAG, REQUIRED, Columns
 from exactprob.formats.tables.draft import Draft
 from exactprob.formats.tables.edges import Edge
 from exactprob.formats.tables.grids import MatrixLayout
+from exactprob.formats.tables.json_files import draft_json
 from exactprob.formats.tables.labels import require_no_total_row, whole_name
 from exactprob.formats.tables.layouts import Layout, layouts
 from exactprob.formats.tables.listing import Listing
 from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
+from exactprob.formats.tables.settling import Units
 from exactprob.model.states import State
 from exactprob.numbers.reading import looks_numeric
 from exactprob.progress import track, without_collections
@@ -35,28 +39,56 @@ def read_file(
     encoding: str | None = None,
     sheet: str | int | None = None,
     transpose: bool = False,
+    rates: bool = False,
+    columns: Mapping[str, object] | None = None,
 ) -> Listing:
     """`named` are states that the user gave, the start first. They help to find the encoding."""
-    table = Table(path, encoding, [tidy(str(state)) for state in named], sheet=sheet)
+    units, roles = Units(normalise, rates), Columns(columns, rates)
     name: Naming = whole_name if named and type(named[0]) is int else str
-    if header := _edge_header(table):
-        draft = _edge_list(table, header, table.rows(header.delimiter, header.line), name)
-        draft.has_semicolons = header.delimiter == ";"
+    if str(path).lower().endswith(".json"):
+        if sheet is not None or roles.named:
+            raise InputError("a JSON file has no sheets, and no columns to name")
+        draft = draft_json(path, encoding, name, transpose)
     else:
-        tra.require_readable_heading(table)
-        if tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
-            draft = tra.draft_tra(table, name)
+        spelt = [tidy(str(state)) for state in (*named, *roles.named.values())]
+        table = Table(path, encoding, spelt, sheet=sheet)
+        if header := _edge_header(table, roles):
+            draft = _edge_list(table, header, table.rows(header.delimiter, header.line), name)
+            draft.has_semicolons = header.delimiter == ";"
         else:
-            draft = _headerless(table, name, transpose, normalise)
+            tra.require_readable_heading(table, rates)
+            if tra.is_tra(table, by_name=str(path).lower().endswith(".tra")):
+                draft = tra.draft_tra(table, name, rates)
+            else:
+                draft = _headerless(table, name, transpose, units)
     if transpose and not draft.is_matrix:
         raise InputError(_NO_MATRIX)
-    return sums.finish(draft, normalise)
+    return units.finish(draft)
 
 
-def _edge_header(table: Table) -> Header | None:
-    headers = (table.find_header(wanted, edges.REQUIRED) for wanted in edges.spellings())
+def _edge_header(table: Table, roles: Columns) -> Header | None:
+    required = {*REQUIRED, *roles.named}
+    headers = (table.find_header(wanted, required) for wanted in roles.spellings())
     header = next(filter(None, headers), None)
-    return None if header is None or _labels_the_rows(table, header) else header
+    if not roles.named:
+        return None if header is None or _labels_the_rows(table, header) else header
+    if header is None:
+        _refuse_header(table, roles)
+    own = {role: i for role, i in header.columns.items() if role not in EXTRAS}
+    return header._replace(names=list(map(roles.extra_name, header.names)), columns=own)
+
+
+def _refuse_header(table: Table, roles: Columns) -> NoReturn:
+    """Say what the likeliest header lacks."""
+    *_, wanted = roles.spellings()
+    rows = table.preview(table.guess_delimiter())
+    if not rows:
+        raise InputError("no header line was found")
+    line, names = max(rows, key=lambda row: len(wanted.keys() & set(map(header_key, row.cells))))
+    roles.require_among(names, f"line {line}: the header")
+    found = {wanted.get(header_key(name)) for name in names}
+    missing = " or ".join(role for role in REQUIRED if role not in found) or "each role"
+    raise InputError(f"line {line}: the header has no column for {missing}; name it with {FLAG}")
 
 
 def _labels_the_rows(table: Table, header: Header) -> bool:
@@ -66,22 +98,30 @@ def _labels_the_rows(table: Table, header: Header) -> bool:
     return has_numbers and sorted(cells[0] for cells in rows) == sorted(header.names[1:])
 
 
-def _headerless(table: Table, name: Naming, transpose: bool, normalise: bool) -> Draft:
+def _headerless(table: Table, name: Naming, transpose: bool, units: Units) -> Draft:
     delimiter = table.guess_delimiter()
     rows = table.printed_rows() or list(track(table.rows(delimiter), "reading the file"))
     try:
         draft = _only_reading(
-            layouts(rows), lambda layout: _draft(table, layout, name, transpose), normalise
+            layouts(rows), lambda layout: _draft(table, layout, name, transpose), units
         )
     except InputError:
-        if header := table.find_header(next(edges.spellings()), ("from", "to")):
-            raise InputError(f"line {header.line}: the header has no column probability") from None
+        if header := _edge_header(table, Columns(rates=True)):
+            raise InputError(
+                f"line {header.line}: the header has rates; use --rates or rates=True, or if they "
+                f"are chances, {FLAG}"
+            ) from None
+        if header := table.find_header(next(Columns().spellings()), ("from", "to")):
+            role = "rate" if units.rates else "probability"
+            raise InputError(
+                f"line {header.line}: the header has no column {role}; name it with {FLAG}"
+            ) from None
         raise
     draft.has_semicolons = delimiter == ";" and not table.is_workbook
     return draft
 
 
-def _only_reading(fitting: list[Layout], read: Callable[[Layout], Draft], normalise: bool) -> Draft:
+def _only_reading(fitting: list[Layout], read: Callable[[Layout], Draft], units: Units) -> Draft:
     """Where the structure allows several layouts, the chances must add up in just one."""
     if len(fitting) == 1:
         return read(fitting[0])
@@ -89,17 +129,22 @@ def _only_reading(fitting: list[Layout], read: Callable[[Layout], Draft], normal
     for layout in fitting:
         with contextlib.suppress(InputError):
             draft = read(layout)
-            if sums.adds_up(draft):
+            if units.fit(draft):
                 draft.notes.append(f"the file was read as {layout.description}")
                 sound.append(draft)
     # Counts need not add up, and a few zeros and ones do so by accident.
-    if len(sound) == 1 and not (normalise and all(value in (0, 1) for value in sound[0].values)):
+    if len(sound) == 1 and not (
+        units.normalise and all(value in (0, 1) for value in sound[0].values)
+    ):
         return sound[0]
     readings = " or as ".join(layout.description for layout in fitting)
-    fault = "" if sound else ", and its chances sum to 1 in none"
+    fault = "its rates are sound" if units.rates else "its chances sum to 1"
+    fault = "" if sound else f", and {fault} in none"
+    hint = "" if sound or units.rates else ". If these are rates, use --rates or rates=True"
     raise InputError(
         f"the file can be read in more than one way, as {readings}{fault}; add the header "
-        "from,to,probability, or label the matrix's rows and columns and leave the corner empty"
+        f"from,to,{'rate' if units.rates else 'probability'}, or label the matrix's rows and "
+        f"columns and leave the corner empty{hint}"
     )
 
 
@@ -112,7 +157,7 @@ def _draft(table: Table, layout: Layout, name: Naming, transpose: bool) -> Draft
         return draft
     if transpose:
         raise InputError(_NO_MATRIX)
-    columns = {column: i for i, column in enumerate(edges.REQUIRED)}
+    columns = {column: i for i, column in enumerate(REQUIRED)}
     return _edge_list(table, Header(0, "", list(columns), columns), layout.body, name)
 
 

@@ -16,6 +16,7 @@ from exactprob.formats.tables.cells import (
     rough_size,
     rough_sum,
 )
+from exactprob.formats.tables.columns import FLAG
 from exactprob.formats.tables.grids import Grid, MatrixLayout, trimmed
 from exactprob.formats.tables.headers import Labelled
 from exactprob.formats.tables.labels import (
@@ -251,10 +252,10 @@ def _misfit(grid: Grid) -> InputError:
         return InputError(
             f"line {line}: the header must name the columns from, to, probability, or else the "
             f"states of a square matrix; it has {len(first)} names over {grid.height - 1} rows. "
-            "Label the rows too, if some states have none"
+            f"Label the rows too, if some states have none, or name the columns with {FLAG}"
         )
     return InputError(
         f"line {line}: found neither the header from,to,probability nor a square matrix with the "
         f"same labels on its rows and columns; there are {grid.height} rows, of up to "
-        f"{grid.width} cells"
+        f"{grid.width} cells. To name the columns of a list of edges, use {FLAG}"
     )

@@ -49,6 +49,8 @@ class Listing:
     # With a reward column: its reader, and the loops that the table leaves out of final states.
     read_rewards: Callable[[], Rewards] | None = None
     loops: dict[State, dict[Move, Pairs]] = field(default_factory=dict)
+    # The numbers are rates, and no state has one to itself.
+    has_rates: bool = False
 
     @functools.cached_property
     def rewards(self) -> Rewards | None:

@@ -12,13 +12,15 @@ import numpy as np
 from exactprob import limits
 from exactprob.errors import InputError, brief
 from exactprob.files.tables import header_key
-from exactprob.formats.tables import edges, sparse, sums
+from exactprob.formats.tables import edges, graphs, sparse
 from exactprob.formats.tables.cells import ROUNDING, rough_size
+from exactprob.formats.tables.columns import REQUIRED, Columns
 from exactprob.formats.tables.draft import Draft
 from exactprob.formats.tables.edges import Edge
 from exactprob.formats.tables.labels import Axes, are_labels, is_whole, match, require_no_total_row
 from exactprob.formats.tables.listing import Listing
 from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
+from exactprob.formats.tables.settling import Units
 from exactprob.model.states import State, require_hashable
 from exactprob.progress import without_collections
 
@@ -42,14 +44,15 @@ def read_matrix(
     *,
     normalise: bool = False,
     transpose: bool = False,
+    rates: bool = False,
 ) -> Listing:
     if _is_frame(rows):
-        draft = _draft_frame(rows, labels, transpose)
+        draft = _draft_frame(rows, labels, transpose, rates)
     elif sparse.is_sparse(rows):
         draft = sparse.draft_sparse(rows, _names(labels, sparse.size_of(rows)), transpose)
     else:
-        draft = _draft_lists(rows, labels, transpose)
-    return sums.finish(draft, normalise)
+        draft = draft_lists(rows, labels, transpose)
+    return Units(normalise, rates).finish(draft)
 
 
 def _cells(value: object, name: str) -> list[object]:
@@ -79,7 +82,7 @@ def _names(labels: Iterable[State] | None, size: int) -> Sequence[State]:
     return names
 
 
-def _draft_lists(matrix: object, labels: Iterable[State] | None, transpose: bool) -> Draft:
+def draft_lists(matrix: object, labels: Iterable[State] | None, transpose: bool) -> Draft:
     rows = _cells(matrix, "the matrix")
     limits.require("transitions", len(rows) ** 2, "this matrix")
     names = _names(labels, len(rows))
@@ -102,7 +105,9 @@ def _draft_lists(matrix: object, labels: Iterable[State] | None, transpose: bool
     return draft
 
 
-def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool) -> Draft:
+def _draft_frame(
+    frame: _Frame, labels: Iterable[State] | None, transpose: bool, rates: bool
+) -> Draft:
     index, columns = _same_depth(list(frame.index), list(frame.columns))
     limits.require("transitions", len(index) * len(columns), "this matrix")
     by_column = [_cells(column, "a column") for _, column in frame.items()]
@@ -120,7 +125,7 @@ def _draft_frame(frame: _Frame, labels: Iterable[State] | None, transpose: bool)
         if set(names) != {states.get(text, text) for text in axes.side}:
             states |= dict(zip(axes.side, names, strict=True))
     rows = [[column[i] for column in by_column] for i in range(len(index))]
-    notes = _blank_gaps(rows, transpose)
+    notes = _blank_gaps(rows, transpose, rates)
     matrix = LabelledMatrix(axes, rows, "the DataFrame", lambda i, j: f"row {i}, column {j}")
     if labels is None and getattr(frame.index, "name", None) is None:
         require_row_labels(matrix, [str(label) for label in columns])
@@ -148,14 +153,14 @@ def _is_gap(cell: object) -> bool:
     )
 
 
-def _blank_gaps(rows: list[list[object]], transpose: bool) -> list[str]:
+def _blank_gaps(rows: list[list[object]], transpose: bool, rates: bool) -> list[str]:
     """Empty the NaN that a pivot leaves, but for those that may stand for an unknown chance."""
     gaps = [(i, j) for i, row in enumerate(rows) for j, cell in enumerate(row) if _is_gap(cell)]
     if not gaps:
         return []
     for i, j in gaps:
         rows[i][j] = ""
-    for k in sorted({j if transpose else i for i, j in gaps}):
+    for k in sorted({j if transpose else i for i, j in gaps if not rates}):
         cells = [row[k] for row in rows] if transpose else rows[k]
         sizes = [size for size in map(rough_size, cells) if size > 0]
         if not all(map(float.is_integer, sizes)) and sum(sizes) < 1 - ROUNDING:
@@ -175,8 +180,24 @@ def _holds_labels(columns: list[State], first: list[object]) -> bool:
 
 
 @without_collections()
-def read_edges(rows: object, *, has_moves: bool, normalise: bool = False) -> Listing:
-    columns = ("from", "move", "to", "probability") if has_moves else edges.REQUIRED
+def read_edges(
+    rows: object,
+    *,
+    has_moves: bool,
+    normalise: bool = False,
+    rates: bool = False,
+    columns: Mapping[str, object] | None = None,
+) -> Listing:
+    roles = Columns(columns, rates)
+    if graphs.is_graph(rows):
+        # A graph's weights are relative.
+        units = Units(normalise or not rates, rates)
+        return units.finish(graphs.draft_graph(rows, has_moves, roles))
+    return Units(normalise, rates).finish(_draft_rows(rows, has_moves, roles))
+
+
+def _draft_rows(rows: object, has_moves: bool, roles: Columns) -> Draft:
+    columns = ("from", "move", "to", "probability") if has_moves else REQUIRED
     extra_names: list[str] = []
     if getattr(getattr(rows, "index", None), "nlevels", 1) > 1 and hasattr(rows, "reset_index"):
         is_bare = not _is_frame(rows) or len(list(rows.columns)) < len(columns)
@@ -185,23 +206,25 @@ def read_edges(rows: object, *, has_moves: bool, normalise: bool = False) -> Lis
         if list(rows.index) == list(rows.columns) != list(range(len(columns))):
             raise InputError("the DataFrame is a matrix; read it with Chain.from_matrix")
         names = [str(name) for name in rows.columns]
-        places = _frame_columns(names, columns)
+        places = _frame_columns(names, columns, roles)
         extra = [j for j in range(len(names)) if j not in places]
-        extra_names = [names[j] for j in extra]
+        extra_names = [roles.extra_name(names[j]) for j in extra]
         cells = [_cells(column, "a column") for _, column in rows.items()]
         records = list[object](zip(*(cells[j] for j in places + extra), strict=True))
+    elif roles.named:
+        raise InputError("columns names those of a DataFrame or a graph, and a list has no names")
     else:
         records = _cells(rows, "the edges")
     listed = _edges(records, columns, len(extra_names))
-    return sums.finish(edges.draft_edges(listed, has_moves, extra_names), normalise)
+    return edges.draft_edges(listed, has_moves, extra_names)
 
 
-def _frame_columns(names: list[str], columns: Sequence[str]) -> list[int]:
+def _frame_columns(names: list[str], columns: Sequence[str], roles: Columns) -> list[int]:
     """The positions of the columns: by their names, or in order if the names say nothing else."""
     found: list[str | None] = []
-    for wanted in edges.spellings():
-        keys = {header_key(spelling): column for spelling, column in wanted.items()}
-        found = [keys.get(header_key(name)) for name in names]
+    roles.require_among(names, "the DataFrame")
+    for wanted in roles.spellings():
+        found = [wanted.get(header_key(name)) for name in names]
         if "move" in found and "move" not in columns:
             raise InputError("the DataFrame has a move column; read it with Decision.from_edges")
         if all(found.count(column) == 1 for column in columns):
@@ -209,7 +232,11 @@ def _frame_columns(names: list[str], columns: Sequence[str]) -> list[int]:
     in_order = zip(found, columns, strict=False)
     if len(names) == len(columns) and all(name in (None, column) for name, column in in_order):
         return list(range(len(columns)))
-    raise InputError(f"the DataFrame needs the columns {', '.join(columns)}, not {brief(names)}")
+    hint = ", or use rates=True" if "rate" in map(header_key, names) and not roles.rates else ""
+    raise InputError(
+        f"the DataFrame needs the columns {', '.join(columns)}, not {brief(names)}; name them "
+        f"with columns={{'from': ..., 'to': ..., 'probability': ...}}{hint}"
+    )
 
 
 def _edges(records: list[object], columns: Sequence[str], extra: int) -> Iterator[Edge]:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from flint import fmpq
 
-from exactprob.errors import ExactProbError, InputError, brief
-from exactprob.formats.tables.draft import TWO_NUMBERS, RewardCell
+from exactprob.errors import ExactProbError, InputError
+from exactprob.formats.tables.draft import RewardCell, require_one_reading
 from exactprob.formats.tables.listing import Move, Rewards
 from exactprob.formulas import calculus
 from exactprob.formulas.chances import Quantities, total_of
@@ -15,7 +15,6 @@ from exactprob.formulas.piecewise import Symbolic
 from exactprob.formulas.reading import Quantity, read_quantity
 from exactprob.model.states import State
 from exactprob.numbers.exact import from_flint
-from exactprob.numbers.reading import EITHER
 
 
 def mean_rewards(
@@ -39,19 +38,8 @@ def _read(cell: RewardCell, known: Quantities, has_semicolons: bool) -> Quantity
     (given,) = cell.given
     try:
         if isinstance(given, str):
-            _require_one_reading(given, has_semicolons)
+            require_one_reading("the reward", given, has_semicolons)
             given = given or 0
         return known.values[known.add(given, "the reward")]
     except ExactProbError as error:
         raise type(error)(f"{cell.place}: {error}") from None
-
-
-def _require_one_reading(text: str, has_semicolons: bool) -> None:
-    if TWO_NUMBERS.fullmatch(text.lstrip("+-")):
-        raise InputError(f"the reward {brief(text)} holds two numbers; keep one")
-    parts = EITHER.fullmatch(text)
-    if parts and (parts[1] == "," or has_semicolons):
-        raise InputError(
-            f"the reward {brief(text)} may have a decimal mark or a thousands mark; leave a "
-            "thousands mark out, or add a fourth decimal"
-        )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactprob.errors import InputError, brief, note
+from exactprob.errors import InputError, brief
 from exactprob.files.doubles import SIMPLE_DENOMINATOR
 from exactprob.formats.tables.cells import rough_size
 from exactprob.formats.tables.draft import Draft
@@ -36,6 +36,7 @@ _AS_MEANT = "long floats were read as the simplest fractions within 1e-12 of the
 _AS_BINARY = "long floats that are near no simple fraction were read as their binary values"
 _AS_NOISE = "chances within 1e-12 of their sum were scaled to it"
 _AS_PERCENTAGES = "every row sums to 100, so the chances were read as percentages"
+_IF_RATES = ". If these are rates, use --rates or rates=True"
 
 _Row = tuple[int, ...]
 
@@ -54,24 +55,10 @@ def are_counts(values: Iterable[Quantity]) -> bool:
     return all(isinstance(value, fmpq) and value.q == 1 for value in values)
 
 
-def finish(draft: Draft, normalise: bool) -> Listing:
-    """The listing, with one note for all that was assumed."""
-    listing, assumed = _settle(draft, normalise)
-    if draft.notes or assumed:
-        note("; ".join(draft.notes + assumed))
-    return listing
-
-
-def adds_up(draft: Draft) -> bool:
-    try:
-        _settle(draft, normalise=False)
-    except InputError:
-        return False
-    return True
-
-
-def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
+def settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
     """Check every state, reachable or not. Rows with the same chances are checked once."""
+    if draft.gap:
+        raise InputError(f"{draft.gap}: the chance is missing{_IF_RATES}")
     firsts: dict[_Row, tuple[State, Move]] = {}
     for key, spread in draft.spreads.items():
         firsts.setdefault(tuple(spread.chances), key)
@@ -91,8 +78,10 @@ def _settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
         except InputError as error:
             place = draft.spreads[state, move].place
             named = f", move {brief(move)}" if draft.has_moves else ""
-            raise InputError(f"{place}, state {brief(state)}{named}: {error}") from None
-        distributions[row] = [_publish(chance, published, listing) for chance in chances]
+            is_rounded = is_near(rows[row].total, 1, ROUNDING)
+            hint = "" if draft.has_moves or is_rounded else _IF_RATES
+            raise InputError(f"{place}, state {brief(state)}{named}: {error}{hint}") from None
+        distributions[row] = [publish(chance, published, listing) for chance in chances]
     listing.table = (
         _move_table(draft, distributions) if draft.has_moves else _chain_table(draft, distributions)
     )
@@ -143,7 +132,7 @@ def _weigh(draft: Draft, row: Sequence[int]) -> _Weights:
         has_floats = any(isinstance(draft.given[number], float) for number in row)
         if not has_floats or all(map(_is_simple, unrounded.values)):
             return unrounded
-    meant = _as_meant(draft, row)
+    meant = as_meant(draft, row)
     if meant.total not in _WHOLES or (is_whole and meant.assumption != _AS_MEANT):
         return unrounded
     return meant
@@ -168,7 +157,7 @@ def _unrounded(draft: Draft, row: Sequence[int]) -> _Weights:
     return _Weights(fractions, total, _AS_FRACTIONS)
 
 
-def _as_meant(draft: Draft, row: Sequence[int]) -> _Weights:
+def as_meant(draft: Draft, row: Sequence[int]) -> _Weights:
     values: list[Quantity] = []
     cases = set()
     for number in row:
@@ -226,7 +215,7 @@ def _short(total: Quantity) -> str:
 def _advice(draft: Draft, total: Quantity) -> str:
     """Scaling is advised only for rounded chances and counts. Elsewhere it would hide a slip."""
     if draft.may_hold_rates and not is_near(total, 1, ROUNDING):
-        return ". If these are the rates of a ctmc, it cannot be read; only dtmc and mdp can"
+        return ""
     if total != 0 and are_counts(draft.values):
         return ". If these are counts, scale them with --normalise or normalise=True"
     if is_near(total, 1, ROUNDING) or is_near(total, 100, ROUNDING):
@@ -234,13 +223,17 @@ def _advice(draft: Draft, total: Quantity) -> str:
     return ""
 
 
-def _require_rows_as_sources(draft: Draft, row_totals: list[Quantity], normalise: bool) -> None:
-    """Refuse a matrix whose columns are the distributions, as scaling it gives another game."""
+def column_totals(draft: Draft) -> list[Quantity]:
     columns: dict[State, list[Quantity]] = defaultdict(list)
     for spread in draft.spreads.values():
         for number, target in zip(spread.chances, spread.targets, strict=True):
             columns[target].append(draft.values[number])
-    totals = [total_of(column) for column in columns.values()]
+    return [total_of(column) for column in columns.values()]
+
+
+def _require_rows_as_sources(draft: Draft, row_totals: list[Quantity], normalise: bool) -> None:
+    """Refuse a matrix whose columns are the distributions, as scaling it gives another game."""
+    totals = column_totals(draft)
     for whole in _WHOLES:
         is_exact = all(total == whole or is_near(total, whole, NOISE) for total in totals)
         rows_are_near = all(is_near(total, whole, ROUNDING) for total in row_totals)
@@ -255,7 +248,7 @@ def _require_rows_as_sources(draft: Draft, row_totals: list[Quantity], normalise
             )
 
 
-def _publish(chance: Quantity, published: dict[object, object], listing: Listing) -> object:
+def publish(chance: Quantity, published: dict[object, object], listing: Listing) -> object:
     """A chance in the form that users give. Equal chances share one object."""
     key = (int(chance.p), int(chance.q)) if isinstance(chance, fmpq) else chance
     if key not in published:

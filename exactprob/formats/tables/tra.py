@@ -15,19 +15,23 @@ from exactprob.formats.tables.listing import Move
 from exactprob.model.states import State
 
 _TYPES = ("dtmc", "mdp", "ctmc", "ma")
-_WITH_RATES = ("ctmc", "ctmdp", "ma")
-_UNREAD = (*_WITH_RATES, "pomdp", "idtmc", "imdp", "ipomdp", "lts", "smg", "stpg", "csg")
+_UNREAD = ("ctmdp", "ma", "pomdp", "idtmc", "imdp", "ipomdp", "lts", "smg", "stpg", "csg")
 # PRISM says in a comment what it exported. Its files of rewards have the same form.
 _HEADING = re.compile(r"#\s*(?:transitions\s*\((\w+)\)|transition rewards)")
 
 
-def _require_chances(kind: str, line: int) -> None:
+def _require_readable(kind: str, line: int, rates: bool) -> None:
     if kind in _UNREAD:
-        cause = "has rates, not chances" if kind in _WITH_RATES else "is another type of model"
-        raise InputError(f"line {line}: a {kind} {cause}; only dtmc and mdp are read")
+        raise InputError(
+            f"line {line}: a {kind} is another type of model; only dtmc, ctmc and mdp are read"
+        )
+    if kind == "ctmc" and not rates:
+        raise InputError(f"line {line}: a ctmc has rates, not chances; use --rates or rates=True")
+    if kind in ("dtmc", "mdp") and rates:
+        raise InputError(f"line {line}: a {kind} has chances; leave out --rates or rates=True")
 
 
-def require_readable_heading(table: Table) -> None:
+def require_readable_heading(table: Table, rates: bool) -> None:
     """Refuse a file whose opening comments say that its numbers are not a game's chances."""
     for line, cells in table.preview("\t"):
         text = " ".join(cells).lower().strip(" ,;")
@@ -36,7 +40,7 @@ def require_readable_heading(table: Table) -> None:
         if heading := _HEADING.fullmatch(text):
             if heading[1] is None:
                 raise InputError(f"line {line}: the file holds rewards, not chances")
-            _require_chances(heading[1], line)
+            _require_readable(heading[1], line, rates)
 
 
 def _words(rows: Iterable[TableRow]) -> Iterator[TableRow]:
@@ -68,11 +72,11 @@ def is_tra(table: Table, by_name: bool) -> bool:
     return are_edges and size > 1 and bool(body) and all(int(words[0]) < size for words in body)
 
 
-def draft_tra(table: Table, name: Callable[[str], State]) -> Draft:
+def draft_tra(table: Table, name: Callable[[str], State], rates: bool) -> Draft:
     rows = _words(table.rows("\t"))
     line, first = next(rows)
     kind = first[0].lower()
-    _require_chances(kind, line)
+    _require_readable(kind, line, rates)
     has_moves = kind == "mdp" or len(first) == 3
     size = None if kind in _TYPES else int(first[0])
     limits.require("states", size or 0, "this file")
