@@ -20,12 +20,18 @@ class InducedChain(Source):
     """Node i is the parent's state origins[i]. With a deadline, many nodes share a state."""
 
     def __init__(
-        self, parent: Source, origins: Ints, matrix: Matrix, symbols: tuple[str, ...]
+        self,
+        parent: Source,
+        origins: Ints,
+        matrix: Matrix,
+        symbols: tuple[str, ...],
+        rewards: Amounts | None = None,
     ) -> None:
         self._parent, self._origins, self.symbols = parent, origins, symbols
         nodes = counting(len(origins))
         model = Model(counting(len(nodes) + 1), matrix, nodes, nodes, self)
-        self._store = Store(model, ~flagged(len(nodes)))
+        earned = rewards and Matrix(matrix.graph, *rewards)
+        self._store = Store(model, ~flagged(len(nodes)), earned)
 
     def __len__(self) -> int:
         return len(self._origins)

@@ -59,9 +59,9 @@ class Watch:
     def pairs(self, given: Iterable[T]) -> Iterator[T]:
         """The pairs, each noted as it comes: a generator may change a state and change it back."""
         for pair in given:
-            if isinstance(pair, (tuple, list)) and pair and isinstance(pair[-1], Hashable):
+            if isinstance(pair, (tuple, list)) and pair[1:] and isinstance(pair[1], Hashable):
                 with contextlib.suppress(TypeError):  # An unhashable state is reported later.
-                    self._seen.append((pair[-1], snapshot(pair[-1])))
+                    self._seen.append((pair[1], snapshot(pair[1])))
             yield pair
 
     def require_unchanged(self) -> None:

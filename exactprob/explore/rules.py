@@ -10,16 +10,18 @@ from array import array
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
+from flint import fmpq
 
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, brief, note
 from exactprob.explore.distributions import Distributions
 from exactprob.explore.drawing import call_each, forbidding_draws
 from exactprob.explore.mutation import Watch, is_frozen
+from exactprob.explore.rewards import as_reward
 from exactprob.explore.source import Function, Source, Stops, Store, Test, in_state_order
 from exactprob.formulas.chances import Quantities, flag_as_int
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import Flags, Ints, identity, ints, joined, offsets
+from exactprob.kernels.arrays import Flags, Ints, identity, ints, joined, offsets, zeros
 from exactprob.model.model import Model
 from exactprob.model.states import State, at, located, require_hashable
 from exactprob.progress import Task, without_collections
@@ -45,6 +47,9 @@ class _Numbering(dict[State, int]):
 class Rules(Source):
     """Each visit to a state adds a row, which is an empty choice if play stopped there."""
 
+    # The rewards of transitions, once one has been given. The first stands for none.
+    _rewards: Quantities | None = None
+
     def __init__(
         self, rules: Function, has_moves: bool, normalise: bool = False, symbols: Iterable[str] = ()
     ) -> None:
@@ -54,6 +59,8 @@ class Rules(Source):
         self._states = self._numbers.states
         self._row_of, self._expanded = array("i"), bytearray()
         self._row_ends, self._distribution_of, self._targets = array("i"), array("i"), array("i")
+        # By transition, as far as the last that has a reward.
+        self._earned = array("i")
         # By row. In one long list they would slow down every garbage collection.
         self._moves: list[tuple[Hashable, ...]] = []
         self._watch: Watch | None = None
@@ -84,12 +91,12 @@ class Rules(Source):
         if moves is not None:
             every_move = list(itertools.chain.from_iterable(self._moves))
             columns.append([every_move[move] for move in moves.tolist()])
-        is_noted = False
+        is_noted, read = False, as_reward if name == "reward" else flag_as_int
         with forbidding_draws(function, name, lambda: zip(*columns, strict=True)):
             for arguments in zip(*columns, strict=True):
                 try:
                     given = function(*arguments)
-                    found.append(values.add(flag_as_int(given), f"the {name}"))
+                    found.append(values.add(read(given), f"the {name}"))
                 except Exception as error:
                     raise located(error, name, at(arguments[0])) from error
                 if type(given) is str and not is_noted and _is_own_text(given, arguments):
@@ -205,7 +212,8 @@ class Rules(Source):
             for chance, _ in pairs:  # Of all the ways to write this, a plain loop is the quickest.
                 identities.append(id(chance))
         except (TypeError, ValueError):
-            raise _malformed(pairs) from None
+            self._add_step_with_rewards(pairs)
+            return
         distribution = self._distributions.by_identity.get(tuple(identities))
         if distribution is None:
             distribution, pairs = self._read_distribution(pairs)
@@ -217,6 +225,21 @@ class Rules(Source):
             require_hashable(state, "the next state")
             raise
         self._distribution_of.append(distribution)
+
+    def _add_step_with_rewards(self, items: Sequence[Sequence[object]]) -> None:
+        if not all(map(_is_transition, items)):
+            raise _malformed(items) from None
+        before = len(self._targets)
+        self._add_step([(item[0], item[1]) for item in items])
+        if len(self._targets) - before < len(items):
+            (_, kept), _ = self._distributions.read([item[0] for item in items])
+            items = list(itertools.compress(items, kept or ()))
+        if self._rewards is None:
+            self._rewards = Quantities()
+            self._rewards.values.append(fmpq(0))
+        add, earned = self._rewards.add, self._earned
+        earned.extend(itertools.repeat(0, before - len(earned)))
+        earned.extend([add(as_reward(x[2]), "a reward") if len(x) > 2 else 0 for x in items])
 
     def _read_distribution(self, pairs: _Pairs) -> tuple[int, _Pairs]:
         """The distribution, and the pairs whose chance is not 0."""
@@ -277,8 +300,15 @@ class Rules(Source):
             moves = joined([0], self._row_ends) if self._has_moves else identity(rows + 1)
             model = Model(moves, matrix, identity(rows), identity(matrix.size), self)
             expanded = np.array(self._expanded, np.bool_)
-            self._store = Store(in_state_order(model, np.array(self._row_of, np.int32)), expanded)
+            model = in_state_order(model, np.array(self._row_of, np.int32))
+            self._store = Store(model, expanded, self._rewards_on(graph))
         return self._store
+
+    def _rewards_on(self, graph: Graph) -> Matrix | None:
+        if self._rewards is None:
+            return None
+        numbers = joined(self._earned, zeros(len(graph.indices) - len(self._earned)))
+        return Matrix(graph, numbers, ValueTable(self._rewards.values))
 
 
 def _is_own_text(given: str, arguments: tuple[object, ...]) -> bool:
@@ -291,6 +321,12 @@ def _as_function(test: Test) -> Function:
     return test.given.__contains__ if isinstance(test.given, frozenset) else test.given
 
 
+def _is_transition(item: object) -> bool:
+    return isinstance(item, (tuple, list)) and len(item) in (2, 3)
+
+
 def _malformed(pairs: Sequence[object]) -> InputError:
-    bad = next((p for p in pairs if not isinstance(p, (tuple, list)) or len(p) != 2), pairs)
-    return InputError(f"expected a (chance, next state) pair, not {brief(bad)}")
+    bad = next((p for p in pairs if not _is_transition(p)), pairs)
+    return InputError(
+        f"expected a (chance, next state) pair, not {brief(bad)}; a reward may be a third item"
+    )

@@ -16,12 +16,25 @@ import numpy as np
 from flint import fmpq
 
 from exactprob.errors import ExactProbError, LimitError
+from exactprob.explore.rewards import on_transitions, require_finite, with_means
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels import compiling
-from exactprob.kernels.arrays import NONE, Flags, Ints, counting, flagged, ints, positions, where
+from exactprob.kernels.arrays import (
+    NONE,
+    Flags,
+    Ints,
+    counting,
+    flagged,
+    identity,
+    ints,
+    owners,
+    positions,
+    where,
+)
 from exactprob.model.model import Model, symbols_in
 from exactprob.model.states import State
 from exactprob.sparse.graph import spans
+from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts
 
 # A user's function. What it takes and gives is checked when it is called.
@@ -55,10 +68,14 @@ class Stops:
 
 
 class Store(NamedTuple):
-    """Every known state. One that is not expanded stands in the model as a final state."""
+    """Every known state. One that is not expanded stands in the model as a final state.
+
+    If transitions have rewards, `earned` has a row of them for each of the model's labels.
+    """
 
     model: Model
     expanded: Flags
+    earned: Matrix | None = None
 
 
 class Source(abc.ABC):
@@ -131,6 +148,7 @@ class Submodel:
     source: Source
     model: Model
     goals: Flags
+    earned: Matrix | None = None
 
     def starting_at(self, initial: Ints, symbols: Iterable[str] = ()) -> Submodel:
         return replace(self, model=self.model.starting_at(initial, symbols))
@@ -165,8 +183,23 @@ class Submodel:
         origins = self.model.origins[members]
         return zero.replaced(members, self.source.amounts(function, name, origins, None))
 
+    @functools.cached_property
+    def transition_rewards(self) -> Amounts | None:
+        """The reward of each transition, unless none has one."""
+        earned, model = on_transitions(self.earned, self.model), self.model
+        return earned and require_finite(model, earned, owners(model.matrix.graph.indptr))
+
     def rewards(self, function: Function | None, takes_move: bool) -> Amounts:
-        """The function at each choice, and 0 at the empty ones."""
+        """The function at each choice, plus the mean reward of its transitions."""
+        return self.with_transition_rewards(self.stated_rewards(function, takes_move))
+
+    def with_transition_rewards(self, stated: Amounts) -> Amounts:
+        matrix, earned = self.model.matrix, self.transition_rewards
+        stated = require_finite(self.model, stated, identity(matrix.size))
+        return stated if earned is None else with_means(matrix, stated, earned)
+
+    def stated_rewards(self, function: Function | None, takes_move: bool) -> Amounts:
+        """The function at each choice, and 0 at the empty ones. It may be infinite."""
         model, zero = self.model, Amounts.zero(self.model.matrix.size)
         if function is None:
             return zero
@@ -236,7 +269,7 @@ def _submodel(
     origins = source.number(starts)
     source.grow(ints([]), stops, depth)
     while True:
-        whole, expanded = source.store()
+        whole, expanded, earned = source.store()
         compiling.expect(len(whole.matrix.chances))
         ended = stops.flags(whole.size)
         if is_fresh:
@@ -261,7 +294,7 @@ def _submodel(
         goals = np.frombuffer(stops.verdicts[-1], np.bool_)[members]
     model = _without_unused_formulas(model)
     symbols = symbols_in(model.matrix.table.listed, source.symbols)
-    return Submodel(source, model.starting_at(origins, symbols), goals)
+    return Submodel(source, model.starting_at(origins, symbols), goals, earned)
 
 
 def _judge_known(

@@ -20,6 +20,7 @@ from exactprob.formulas.names import merge_symbols
 from exactprob.formulas.parser import is_symbol_name
 from exactprob.formulas.piecewise import Case, Piecewise
 from exactprob.formulas.reading import read_quantity
+from exactprob.model.model import Model
 from exactprob.numbers.reading import exact, read_chance, read_whole
 from exactprob.output import charts, summaries
 from exactprob.questions import sequence
@@ -71,6 +72,10 @@ class Distribution(abc.ABC):
     def _rewards(self, submodel: Submodel) -> Amounts:
         """What each state adds to the value."""
 
+    def _counted(self, submodel: Submodel) -> tuple[Model, Amounts]:
+        """A chain whose states' amounts add up to the value."""
+        return submodel.model, self._rewards(submodel)
+
     @abc.abstractmethod
     def _chance(self, value: Amount, is_cumulative: bool) -> AnyAnswer: ...
 
@@ -116,8 +121,7 @@ class Distribution(abc.ABC):
     def _as_simulation(self) -> Simulation:
         from exactprob.explore.simulation.simulation import of_total
 
-        submodel = self._chain._explore()
-        return of_total(submodel.model, self._rewards(submodel))
+        return of_total(*self._counted(self._chain._explore()))
 
     def _require_whole(self, is_signed: bool) -> None:  # noqa: B027
         """Refuse a value that need not be whole; or unless it `is_signed`, may be negative."""
@@ -200,8 +204,8 @@ class Distribution(abc.ABC):
         return self._of_rewards(lambda x: Moment(x, count)) if count else self._constant(1)
 
     def _of_rewards(self, objective: Callable[[Amounts], Objective[Values]]) -> AnyAnswer:
-        submodel = self._chain._explore()
-        return as_answer(self._chain._solve(submodel.model, objective(self._rewards(submodel)))[0])
+        model, rewards = self._counted(self._chain._explore())
+        return as_answer(self._chain._solve(model, objective(rewards))[0])
 
     def pgf(self, variable: object = "z") -> Formula:
         """The mean of variable^value over the games in which the value is finite."""
@@ -218,8 +222,9 @@ class Distribution(abc.ABC):
         """The generating function, and its variable."""
         submodel = self._chain._explore_for_series()
         name = free_variable(submodel.model.symbols, wanted)
-        objective = GeneratingFunction(self._rewards(submodel), name)
-        return as_series(self._chain._solve(submodel.model, objective)[0], name), name
+        model, rewards = self._counted(submodel)
+        objective = GeneratingFunction(rewards, name)
+        return as_series(self._chain._solve(model, objective)[0], name), name
 
     def _sequence(self, index: object, is_cumulative: bool) -> sequence.Sequence:
         self._require_whole(is_signed=False)

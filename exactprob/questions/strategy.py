@@ -124,7 +124,8 @@ class Strategy:
     def chain(self) -> Chain:
         """The game under `policy`. It ends at a goal, and at the deadline."""
         model, source = self._best.model, self._submodel.source
-        make = functools.partial(InducedChain, source, model.origins, *self._best.induced())
+        induced = self._best.induced(self._submodel.earned)
+        make = functools.partial(InducedChain, source, model.origins, *induced)
         return from_source(Chain, make, model.state(model.initial[0]), self._mode)
 
     def table(self) -> list[Choice]:

@@ -9,7 +9,10 @@ from typing import cast
 
 from exactprob import released
 from exactprob.errors import InputError, UndefinedError
+from exactprob.explore.rewards import as_states, require_finite
 from exactprob.explore.source import Function, Submodel
+from exactprob.kernels.arrays import counting
+from exactprob.model.model import Model
 from exactprob.questions.asking import BaseChain
 from exactprob.questions.distribution import MOST, Distribution, Line, require_numbers
 from exactprob.questions.game import total_reward
@@ -36,12 +39,19 @@ class Total(Distribution):
         return Total(self._chain._view(mode), self._payoff, self._reward)
 
     def _rewards(self, submodel: Submodel) -> Amounts:
-        return total_reward(submodel, self._payoff, submodel.rewards(self._reward, False)).rewards
+        model, stated = submodel.model, submodel.stated_rewards(self._reward, takes_move=False)
+        rewards = require_finite(model, stated, counting(model.size))
+        return total_reward(submodel, self._payoff, rewards).rewards
+
+    def _counted(self, submodel: Submodel) -> tuple[Model, Amounts]:
+        model, rewards = super()._counted(submodel)
+        earned = submodel.transition_rewards
+        return (model, rewards) if earned is None else as_states(model, rewards, earned)
 
     @functools.cached_property
     def _totals(self) -> Totals:
-        submodel = self._chain._explore()
-        return self._chain._solve(submodel.model, TotalDistribution(self._rewards(submodel)))
+        model, rewards = self._counted(self._chain._explore())
+        return self._chain._solve(model, TotalDistribution(rewards))
 
     def _require_whole(self, is_signed: bool) -> None:
         self._chain._explore_for_series()

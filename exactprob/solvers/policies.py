@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
 from exactprob.errors import InputError
+from exactprob.explore.rewards import on_transitions
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, Value, agree, assemble
 from exactprob.formulas.reading import as_function
@@ -21,9 +23,9 @@ from exactprob.solvers.modes import Found, Mode, Undefined, as_value
 from exactprob.solvers.objective import TotalReward
 from exactprob.solvers.parametric import regions
 from exactprob.solvers.parametric.partition import Partition, Stretch, solve_at
-from exactprob.sparse.graph import Graph
+from exactprob.sparse.graph import Graph, spans
 from exactprob.sparse.matrix import Matrix
-from exactprob.sparse.values import ValueTable
+from exactprob.sparse.values import Amounts, ValueTable
 
 
 def optimal_policy(model: Model, objective: TotalReward, mode: Mode) -> Policy:
@@ -54,6 +56,14 @@ def optimal_policy(model: Model, objective: TotalReward, mode: Mode) -> Policy:
     return PiecewisePolicy(model, unrolled, partition.intervals[0].play, partition)
 
 
+class Induced(NamedTuple):
+    """A row for each node under a policy, the symbols that stay, and the transitions' rewards."""
+
+    matrix: Matrix
+    symbols: tuple[str, ...]
+    rewards: Amounts | None
+
+
 @dataclass(frozen=True, eq=False)
 class Policy:
     """Its nodes are the states; or with a horizon, the states with their rounds left."""
@@ -68,10 +78,15 @@ class Policy:
     def values(self, nodes: Ints) -> Sequence[Found]:
         return self.solution.values(nodes)
 
-    def induced(self) -> tuple[Matrix, tuple[str, ...]]:
-        """A row for each node under the policy, and the symbols that stay."""
-        chosen, _ = self.solution.moves(self.model.initial[:1])
-        return self.model.matrix.take(chosen[: self.model.size]), ()
+    def induced(self, earned: Matrix | None) -> Induced:
+        """`earned` is the source's rewards of transitions, if it has any."""
+        chosen = self.solution.moves(self.model.initial)[0][: self.model.size]
+        matrix, rewards = self.model.matrix, self._transition_rewards(earned)
+        _, edges = spans(matrix.graph.indptr, chosen)
+        return Induced(matrix.take(chosen), (), rewards and rewards.take(edges))
+
+    def _transition_rewards(self, earned: Matrix | None) -> Amounts | None:
+        return on_transitions(earned, self.model)
 
     def _formulas(self, stretches: Sequence[Stretch], nodes: Ints) -> list[Found]:
         columns = zip(*(_values_on(stretch, nodes) for stretch in stretches), strict=True)
@@ -100,6 +115,23 @@ class IntervalPolicy(Policy):
 
     def values(self, nodes: Ints) -> Sequence[Found]:
         return self._formulas([self.stretch], nodes)
+
+
+@dataclass(frozen=True, eq=False)
+class PointPolicy(Policy):
+    """The policy at one value of the symbol. The `whole` model keeps the chances that are 0."""
+
+    whole: Model
+    point: Mapping[str, fmpq]
+
+    def _transition_rewards(self, earned: Matrix | None) -> Amounts | None:
+        if (rewards := on_transitions(earned, self.whole)) is None:
+            return None
+        table, (value,) = rewards.table, self.point.values()
+        known = regions.at_point(regions.near(regions.formulas_in(table), value), self.point)
+        listed = (known.get(x, x) if isinstance(x, Piecewise) else x for x in table.listed)
+        possible = self.whole.matrix.values.signs() != 0
+        return Amounts(rewards.numbers[possible], table.relisted(listed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,8 +170,12 @@ class PiecewisePolicy(Policy):
         values = self.partition.values_near(point)
         if values is None or len(own) < len(regions.formulas_in(table)):
             return None
-        model = replace(self.model.with_chances(regions.chosen(table, own)), symbols=())
-        return Policy(model, self.unrolled, solve_at(self.partition.problem, values[1]))
+        matrix = self.model.matrix._replace(table=regions.chosen(table, own))
+        whole = replace(self.model, matrix=matrix, symbols=())
+        play = solve_at(self.partition.problem, values[1])
+        return PointPolicy(
+            whole.with_chances(matrix.table), self.unrolled, play, whole, {symbol: point}
+        )
 
     def jumps(self, node: int) -> bool:
         """Whether the node's value is not continuous in the symbol."""
@@ -153,23 +189,25 @@ class PiecewisePolicy(Policy):
                         return True
         return False
 
-    def induced(self) -> tuple[Matrix, tuple[str, ...]]:
+    def induced(self, earned: Matrix | None) -> Induced:
         """Each choice's chances count where it is the policy, and are 0 elsewhere."""
         whole, nodes = self.model.matrix, counting(self.model.size)
         policies = [stretch.play.moves(nodes)[0].tolist() for stretch in self._stretches]
         numbers: dict[tuple[tuple[bool, ...], int], int] = {}
-        lengths, targets, chances = [0] * len(nodes), [], []
+        lengths, edges, chances = [0] * len(nodes), [], []
         for node in nodes.tolist():
             for choice in dict.fromkeys(policy[node] for policy in policies):
                 taken = tuple(policy[node] == choice for policy in policies)
                 for edge in range(*whole.graph.indptr[choice : choice + 2]):
                     key = taken, int(whole.chances[edge])
                     chances.append(numbers.setdefault(key, len(numbers)))
-                    targets.append(whole.graph.indices[edge])
+                    edges.append(edge)
                     lengths[node] += 1
         table = ValueTable(self._chance_where(taken, number) for taken, number in numbers)
-        graph = Graph(offsets(lengths), ints(targets), len(nodes))
-        return Matrix(graph, ints(chances), table), self.model.symbols
+        graph = Graph(offsets(lengths), whole.graph.indices[ints(edges)], len(nodes))
+        rewards = self._transition_rewards(earned)
+        matrix = Matrix(graph, ints(chances), table)
+        return Induced(matrix, self.model.symbols, rewards and rewards.take(ints(edges)))
 
     def _chance_where(self, taken: Sequence[bool], number: int) -> Piecewise:
         chance = self.model.matrix.table.entry(number)

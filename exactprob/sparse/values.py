@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -167,6 +167,14 @@ class Amounts(NamedTuple):
         first = _shifted(self.numbers, len(mine.nums), 0, len(theirs.nums))
         second = _shifted(others.numbers, len(theirs.nums), len(mine.nums), len(mine))
         return Amounts(joined(first, second), table)
+
+    def combined(self, others: Amounts, rule: Callable[..., Listed]) -> Amounts:
+        """The rule of each row's two values. It is called once for each distinct pair."""
+        keys = self.numbers.astype(np.int64) * len(others.table) + others.numbers
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        pairs = (divmod(key, len(others.table)) for key in distinct.tolist())
+        values = (rule(self.table.entry(a), others.table.entry(b)) for a, b in pairs)
+        return Amounts(ints(numbers), ValueTable(values))
 
     def used(self) -> Sequence[int]:
         numbers: list[int] = where(flagged(len(self.table), self.numbers)).tolist()

@@ -223,7 +223,7 @@ def test_random_formulas_agree_with_numbers(seed):
         (lambda: [(p, 1), ("q", 2)], r"sum to p \+ q"),
         (lambda: [(p, 1), (-p, 2), (1, 3)], "negative"),
         (lambda: [(1, [1])], r"\[1\] is not hashable"),
-        (lambda: [(1, 2, 3)], r"pair, not \(1, 2, 3\)"),
+        (lambda: [(1, 2, 3, 4)], r"pair, not \(1, 2, 3, 4\)"),
         (lambda: (1, 2), "pair, not 1"),
         (lambda: {(1, 2): 1}, "pairs, not"),
         (lambda: [(True, 2)], "not True"),

@@ -199,7 +199,11 @@ def _pairs(given: object) -> Iterable[object]:
 def _block(pair: object, shape: Shape, count: int) -> Values:
     """A copy, as a generator may go on to change the arrays that it gave."""
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
-        raise InputError(f"expected a (weight, next state) pair, not {brief(pair)}")
+        has_third = isinstance(pair, (tuple, list)) and len(pair) == 3
+        advice = ". With vectorised=True a transition has no reward of its own; use reward="
+        raise InputError(
+            f"expected a (weight, next state) pair, not {brief(pair)}{advice if has_third else ''}"
+        )
     weight, state = pair
     parts = (state,) if shape.make is None else state
     if isinstance(state, tuple) != (shape.make is not None) or len(parts) != shape.length:

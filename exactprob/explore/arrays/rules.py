@@ -26,6 +26,7 @@ from exactprob.explore.packed.source import (
     Rows,
     empty_rows,
 )
+from exactprob.explore.rewards import as_reward
 from exactprob.explore.source import Function, Stops, Test, locked
 from exactprob.formulas.chances import Quantities, flag_as_int
 from exactprob.kernels.arrays import NONE, Flags, Ints, LongGrid, Longs, flagged, ints, zeros
@@ -198,12 +199,13 @@ class ArrayRules(PackedSource):
             nums = distinct.keys(slice(None)).reshape(-1)
             return Amounts(found, ValueTable((), nums, np.ones_like(nums)))
         quantities, listed = Quantities(), []
+        read = as_reward if name == "reward" else flag_as_int
         is_uniform = values.strides == (0,)
         for number, value in zip(
             numbers.tolist(), values[: 1 if is_uniform else None], strict=False
         ):
             try:
-                listed.append(quantities.add(flag_as_int(value), f"the {name}"))
+                listed.append(quantities.add(read(value), f"the {name}"))
             except InputError as error:
                 raise InputError(f"{at(self.state(number))}: {error}") from None
         return Amounts(zeros(len(numbers)) + ints(listed), ValueTable(quantities.values))
