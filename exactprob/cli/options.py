@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypedDict, TypeVar
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 import click
 
@@ -13,12 +13,16 @@ from exactprob.algebra.roots import Algebraic
 from exactprob.errors import InputError, brief, printable
 from exactprob.formulas.conditions import Span
 from exactprob.formulas.printing import FORMS, Printer
-from exactprob.numbers.reading import read_whole
+from exactprob.numbers.enclosure import Enclosure
+from exactprob.numbers.reading import comes_from, read_whole
 from exactprob.numbers.rounding import ROUNDINGS, read_modulus
 from exactprob.output import documents
 from exactprob.output.charts import require_drawable
-from exactprob.output.showing import Record, Style
+from exactprob.output.showing import ClosedForm, Record, Style
 from exactprob.questions.formula import Formula, publish, solutions
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 FAILED, BAD_INPUT = 1, 2
 CODE_FORMATS = ("python", "c")
@@ -115,6 +119,48 @@ class OutputOptions(TypedDict):
     encoding: str | None
 
 
+class _Expression(ClosedForm):
+    def __init__(self, expression: Expr) -> None:
+        self._expression = expression
+
+    def __str__(self) -> str:
+        return str(self._expression)
+
+    def _sympy_(self) -> Expr:
+        return self._expression
+
+    def latex(self) -> str:
+        """Without the environment `cases`, which needs a package."""
+        import sympy
+
+        text = str(sympy.latex(self._expression)).replace(r"\text{", r"\textrm{")
+        text = text.replace(r"\begin{cases}", r"\left\{\begin{array}{ll}")
+        return text.replace(r"\end{cases}", r"\end{array}\right.")
+
+
+class _MixedStyle(Style):
+    """For enclosures and sympy expressions too, which may come where no fraction exists."""
+
+    def _showable(self, value: object) -> object:
+        is_expression = comes_from(value, "sympy")
+        if self.modulus is not None and (is_expression or isinstance(value, Enclosure)):
+            kind = "a formula" if is_expression else "not one"
+            raise InputError(f"--mod needs a fraction, but the answer is {kind}")
+        return _Expression(value) if is_expression else value
+
+    def fields(self, value: object) -> dict[str, str | None]:
+        value = self._showable(value)
+        return (
+            self._inexact_fields(value) if isinstance(value, Enclosure) else super().fields(value)
+        )
+
+    def text(self, value: object) -> str:
+        return super().text(self._showable(value))
+
+    def latex(self, value: object) -> str:
+        return super().latex(self._showable(value))
+
+
 class Output:
     """The shared options, checked before any work is done."""
 
@@ -122,7 +168,7 @@ class Output:
         self.format, self.plot, self.force = options["format_"], options["plot"], options["force"]
         self.solve, self.encoding = options["solve"], options["encoding"]
         modulus = None if options["mod"] is None else read_modulus(options["mod"])
-        self.style = Style(
+        self.style: Style = _MixedStyle(
             options["places"], options["rounding"], modulus, options["form"], options["full"]
         )
         if self.plot is not None:

@@ -43,9 +43,9 @@ def evaluate(chances: Sequence[Quantity], rule: Callable[..., Cases]) -> list[An
     return [publish(assemble(symbols, zip(guards, column, strict=True))) for column in columns]
 
 
-def number(answer: Answer) -> Exact | float:
+def number(answer: object) -> Exact | float:
     """An answer of a game whose chances are all numbers."""
-    assert not isinstance(answer, Formula)
+    assert isinstance(answer, (Exact, float))
     return answer
 
 

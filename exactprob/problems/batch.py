@@ -12,11 +12,14 @@ from exactprob.files.surveying import cell_name
 from exactprob.files.tables import Table, TableRow, settle_row
 from exactprob.formulas.reading import read_chance_or_formula
 from exactprob.games.result import Result
+from exactprob.games.ruin.purses import read_amount_or_infinity
 from exactprob.numbers.reading import read_amount, read_whole
 from exactprob.problems.entry import Entry
 from exactprob.progress import track
 
 _READERS = {
+    "a": read_amount_or_infinity,
+    "b": read_amount_or_infinity,
     "p": read_chance_or_formula,
     "p_b": read_chance_or_formula,
     "money": read_amount,

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from exactprob.errors import InputError, brief
 from exactprob.games.result import Result
+from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.reading import read_chance, read_whole
 from exactprob.numbers.rounding import decimal
 from exactprob.problems.cases import Arguments, Numbers, Numeral, places, places_to_split
-from exactprob.questions.formula import Formula, publish
+from exactprob.questions.formula import publish
 
 if TYPE_CHECKING:
     import random
@@ -61,7 +62,7 @@ class Entry(NamedTuple):
         return getattr(game, self.quantities[0])
 
     def answers(self, game: Result, extra: tuple[str, ...] = ()) -> dict[str, object]:
-        symbolic = isinstance(self.main_answer(game), Formula)
+        symbolic = not isinstance(self.main_answer(game), (Fraction, Enclosure))
         return {
             name: None if symbolic and name == "floor_percent" else getattr(game, name)
             for name in self.quantities + extra

@@ -25,7 +25,8 @@ _HELP = """\
 Player A holds A and player B holds B. A coin shows heads with chance P. On heads A pays C to
 B; on tails B pays D to A. The first who owes a payment and cannot make it loses.
 
-floor_percent is floor(100 * a_wins). P may be a symbol or an expression, such as p or 1-p."""
+floor_percent is floor(100 * a_wins). P may be a symbol or an expression, such as p or 1-p.
+A purse may be inf, or with stakes of 1 a symbol."""
 
 _LONG, _ENDLESS = "long game", "endless"
 _LONG_ROUNDS = 20

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from flint import fmpq
 
+from exactprob.algebra.elements import polynomial
 from exactprob.algebra.rings import RationalFunction
 from exactprob.errors import InputError, brief
 from exactprob.formats.tables import sums
@@ -84,7 +85,9 @@ def _is_negative(rate: Quantity) -> bool:
     value = rate.sole_value() if isinstance(rate, Piecewise) else rate
     if not isinstance(value, RationalFunction):
         return value is not None and bool(value < 0)
-    above, below = ({c > 0 for c in part.coeffs() if c} for part in (value.num, value.den))
+    above, below = (
+        {c > 0 for c in polynomial(part).coeffs() if c} for part in (value.num, value.den)
+    )
     return len(above) == len(below) == 1 and above != below
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from flint import fmpq
 
@@ -14,11 +14,13 @@ from exactprob.algebra.rings import Scalar, ring_of
 from exactprob.costs import games as costs
 from exactprob.errors import InputError
 from exactprob.formulas.conditions import where
-from exactprob.formulas.piecewise import Value
+from exactprob.formulas.piecewise import Piecewise
 from exactprob.formulas.reading import Quantity, read_chance_or_formula
 from exactprob.games.result import Cases, Growth, Result, evaluate, number
 from exactprob.games.ruin import cycle, recurrence, series
 from exactprob.games.ruin.band import Band
+from exactprob.games.ruin.purses import read_purse
+from exactprob.numbers.enclosure import Enclosure
 from exactprob.numbers.exact import Exact
 from exactprob.numbers.reading import read_whole
 from exactprob.output.charts import Chart, Series, spread
@@ -30,19 +32,32 @@ if TYPE_CHECKING:
 
 _JOB = "this game of ruin"
 # How many terms of the series in `series.py` each quantity needs.
-_CHANCE, _MEAN, _VARIANCE = 1, 2, 3
+CHANCE, MEAN, VARIANCE = 1, 2, 3
 _A_WINS, _B_WINS = "A wins", "B wins"
+
+# Only an endless purse gives an enclosure.
+Figure: TypeAlias = Answer | Enclosure
 
 
 def ruin(a: object, b: object, c: object, d: object, p: object) -> Ruin:
     """A holds a and B holds b. On heads, with chance p, A pays B c; on tails B pays A d.
 
-    The first player who owes a payment and cannot make it loses.
+    The first player who owes a payment and cannot make it loses. A purse may be math.inf, or with
+    stakes of 1 a symbol such as "a".
     """
-    amounts = {
-        name: read_whole(value, name) for name, value in zip("abcd", (a, b, c, d), strict=True)
-    }
-    return Ruin(**amounts, p=read_chance_or_formula(p, "p"))
+    stakes = {"c": read_whole(c, "c"), "d": read_whole(d, "d")}
+    has_unit_stakes = set(stakes.values()) == {1}
+    purses = {"a": read_purse(a, "a", has_unit_stakes), "b": read_purse(b, "b", has_unit_stakes)}
+    arguments = {**purses, **stakes, "p": read_chance_or_formula(p, "p")}
+    if any(isinstance(purse, Piecewise) for purse in purses.values()):
+        from exactprob.games.ruin.closed_form import ClosedFormRuin
+
+        return ClosedFormRuin(**arguments)
+    if math.inf in purses.values():
+        from exactprob.games.ruin.unbounded import UnboundedRuin
+
+        return UnboundedRuin(**arguments)
+    return Ruin(**arguments)
 
 
 class Ruin(Result):
@@ -55,15 +70,15 @@ class Ruin(Result):
     _p: Quantity
 
     @cached_property
-    def a_wins(self) -> Answer:
-        return self._quantity(_CHANCE)
+    def a_wins(self) -> Figure:
+        return self._quantity(CHANCE)
 
     @cached_property
-    def b_wins(self) -> Answer:
+    def b_wins(self) -> Figure:
         return 1 - self.endless - self.a_wins
 
     @cached_property
-    def endless(self) -> Answer:
+    def endless(self) -> Figure:
         """The chance that nobody ever loses, which takes a stake of 0."""
 
         def rule(p: Scalar) -> Cases:
@@ -75,20 +90,25 @@ class Ruin(Result):
         return evaluate([self._p], rule)[0]
 
     @cached_property
-    def mean_duration(self) -> Answer:
+    def mean_duration(self) -> Figure:
         """The mean number of tosses, the last one included."""
-        return self._quantity(_MEAN)
+        return self._quantity(MEAN)
 
     @cached_property
-    def duration_variance(self) -> Answer:
-        return self._quantity(_VARIANCE)
+    def duration_variance(self) -> Figure:
+        return self._quantity(VARIANCE)
 
     @cached_property
     def floor_percent(self) -> int:
         """floor(100 * a_wins), which is what the judges ask for."""
-        if not isinstance(self.a_wins, Exact):
-            raise InputError("floor_percent needs a number for p, not a formula")
-        return int(100 * self.a_wins.numerator // self.a_wins.denominator)
+        chance = self.a_wins
+        if isinstance(chance, Enclosure):
+            if math.floor(100 * chance.low) != math.floor(100 * chance.high):
+                raise chance.too_wide("its whole percent")
+            chance = chance.low
+        if not isinstance(chance, Exact):
+            raise InputError("floor_percent needs a number for p and each purse, not a formula")
+        return int(100 * chance.numerator // chance.denominator)
 
     def chain(self) -> Chain:
         """The game as a Chain. A state is A's money, or at the end "A wins" or "B wins"."""
@@ -121,22 +141,16 @@ class Ruin(Result):
             require_short(len(seen))
         return self.chain().equations(None if of_duration else lambda state: state == _A_WINS)
 
-    def _quantity(self, order: int) -> Answer:
+    def _quantity(self, order: int) -> Figure:
         def rule(p: Scalar) -> Cases:
             a_pays, b_pays = bool(self._c and p), bool(self._d and 1 - p)
-            never: Value = fmpq(0) if order == _CHANCE else math.inf
             if a_pays and b_pays:
                 yield (), [_two_sided(self._a, self._b, self._c, self._d, p, order)]
             elif a_pays or b_pays:
-                # Only one player pays, so the game waits for so many tosses of one kind.
                 count, chance = (self._a // self._c, p) if a_pays else (self._b // self._d, 1 - p)
-                mean = (count + 1) / chance
-                variance = mean * (1 - chance) / chance
-                values = {_CHANCE: fmpq(1 if b_pays else 0), _MEAN: mean, _VARIANCE: variance}
-                yield where(chance, "!="), [values[order]]
-                yield where(chance, "="), [never]
+                yield from one_sided(count, chance, fmpq(int(b_pays)), order)
             else:
-                yield (), [never]
+                yield (), [fmpq(0) if order == CHANCE else math.inf]
 
         return evaluate([self._p], rule)[0]
 
@@ -164,11 +178,19 @@ class Ruin(Result):
         return Chart(self._call(), money, self._label, curves, whole_x=True)
 
 
+def one_sided(count: int, chance: Scalar, payoff: fmpq, order: int) -> Cases:
+    """Only one player pays, and can do so `count` times, so the game waits for one toss more."""
+    mean = (count + 1) / chance
+    values = {CHANCE: payoff, MEAN: mean, VARIANCE: mean * (1 - chance) / chance}
+    yield where(chance, "!="), [values[order]]
+    yield where(chance, "="), [fmpq(0) if order == CHANCE else math.inf]
+
+
 def _two_sided(a: int, b: int, c: int, d: int, p: Scalar, order: int) -> Scalar:
     """A's chance, or the mean or the variance of the duration, when both players may pay."""
     ring, unit = ring_of([p]), math.gcd(c, d)
     heads, total = ring.split(p)
-    if order == _CHANCE:
+    if order == CHANCE:
         discounted, below = total, 0
     else:
         discounted, below = series.power_series([total, total, ring.zero][:order]), 1
@@ -183,11 +205,11 @@ def _two_sided(a: int, b: int, c: int, d: int, p: Scalar, order: int) -> Scalar:
     else:
         num, den = _solve_cheaply(band, bits)
     n, m = ([series.term(part, i) for i in range(order)] for part in (num, den))
-    if order == _CHANCE:
+    if order == CHANCE:
         return ring.quotient(n[0], m[0])
     # The game surely ends, so n[0] = m[0], and the quotient is 1 - mean e + triangular e^2.
     mean = ring.quotient(m[1] - n[1], m[0])
-    if order == _MEAN:
+    if order == MEAN:
         return mean
     above, under = ring.split(mean)
     triangular = ring.quotient((n[2] - m[2]) * under + above * m[1], m[0] * under)
