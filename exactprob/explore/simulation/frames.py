@@ -66,6 +66,8 @@ class Frame:
         idle = tuple(name for name in routine.cells + routine.free if name not in names)
         if self.position == FINISHED:
             names = idle = ()
+        for name in prelude.PASSED_ON if routine.file == prelude.__file__ else ():
+            scope.keep_whole(name)
         # An object's place is where it is first met, and a variable names it better.
         ordered = sorted(names, key=lambda name: name.startswith("."))
         live = tuple((name, scope.child(name, self._title(name))) for name in ordered)

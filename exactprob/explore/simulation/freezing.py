@@ -23,13 +23,13 @@ from exactprob.explore.simulation.libraries import Disguise
 from exactprob.explore.simulation.program.steps import Value
 from exactprob.explore.simulation.snapshot import Remembering
 from exactprob.explore.simulation.thawing import Frozen, Sealed, Thawer, Token
-from exactprob.explore.simulation.values.cards import Card, Pool, is_face_down, revealed
+from exactprob.explore.simulation.values.cards import Card, Pool, ShuffledArray, is_face_down, revealed
 from exactprob.explore.simulation.values.columns import Column
 from exactprob.explore.simulation.values.contents import ATOMS
 from exactprob.explore.simulation.values.histories import History, Text, is_sorted, summary_of
 from exactprob.explore.simulation.values.labels import Cells, Draw, Label
 from exactprob.explore.simulation.values.paths import refuse
-from exactprob.explore.simulation.values.places import FEW, WHOLE, Level, Members, Place
+from exactprob.explore.simulation.values.places import FEW, ITEMS, WHOLE, Level, Members, Place
 from exactprob.explore.simulation.values.standins import Ignored, StandIn, Unknown, is_a
 from exactprob.explore.simulation.values.tables import Counts, Table
 from exactprob.explore.simulation.values.tallies import KINDS, Form, Share, Tally
@@ -37,7 +37,6 @@ from exactprob.explore.simulation.values.uniforms import Interval, Symbol, Unifo
 from exactprob.explore.simulation.world import SHARED, World
 
 _FEW_KEYS = 16
-_ITEMS = "items"
 _LIST_ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())))
 _VIEWS = {type(getattr({}, name)()): name for name in ("keys", "values", "items")}
 _VIEW_ITERATORS = {type(iter(getattr({}, name)())): name for name in _VIEWS.values()}
@@ -125,7 +124,7 @@ class Freezer:
         if len(values) <= FEW:
             tokens = list(map(self.token, values, place.firsts()))
         else:
-            inner, kinds = place.child(_ITEMS), frozenset(map(type, values))
+            inner, kinds = place.child(ITEMS), frozenset(map(type, values))
             if len(kinds) == 1 and kinds <= ATOMS and (inner.level is _EXACT or bool in kinds):
                 self.size += len(values) // 16
                 return Thawer.constant, tuple(values), kinds
@@ -328,7 +327,7 @@ class Freezer:
                 sealed[found] += count
             else:
                 tokens += self.token(face, place), count
-        self.size += len(sealed) // 4
+        self.size += len(sealed)
         return Thawer.faces, number, frozenset(sealed.items()), *tokens
 
     def _flattened(self, pool: Pool) -> list[tuple[Value, int]]:
@@ -450,6 +449,7 @@ _MUTABLE: dict[type, _Method] = {
     Table: Freezer._table,
     Counts: Freezer._stand_in,
     Column: Freezer._stand_in,
+    ShuffledArray: Freezer._stand_in,
     Pool: Freezer._pool,
     Draw: Freezer._draw,
     Interval: lambda _, value, __: (Thawer.interval, value.low, value.high),

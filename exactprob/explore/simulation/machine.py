@@ -212,6 +212,7 @@ class Machine(Calls):
 
     def _call(self, frame: Frame, step: Step, _: int) -> None:
         found = self.resolve(*step.run(frame.variables))
+        self.taken += 1  # A call takes longer than other steps.
         if type(found) is not Frame or found.routine.is_generator:
             self._deliver(frame, step, found)
         elif step.tail is None or not self._take_over(frame, step, found):

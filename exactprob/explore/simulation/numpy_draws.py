@@ -13,7 +13,7 @@ import numpy as np
 from exactprob.explore.simulation import draws, prelude
 from exactprob.explore.simulation.frames import Constant, Instead, instead
 from exactprob.explore.simulation.program.steps import Value
-from exactprob.explore.simulation.values.cards import revealed
+from exactprob.explore.simulation.values.cards import ShuffledArray, revealed
 from exactprob.explore.simulation.values.columns import Column
 from exactprob.explore.simulation.values.contents import whole
 from exactprob.explore.simulation.values.histories import History
@@ -94,6 +94,10 @@ def choice(
         cards = draws.face_down(members)
         if math.prod(_shape(size)) > len(cards):
             raise ValueError("Cannot take a larger sample than population when replace is False")
+        site = path().site()
+        may_wait = site is not None and site.is_lazy and "shuffles" not in site.off
+        if site and may_wait and len(_shape(size)) == 1 and np.ndim(members[0]) == 0:
+            return ShuffledArray(site, tuple(cards[: math.prod(_shape(size))]))
         return instead(prelude.consume, finish, cards[: math.prod(_shape(size))])
     # Only an array of numbers or texts is left undrawn.
     dtype = type(members[0]) if members and isinstance(members[0], (np.number, np.str_)) else None

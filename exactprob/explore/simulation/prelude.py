@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from exactprob.explore.simulation.program.steps import Value
 
 REJECTED = NotImplemented
+# Variables that are only passed on to other calls, so that nothing in them can be left out.
+PASSED_ON = ("stages", "arguments", "named", "more")
 
 
 def outcome(stages: Value, function: Value, arguments: Value, named: Value) -> Value:

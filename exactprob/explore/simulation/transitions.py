@@ -61,10 +61,7 @@ class Transitions:
     def first(self, arguments: tuple[Value, ...]) -> Transition:
         """To the start of `prelude.outcome`."""
         self.machine.begin([])
-        frame: Frame = self.machine.resolve(prelude.outcome, arguments, {})
-        for name in ("stages", "arguments", "named"):
-            frame.scope.keep_whole(name)
-        self.machine.begin([frame])
+        self.machine.begin([self.machine.resolve(prelude.outcome, arguments, {})])
         for root in self.world.named:
             self.world.roots[root].set(self.at_start(root))
         return Transition(ONE, *self._frozen())

@@ -10,6 +10,7 @@ from __future__ import annotations
 import abc
 import builtins
 import math
+import numbers
 import operator
 from collections.abc import Callable
 
@@ -88,3 +89,31 @@ def _passing_on(name: str) -> Callable[..., Value] | None:
 for _name in (*OPERATIONS, *(f"i{name}" for name in BINARY if name != "divmod")):
     if _name != "exit" and (_method := _passing_on(_name)):
         define(Card, _name, _method)
+
+
+class ShuffledArray(StandIn):
+    """A NumPy array of face-down cards plus a constant, while it is only looked into."""
+
+    def __init__(self, site: Place, cards: tuple[Card, ...], shift: int = 0) -> None:
+        self._site, self._cards, self._shift = site, cards, shift
+
+    def _refinement(self) -> Refinement:
+        return self._site.draw_at_once
+
+    def __len__(self) -> int:
+        return len(self._cards)
+
+    def __add__(self, shift: Value) -> ShuffledArray:
+        if type(shift) is not int:
+            self._stumped_by(shift)
+        return ShuffledArray(self._site, self._cards, self._shift + shift)
+
+    def __getitem__(self, index: Value) -> Value:
+        if type(index) is slice:
+            return ShuffledArray(self._site, self._cards[index], self._shift)
+        if type(index) is bool or not is_a(index, numbers.Integral):
+            self._stumped_by(index)
+        face = revealed(self._cards[index])
+        return face + self._shift if self._shift else face
+
+    __iadd__ = StandIn._unanswered

@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Hashable
 
 REDUCTIONS = ("slicing", "accumulators", "histories", "labels", "shuffles", "trials", "helpers")
 # In a collection up to this long, each position has a place of its own.
-FEW = 4
+FEW, ITEMS = 4, "items"
 _CREEP, _MARGIN = 3, 6
 _DEEPEST, _MOST_WIDENINGS, _LARGEST_MODULUS, _MOST_COUNTED = 6, 6, 1_000, 4
 
@@ -57,6 +57,8 @@ class Place:
         self.modulus, self._widenings = 1, 0
         # Whether anything was added to its hidden number. If not, it is a die more than a counter.
         self.grows = False
+        # Whether it serves all the items of a long collection.
+        self.is_shared = False
         self.kinds: set[type] = set()
         # Places whose numbers are compared keep their differences. This one speaks for them all.
         self.leader: Place | None = None
@@ -77,6 +79,7 @@ class Place:
             if self._depth >= _DEEPEST:
                 return self
             found = self._children[key] = Place(name or self.name, self.off, self)
+            found.is_shared = key == ITEMS
         return found
 
     def keep_whole(self, key: Hashable) -> None:
@@ -84,6 +87,9 @@ class Place:
 
     def firsts(self) -> tuple[Place, ...]:
         """Those of a short collection's positions."""
+        shared = self._children.get(ITEMS)
+        if shared is not None and shared.level is Level.EXACT:
+            return (shared,) * FEW
         if not self._firsts:
             self._firsts = tuple(map(self.child, range(FEW)))
         return self._firsts
@@ -133,6 +139,8 @@ class Place:
     def widen(self, number: int) -> None:
         """Keep the numbers from those that were seen up to this one."""
         self._count_widening()
+        if self.is_shared and not self.grows:
+            self.keep_exact()
         if self.window is not None and 0 < number - self.window[1] <= _CREEP:
             self._creeping.append(self)
         ends = (number, *(self.window or ()), *(self.seen or ()))
