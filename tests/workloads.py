@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import random
 from collections import Counter
 from fractions import Fraction
 
@@ -228,6 +229,33 @@ def dense_chain(size):
     return ep.Chain(
         0, lambda i: [((i * j + i + 3 * j) % 17 + 1, j) for j in range(size)], normalise=True
     )
+
+
+def tree(n):
+    """A walk on a random tree, from its root until its last vertex."""
+    rng, neighbours = random.Random(n), [[] for _ in range(n)]
+    for child in range(1, n):
+        parent = rng.randrange(max(0, child - 50), child)
+        neighbours[parent].append(child)
+        neighbours[child].append(parent)
+    return ep.Chain(0, lambda v: [(1, w) for w in neighbours[v] if v < n - 1], normalise=True)
+
+
+def tandem(c):
+    """Two queues of c places. The first serves in one phase or two, and waits for the second."""
+
+    def step(state):
+        first, is_late, second = state
+        rates = [(4 * c, (first + 1, is_late, second))] if first < c else []
+        if first and not is_late:
+            rates.append(("0.2", (first, True, second)))
+        if first and second < c:
+            rates.append((2 if is_late else "1.8", (first - 1, False, second + 1)))
+        if second:
+            rates.append((4, (first, is_late, second - 1)))
+        return rates
+
+    return ep.Chain((0, False, 0), step, rates=True)
 
 
 def pig(goal, vectorised=True):

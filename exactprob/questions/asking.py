@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from flint import fmpq
 
@@ -17,7 +17,7 @@ from exactprob.model.states import State
 from exactprob.questions.game import Game
 from exactprob.questions.views import AnyAnswer, as_answer
 from exactprob.solvers.modes import Exactly, Found, Undefined
-from exactprob.solvers.objective import Chances, Objective, Values
+from exactprob.solvers.objective import AtTime, Chances, Objective, Values
 from exactprob.sparse.values import Amounts
 
 # After `each`, an answer is a dictionary by start.
@@ -37,7 +37,7 @@ class BaseChain(Game):
         if not self._is_each or self._starts:
             return self._submodel(starts, tests, depth)
         whole = self._submodel(starts, self._until, None)
-        self._warn_of_unreached(whole)
+        self._warn_of_unreached(whole, "each()")
         if goal is None and depth is None:
             return whole.starting_at(counting(whole.model.size))
         return self._submodel(whole.source.states(whole.model.origins), tests, depth)
@@ -46,18 +46,20 @@ class BaseChain(Game):
         """How long the step from each state takes, on average."""
         return Amounts.one_where(~submodel.model.is_final)
 
-    def _warn_of_unreached(self, whole: Submodel) -> None:
-        if whole.model.size >= len(self._listed):
+    def _warn_of_unreached(self, whole: Submodel, question: str) -> None:
+        if not self._warns or whole.model.size >= len(self._listed):
             return
         reached = set(whole.source.states(whole.model.origins))
         missed = [state for state in self._listed if state not in reached]
         note(
-            f"the start cannot reach {brief(missed)}, which each() leaves out; to get them, "
+            f"the start cannot reach {brief(missed)}, which {question} leaves out; to get them, "
             "name all the states, as in each(states)"
         )
 
     def _one(self, submodel: Submodel, objective: Objective[Values]) -> One:
-        found = self._solve(submodel.model, objective)
+        return self._named(submodel, self._solve(submodel.model, objective))
+
+    def _named(self, submodel: Submodel, found: Values) -> One:
         if not self._is_each:
             return as_answer(found[0])
         answers: dict[State, AnyAnswer] = {}
@@ -66,8 +68,9 @@ class BaseChain(Game):
                 answers[start] = as_answer(result)
         return answers or as_answer(found[0])
 
-    def _by_state(self, submodel: Submodel, objective: Objective[Chances]) -> ByState:
-        found, initial = self._solve(submodel.model, objective), submodel.model.initial
+    def _by_state(self, submodel: Submodel, objective: Objective[Chances] | AtTime) -> ByState:
+        found = cast(Chances, self._solve(submodel.model, cast(Objective[object], objective)))
+        initial = submodel.model.initial
         spreads: list[dict[State, AnyAnswer]] = [{} for _ in initial]
         keys = sorted(found)
         for key, state in zip(keys, submodel.states(ints([i for _, i in keys])), strict=True):

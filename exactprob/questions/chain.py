@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from exactprob.errors import InputError, brief
-from exactprob.explore.source import Function, Submodel
+from exactprob.explore.source import Explorer, Function, Submodel
 from exactprob.files import decoding
 from exactprob.formats import tables
+from exactprob.kernels.arrays import flagged
 from exactprob.model.states import State
 from exactprob.numbers.reading import read_whole
 from exactprob.output import charts, drawing
-from exactprob.questions import curves, sequence
-from exactprob.questions.asking import BaseChain, ByState, One, as_series, free_variable
+from exactprob.questions import curves, sequence, truncating
+from exactprob.questions.asking import ByState, One, as_series, free_variable
 from exactprob.questions.distribution import Distribution
 from exactprob.questions.duration import Duration
 from exactprob.questions.game import (
@@ -25,9 +26,12 @@ from exactprob.questions.game import (
     require_functions_if_given,
     total_reward,
 )
+from exactprob.questions.structure import Structure
 from exactprob.questions.total import Total
+from exactprob.solvers.modes import Enclosed
 from exactprob.solvers.objective import (
     ConditionalDuration,
+    ConditionalReachability,
     LongRunReward,
     NonTermination,
     Reachability,
@@ -47,66 +51,102 @@ if TYPE_CHECKING:
 Sequences: TypeAlias = sequence.Sequence | dict[State, sequence.Sequence]
 
 
-class Chain(BaseChain):
+class Chain(Structure):
     """A game of pure chance.
 
     `step(state)` returns or yields (chance, next state) pairs, and nothing when the game is over.
-    A state is any hashable value. Wherever a goal is taken, so is a set of states.
+    A state is any hashable value. Wherever a goal is taken, so is a set of states, and the start
+    may be a dict of chances. With `rates` the pairs are (rate, next state), in continuous time.
 
     With `normalise` the chances are relative weights. With `vectorised` they are whole weights, a
     state is an int or a tuple of ints, and every function gets arrays of many states at once.
     """
 
     def __init__(
-        self, start: State, step: Function, *, normalise: bool = False, vectorised: bool = False
+        self,
+        start: object,
+        step: Function,
+        *,
+        normalise: bool = False,
+        vectorised: bool = False,
+        rates: bool = False,
     ) -> None:
+        if rates and (normalise or vectorised):
+            raise InputError("rates=True does not go with normalise or vectorised")
         self._use_rules(start, "step", step, normalise, vectorised)
+        if rates:
+            from exactprob.explore.rates import RateRules
+            from exactprob.questions.rates import RateChain
+
+            self.__class__, self._explorer = RateChain, Explorer(functools.partial(RateRules, step))
 
     @classmethod
     def from_matrix(
         cls,
         rows: object,
-        start: State,
+        start: object,
         *,
         labels: Sequence[State] | None = None,
         normalise: bool = False,
         transpose: bool = False,
+        rates: bool = False,
     ) -> Chain:
         """A chain from a square matrix: lists, NumPy, SciPy sparse, sympy or a DataFrame.
 
         States count from 0, or are labels. A row of zeros, or with only a certain loop to itself,
-        is a final state.
+        is a final state. With `rates` it is a generator, whose diagonal may be left out.
         """
-        listing = tables.read_matrix(rows, labels, normalise=normalise, transpose=transpose)
+        listing = tables.read_matrix(
+            rows, labels, normalise=normalise, transpose=transpose, rates=rates
+        )
         return from_listing(cls, listing, start)
 
     @classmethod
-    def from_edges(cls, rows: object, start: State, *, normalise: bool = False) -> Chain:
-        """A chain from (from, to, chance) triples, or a DataFrame of them."""
-        listing = tables.read_edges(rows, has_moves=False, normalise=normalise)
+    def from_edges(
+        cls,
+        rows: object,
+        start: object,
+        *,
+        normalise: bool = False,
+        rates: bool = False,
+        columns: Mapping[str, str] | None = None,
+    ) -> Chain:
+        """A chain from (from, to, chance) triples, a DataFrame of them, or a networkx graph."""
+        listing = tables.read_edges(
+            rows, has_moves=False, normalise=normalise, rates=rates, columns=columns
+        )
         return from_listing(cls, listing, start)
 
     @classmethod
     def from_file(
         cls,
         path: decoding.Location,
-        start: State,
+        start: object,
         *,
         normalise: bool = False,
         encoding: str | None = None,
         sheet: str | None = None,
         transpose: bool = False,
+        rates: bool = False,
+        columns: Mapping[str, str] | None = None,
     ) -> Chain:
         """A chain from an edge list or a matrix. States are text, or ints if the start is one."""
         listing = tables.read_file(
-            path, [start], normalise=normalise, encoding=encoding, sheet=sheet, transpose=transpose
+            path,
+            list(start) if isinstance(start, Mapping) else [start],
+            normalise=normalise,
+            encoding=encoding,
+            sheet=sheet,
+            transpose=transpose,
+            rates=rates,
+            columns=columns,
         )
         if listing.has_moves:
             raise InputError("the file has a move column; read it with Decision.from_file")
         return from_listing(cls, listing, start)
 
     @classmethod
-    def from_simulation(cls, start: State, step: Function) -> Chain:
+    def from_simulation(cls, start: object, step: Function) -> Chain:
         """A chain whose `step(state)` draws and returns the next state, or None at the end."""
         from exactprob.questions.stepping import from_draws
 
@@ -137,15 +177,34 @@ class Chain(BaseChain):
             raise InputError("starts is empty; give one state at least")
         return view
 
-    def probability(self, goal: Goal, within: object = None) -> One | Sequences:
+    def probability(
+        self, goal: Goal, within: object = None, *, given: Goal | None = None
+    ) -> One | Sequences:
         """The chance of reaching a goal, ever or in at most `within` steps. The start counts.
 
-        For a name such as "n" in place of a number of steps, the answer is a Sequence.
+        For a name such as "n" in place of a number of steps, the answer is a Sequence. With
+        `given`, it is the chance among the games that reach that too, before or after.
         """
+        if within is not None:
+            if given is not None:
+                raise InputError("given= is about the whole game, so it does not go with within=")
+            return self._chance_within(goal, within)
+        test = self._test(goal, "goal")
+        if given is not None:
+            tests, submodel = (test, self._test(given, "given")), self._explore()
+            flags = (submodel.test(x, ~flagged(submodel.model.size)) for x in tests)
+            return self._one(submodel, ConditionalReachability(*flags))
+        if isinstance(self._mode, Enclosed) and not self._is_each:
+            found = truncating.chance_of(self, test, self._mode.digits)
+        else:
+            found = self._explore(test)
+        return self._one(found, Reachability(found.goals)) if isinstance(found, Submodel) else found
+
+    def _chance_within(self, goal: Goal, within: object) -> One | Sequences:
         if sequence.is_index(within):
             submodel = self._explore_for_series(self._test(goal, "goal"))
             return self._sequences(submodel, Reachability(submodel.goals), within)
-        steps = None if within is None else read_whole(within, "within")
+        steps = read_whole(within, "within")
         submodel = self._explore(self._test(goal, "goal"), steps)
         return self._one(submodel, Reachability(submodel.goals, horizon=steps))
 
@@ -157,7 +216,9 @@ class Chain(BaseChain):
     def long_run(self) -> ByState:
         """The long-run share of time in each state that has one. A finished game stays put."""
         submodel = self._explore()
-        return self._by_state(submodel, SteadyState(submodel.aliases))
+        return self._by_state(
+            submodel, SteadyState(submodel.aliases, self._holding_times(submodel))
+        )
 
     def after(self, steps: object) -> ByState | dict[State, sequence.Sequence]:
         """The chance of each state after so many steps, or "n". A finished game stays put."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -69,10 +69,11 @@ class Game(Viewable):
     # For a table, which lists its states: the one that a user's spelling means.
     _find: Callable[[State, str], State] | None = None
     _listed: Collection[State] = ()
+    _warns = True
 
     def _use_rules(
         self,
-        start: State,
+        start: object,
         name: str,
         rules: Function,
         normalise: bool = False,
@@ -176,12 +177,18 @@ def from_source(kind: type[G], make: Callable[[], Source], start: State, mode: M
     return game
 
 
-def from_listing(kind: type[G], listing: Listing, start: State, *, warns: bool = True) -> G:
+def from_listing(kind: type[G], listing: Listing, start: object, *, warns: bool = True) -> G:
     """With `warns`, `each()` names the states of the table that it leaves out."""
     rules = listing.table.__getitem__ if listing.has_moves else listing.step
+    make: Callable[[], Source]
     make = functools.partial(Rules, rules, listing.has_moves, symbols=listing.symbols)
+    if listing.has_rates:
+        from exactprob.explore.rates import RateRules
+        from exactprob.questions.rates import RateChain
+
+        kind, make = cast(type[G], RateChain), functools.partial(RateRules, rules, listing.symbols)
     game = from_source(kind, make, read_start(start, listing.find), Exactly())
-    game._find, game._listed = listing.find, listing.table if warns else ()
+    game._find, game._listed, game._warns = listing.find, listing.table, warns
     if listing.opponents:
         game._opponent = Test("opponent", frozenset(listing.opponents))
     return game

@@ -19,7 +19,9 @@ G = TypeVar("G", bound=Game)
 _Pairs = list[tuple[object, State]]
 
 
-def from_draws(kind: type[G], start: State, name: str, draw: Function, moves: Function | None) -> G:
+def from_draws(
+    kind: type[G], start: object, name: str, draw: Function, moves: Function | None
+) -> G:
     require_function(name, draw)
     make = functools.partial(_rules, Simulation(draw, (), {}), moves)
     return from_source(kind, make, read_start(start), Exactly())

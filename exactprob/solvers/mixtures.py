@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+from flint import fmpq
 
 from exactprob.algebra.rings import Scalar, variable
 from exactprob.formulas.piecewise import Piecewise
 from exactprob.kernels.arrays import Floats, joined
 from exactprob.model.model import Model
 from exactprob.solvers import objective as goals
-from exactprob.solvers.modes import Found
+from exactprob.solvers.modes import Found, Mode, mixed
 from exactprob.solvers.objective import Chances, Objective, R, Values
 from exactprob.sparse.values import Amounts
 
@@ -35,6 +36,17 @@ def from_mixture(
     return (
         [_earlier(x, horizon) for x in cast(Values, found)] if isinstance(horizon, str) else found
     )
+
+
+def mixed_results(mode: Mode, weights: Amounts, found: Values | Chances) -> Values | Chances:
+    """For results that are linear in the start, where no step can be added."""
+    if not isinstance(found, dict):
+        return [mixed(mode, weights, found)]
+    positions = range(len(weights.numbers))
+    return {
+        (0, state): mixed(mode, weights, [found.get((i, state), fmpq(0)) for i in positions])
+        for state in {state for _, state in found}
+    }
 
 
 def _one_step_later(objective: Objective[R], size: int) -> Objective[R]:

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
+from flint import fmpq
+
 from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import Flags, Floats, Ints
 from exactprob.model.model import symbols_in
@@ -18,6 +20,8 @@ from exactprob.solvers.modes import Found
 from exactprob.sparse.values import Amounts, ValueTable
 
 if TYPE_CHECKING:
+    from sympy import Matrix  # noqa: F401
+
     from exactprob.solvers.policies import Policy  # noqa: F401
     from exactprob.solvers.total_distribution import Totals  # noqa: F401
 
@@ -226,6 +230,35 @@ class LongRunReward(Objective[Values]):
     rewards: Amounts
     direction: Direction = None
     times: Amounts | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AtTime(Objective[Values | Chances]):
+    """For the jump chain of a chain with rates, whose states are held for mean `times`.
+
+    It is the mean of the `terminal` amount at the time, plus the rewards of the visits until then;
+    or with no amounts, the chance of each state. For a name it is the Laplace transform in that.
+    """
+
+    times: Amounts
+    time: fmpq | str
+    terminal: Amounts | None = None
+    rewards: Amounts | None = None
+
+    def is_continuous(self, is_acyclic: bool) -> bool:
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class TransitionMatrix(Objective["Matrix"]):
+    """With its rows in this order of the states. With `times` it is the generator."""
+
+    order: Ints
+    times: Amounts | None
+
+
+class FundamentalMatrix(TransitionMatrix):
+    """That of the transient states, or else that of an irreducible chain."""
 
 
 class Sketch(Objective[Iterator[Floats]]):

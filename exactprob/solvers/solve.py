@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
+from flint import fmpq
 
 from exactprob.kernels.arrays import Flags, flagged, where
 from exactprob.model import reachability, unrolling
@@ -15,6 +16,7 @@ from exactprob.model.model import Model
 from exactprob.solvers import modes, policies
 from exactprob.solvers import objective as goals
 from exactprob.solvers.dtmc import (
+    continuous_time,
     generating_functions,
     moments,
     steady_state,
@@ -23,7 +25,7 @@ from exactprob.solvers.dtmc import (
     transient,
 )
 from exactprob.solvers.dtmc.dtmc import Dtmc
-from exactprob.solvers.mixtures import from_mixture
+from exactprob.solvers.mixtures import from_mixture, mixed_results
 from exactprob.solvers.modes import Mode
 from exactprob.solvers.objective import Direction, Objective, R, Reachability, TotalReward
 from exactprob.solvers.parametric import regions
@@ -65,6 +67,15 @@ def _dispatch(model: Model, objective: Objective[R], mode: Mode) -> object:
             return structure.classes(model)
         case goals.Reversibility():
             return structure.is_reversible(model)
+        case goals.TransitionMatrix():
+            from exactprob.solvers.dtmc import matrices
+
+            return matrices.matrix(_with_symbols(model, objective, mode), objective, mode)
+        case goals.AtTime(time=fmpq()):
+            return continuous_time.at_time(_with_symbols(model, objective, mode), objective, mode)
+        case goals.AtTime() if model.weights is not None:
+            each = solve(replace(model, weights=None), objective, mode)
+            return mixed_results(mode, model.weights, each)
         case _ if model.weights is not None:
             return from_mixture(model, objective, lambda m, later: solve(m, later, mode))
         case goals.TotalDistribution(rewards):
@@ -90,6 +101,8 @@ def _on_dtmc(dtmc: Dtmc, objective: Objective[R]) -> goals.Values | goals.Chance
             return totals.mean_duration_given(dtmc, finals, times)
         case goals.ConditionalReachability(goal, given):
             return structure.conditional(dtmc, goal, given)
+        case goals.AtTime():
+            return continuous_time.transforms(dtmc, objective)
         case goals.ReturnTime(times):
             return structure.return_times(dtmc, times)
         case goals.Visits(aliases):

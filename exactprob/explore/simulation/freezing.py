@@ -23,7 +23,13 @@ from exactprob.explore.simulation.libraries import Disguise
 from exactprob.explore.simulation.program.steps import Value
 from exactprob.explore.simulation.snapshot import Remembering
 from exactprob.explore.simulation.thawing import Frozen, Sealed, Thawer, Token
-from exactprob.explore.simulation.values.cards import Card, Pool, ShuffledArray, is_face_down, revealed
+from exactprob.explore.simulation.values.cards import (
+    Card,
+    Pool,
+    ShuffledArray,
+    is_face_down,
+    revealed,
+)
 from exactprob.explore.simulation.values.columns import Column
 from exactprob.explore.simulation.values.contents import ATOMS
 from exactprob.explore.simulation.values.histories import History, Text, is_sorted, summary_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Literal, NamedTuple, TypeAlias
 
 from exactprob.explore.simulation import prelude, results
-from exactprob.explore.simulation.frames import Frame, Repeat
+from exactprob.explore.simulation.frames import Repeat
 from exactprob.explore.simulation.freezing import Freezer
 from exactprob.explore.simulation.graphs import Accumulated
 from exactprob.explore.simulation.machine import Machine, NewStop

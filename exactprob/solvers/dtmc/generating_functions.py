@@ -6,15 +6,14 @@ function. Each result is a rational function of the variable and of the chain's 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import cast
 
-import numpy as np
 from flint import fmpq
 
 from exactprob import limits
 from exactprob.algebra.rings import Scalar, ring_in, variable
-from exactprob.kernels.arrays import Ints, flagged, ints, owners, where
+from exactprob.kernels.arrays import Ints, flagged, owners, where
 from exactprob.linear.arithmetics.ratios import Ratios
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc.dtmc import Dtmc
@@ -24,7 +23,7 @@ from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
 
 
-def _solve(dtmc: Dtmc, name: str, matrix: Matrix, constants: Amounts, wanted: Ints) -> list[Scalar]:
+def solve(dtmc: Dtmc, name: str, matrix: Matrix, constants: Amounts, wanted: Ints) -> list[Scalar]:
     arithmetic = Ratios(ring_in(tuple(sorted({*dtmc.ring.symbols, name}))))
     return [
         ratio.reduced()
@@ -32,19 +31,10 @@ def _solve(dtmc: Dtmc, name: str, matrix: Matrix, constants: Amounts, wanted: In
     ]
 
 
-def _combined(first: Amounts, second: Amounts, rule: Callable[[Scalar, Scalar], Scalar]) -> Amounts:
-    keys = first.numbers.astype(np.int64) * len(second.table) + second.numbers
-    distinct, numbers = np.unique(keys, return_inverse=True)
-    pairs = (divmod(key, len(second.table)) for key in distinct.tolist())
-    return Amounts(
-        ints(numbers), ValueTable(rule(first.table[a], second.table[b]) for a, b in pairs)
-    )
-
-
-def _scaled(matrix: Matrix, factors: Amounts) -> Matrix:
+def scaled(matrix: Matrix, factors: Amounts) -> Matrix:
     """Each row times its factor."""
     by_edge = factors.take(owners(matrix.graph.indptr))
-    return Matrix(matrix.graph, *_combined(matrix.values, by_edge, lambda a, b: a * b))
+    return Matrix(matrix.graph, *matrix.values.combined(by_edge, lambda a, b: a * b))
 
 
 def of_total(dtmc: Dtmc, amounts: Amounts, name: str) -> Sequence[Found]:
@@ -60,8 +50,8 @@ def of_total(dtmc: Dtmc, amounts: Amounts, name: str) -> Sequence[Found]:
     factors = Amounts(amounts.numbers, ValueTable(powers))
     earns = flagged(dtmc.model.size, labels[amounts.signs() != 0])[labels]
     ends = dtmc.model.is_final | (dtmc.is_closed & ~earns)
-    return _solve(
-        dtmc, name, _scaled(dtmc.passing, factors), factors.cleared(where(~ends)), dtmc.starts
+    return solve(
+        dtmc, name, scaled(dtmc.passing, factors), factors.cleared(where(~ends)), dtmc.starts
     )
 
 
@@ -69,9 +59,9 @@ def within(dtmc: Dtmc, before: Amounts, last: Amounts, name: str) -> Sequence[Fo
     """Of `transient.total` by the deadline: s(n + 1) = before + P s(n), and s(0) = last."""
     z, size = variable(name), dtmc.model.size
     # Times 1 - z the constants are polynomials, which keeps the denominators short.
-    constants = _combined(before, last, lambda visit, end: z * visit + (1 - z) * end)
-    found = _solve(
-        dtmc, name, _scaled(dtmc.model.matrix, Amounts.constant(z, size)), constants, dtmc.starts
+    constants = before.combined(last, lambda visit, end: z * visit + (1 - z) * end)
+    found = solve(
+        dtmc, name, scaled(dtmc.model.matrix, Amounts.constant(z, size)), constants, dtmc.starts
     )
     return [value / (1 - z) for value in found]
 
@@ -79,12 +69,12 @@ def within(dtmc: Dtmc, before: Amounts, last: Amounts, name: str) -> Sequence[Fo
 def after(dtmc: Dtmc, name: str, aliases: Ints | None) -> Chances:
     """Of the chance of each state, where a finished game stays put."""
     z, size = variable(name), dtmc.model.size
-    matrix = _scaled(dtmc.model.matrix, Amounts.constant(z, size)).transposed()
+    matrix = scaled(dtmc.model.matrix, Amounts.constant(z, size)).transposed()
     found: dict[tuple[int, int], Scalar] = {}
     for position in range(len(dtmc.starts)):
         source = Amounts.indicator(dtmc.starts[[position]], size)
         states = dtmc.reached_from(position)
-        values = _solve(dtmc, name, matrix, source, states)
+        values = solve(dtmc, name, matrix, source, states)
         for i, value in zip(states.tolist(), values, strict=True):
             key = position, i if aliases is None else int(aliases[i])
             staying = value / (1 - z) if dtmc.model.is_final[i] else value
