@@ -53,7 +53,8 @@ class RateRules(Rules):
         self._given, self._distributions = rules, _RateLists()
 
     def _without_loops(self, state: State) -> object:
-        pairs = self._listed(self._given(state))
+        given = self._given(state)
+        pairs = given if type(given) is list else self._listed(given)
         try:
             return [pair for pair in pairs if pair[1] != state or _is_kept(pair)]
         except (TypeError, IndexError, KeyError):

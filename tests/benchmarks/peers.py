@@ -80,7 +80,7 @@ def board(folder, side):
         f"[] x > 0 & x < {side} & y > 0 & y < {side} -> p/2 : (x' = x + 1)"
         " + (1 - p)/2 : (x' = x - 1) + 1/4 : (y' = y + 1) + 1/4 : (y' = y - 1);",
     )
-    return _storm(folder, source, "P=? [F x = 0]", True)
+    return _storm(folder, source, "P=? [F x = 0]", prism_compatibility=True)
 
 
 def gambler(folder, goal):
@@ -173,3 +173,31 @@ def grid_millionaire(folder, rounds, p, money):
     function = ctypes.CDLL(str(folder / "grid.so")).millionaire
     function.restype = ctypes.c_double
     return lambda: function(rounds, ctypes.c_double(p), ctypes.c_longlong(money))
+
+
+def tandem(folder, c, question):
+    """In doubles, as Storm solves a ctmc."""
+    import stormpy
+
+    path = folder / "model.sm"
+    path.write_text(
+        f"""ctmc const int c = {c};
+        module queues
+          first : [0..c]; late : bool; second : [0..c];
+          [] first < c -> 4 * c : (first' = first + 1);
+          [] first > 0 & !late -> 0.2 : (late' = true);
+          [] first > 0 & second < c -> (late ? 2 : 1.8) :
+            (first' = first - 1) & (late' = false) & (second' = second + 1);
+          [] second > 0 -> 4 : (second' = second - 1);
+        endmodule
+        rewards true : first + second; endrewards"""
+    )
+
+    def run():
+        program = stormpy.parse_prism_program(str(path), prism_compatibility=True)
+        properties = stormpy.parse_properties(question, program)
+        model = stormpy.build_model[float](program, properties)
+        result = stormpy.model_checking(model, properties[0], only_initial_states=True)
+        return result.get_value(model.initial_states[0])
+
+    return run

@@ -32,9 +32,11 @@ from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts, ValueTable
 
 _DIGITS, _DOUBLINGS = 12, 5
+_ZERO = fmpq(0)
 _SMALL, _LARGEST_DENSE = 40, 500
 # A value below these is only proved to be so small.
 _LEAST_DENSE, _LEAST_SPARSE = fmpq(1, 10**4_000), fmpq(1, 10**250)
+_UNDERFLOW = 1e-290
 _SECONDS_FOR_AN_EDGE, _SECONDS_FOR_A_STEP = 2e-9, 3e-5
 
 
@@ -124,10 +126,7 @@ def _solve(problem: _Problem, starts: Sequence[tuple[Ints, Amounts]]) -> list[li
             failure = error
             break
         if all(x.is_narrow(problem.digits, _LEAST_SPARSE) for row in found for x in row):
-            return [
-                _without_the_unreachable(problem, s, row)
-                for (s, _), row in zip(starts, found, strict=True)
-            ]
+            return found
     for doubling in range(_DOUBLINGS + 1) if size <= _LARGEST_DENSE else ():
         found = _dense(problem, starts, doubling)
         if all(x.is_narrow(problem.digits, _LEAST_DENSE) for row in found for x in row):
@@ -257,7 +256,8 @@ def _uniformised(
                     break
             at = step @ at
             task.update(n)
-        tail = _ends(rest).high * largest + fmpq(1, 10**290) * largest * size * (n + 1) ** 2
+        lost = arb(_UNDERFLOW) * size * (n + 1) ** 2
+        tail = fmpq(*(1.01 * float((rest + lost).upper())).as_integer_ratio()) * largest
     roundings = n * (int(chain.graph.lengths.max()) + 4) + size.bit_length() + 16
     share = fmpq(102, 100) * roundings * fmpq(*np.finfo(kind).eps.as_integer_ratio()) / 2
     found = [fmpq(*x.as_integer_ratio()) for x in values()]
@@ -265,7 +265,8 @@ def _uniformised(
         x / top if problem.earned else x for x in found[len(problem.last) :]
     ]
     low, high = max(1 - share, fmpq(0)), 1 + share
-    return [_Bounds(max(x * low - tail, fmpq(0)), x * high + tail) for x in found]
+    bounds = [_Bounds(max(x * low - tail, _ZERO), x * high + tail) for x in found]
+    return _without_the_unreachable(problem, start, bounds)
 
 
 def _tree_sum(terms: Floats) -> np.float64:

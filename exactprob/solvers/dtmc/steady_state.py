@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import itertools
+import random
+from collections import Counter
+from collections.abc import Sequence
+from typing import cast
 
 from flint import fmpq
 
 from exactprob.costs import engine as costs
 from exactprob.kernels.arrays import Ints, counting, flagged, ints, joined, offsets, where
 from exactprob.linear.arithmetics import Arithmetic, N
+from exactprob.linear.arithmetics.intervals import Interval, Intervals
 from exactprob.linear.system import LinearSystem
 from exactprob.solvers.dtmc.dtmc import Dtmc
 from exactprob.solvers.modes import Found
 from exactprob.solvers.objective import Chances
+from exactprob.sparse.graph import Graph
+from exactprob.sparse.matrix import Matrix
 from exactprob.sparse.values import Amounts
 
-_FEW_ENDS = 4
+_FEW_ENDS, _FEW_STATES, _LONGEST_WALK = 4, 200, 50_000
+# With rates, a share of a large class that is below this is only proved to be so small.
+_MANY_STATES, _LEAST_SHARE = 2_000, fmpq(1, 10**250)
 
 
 def outcomes(dtmc: Dtmc, aliases: Ints | None) -> Chances:
@@ -42,6 +51,8 @@ def long_run(dtmc: Dtmc, aliases: Ints | None, times: Amounts | None = None) -> 
         arrivals = _arrivals(dtmc, arithmetic, reached, classes)
         for (_, end), chance in zip(reached, arrivals, strict=True):
             shares += arithmetic.share(chance, visits[end]) if end in visits else [chance]
+        if isinstance(arithmetic, Intervals) and times is not None and len(shares) > _MANY_STATES:
+            return [cast(N, cast(Interval, x)._replace(terms=_LEAST_SHARE)) for x in shares]
         return shares
 
     keys = [(position, i) for position, end in reached for i in members.get(end, [end])]
@@ -61,9 +72,11 @@ def gain(dtmc: Dtmc, rewards: Amounts, times: Amounts | None = None) -> Sequence
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
         gains = arithmetic.solve(dtmc.system(always), dtmc.starts)
-        for members, visits in rounds(dtmc, arithmetic, mixed):
-            earned, length = (weighted(arithmetic, visits, members, x) for x in (rewards, times))
+        for members in mixed:
+            _, (earned, length) = in_a_round(dtmc, arithmetic, members, ints([]), [rewards, times])
             own = earned * (arithmetic.number(fmpq(1)) / length)
+            if len(members) == dtmc.model.size:
+                return [own] * len(dtmc.starts)
             arrival = dtmc.system(Amounts.indicator(members, dtmc.model.size))
             chances = arithmetic.solve(arrival, dtmc.starts)
             gains = [x + own * chance for x, chance in zip(gains, chances, strict=True)]
@@ -72,24 +85,31 @@ def gain(dtmc: Dtmc, rewards: Amounts, times: Amounts | None = None) -> Sequence
     return dtmc.ask(question)
 
 
-def rounds(
-    dtmc: Dtmc, arithmetic: Arithmetic[N], classes: Sequence[Ints]
-) -> Iterator[tuple[Ints, list[N]]]:
-    return zip(classes, visits_between_returns(dtmc, arithmetic, classes), strict=True)
+def in_a_round(
+    dtmc: Dtmc,
+    arithmetic: Arithmetic[N],
+    members: Ints,
+    wanted: Ints,
+    amounts: Sequence[Amounts | None],
+) -> tuple[list[N], list[N]]:
+    """Between two visits to one state of a closed class: the mean visits to some members, by
+    their positions, and the mean sums of some amounts. None stands for 1 at each visit.
 
-
-def weighted(
-    arithmetic: Arithmetic[N], visits: Sequence[N], members: Ints, amounts: Amounts | None
-) -> N:
-    """The sum of each member's visits times its amount; or with no amounts, of the visits."""
-    zero = arithmetic.number(fmpq(0))
-    if amounts is None:
-        return sum(visits, zero)
-    sums: dict[int, N] = {}
-    for number, count in zip(amounts.numbers[members].tolist(), visits, strict=True):
-        sums[number] = sums[number] + count if number in sums else count
-    terms = (x * arithmetic.number(amounts.table[n]) for n, x in sums.items() if amounts.table[n])
-    return sum(terms, zero)
+    A sum is two more unknowns, for its positive terms and its negative ones.
+    """
+    system, size = _between_returns(dtmc, arithmetic, [members]), len(members)
+    matrix = system.matrix
+    for given in amounts:
+        own = Amounts.constant(fmpq(1), size) if given is None else given.take(members)
+        for sign in (1, -1):
+            terms = where(own.signs() == sign)
+            row = Graph(ints([0, len(terms)]), terms, size + 2 * len(amounts))
+            matrix = matrix.above(Matrix(row, *own.take(terms).times(sign)))
+    constants = system.constants.followed_by(Amounts.zero(matrix.size - size))
+    asked = joined(wanted, size + counting(matrix.size - size))
+    found = arithmetic.solve(LinearSystem(matrix, constants, False), asked)
+    sums, minus = found[len(wanted) :], arithmetic.number(fmpq(-1))
+    return found[: len(wanted)], [a + minus * b for a, b in zip(sums[::2], sums[1::2], strict=True)]
 
 
 def _reached(dtmc: Dtmc, ends: Ints) -> list[tuple[int, int]]:
@@ -140,14 +160,34 @@ def _arrivals(
 def visits_between_returns(
     dtmc: Dtmc, arithmetic: Arithmetic[N], classes: Sequence[Ints]
 ) -> list[list[N]]:
-    """In each closed class, each member's mean visits between two visits to the first."""
+    """In each closed class, each member's mean visits between two visits to one of them."""
     if not classes:
         return []
-    matrix = dtmc.model.matrix.among(joined(*classes))
-    indptr = offsets([len(members) for members in classes])
-    is_leader = flagged(matrix.size, indptr[:-1])
-    away = matrix.keeping(~is_leader[matrix.graph.indices]).transposed()
-    system = LinearSystem(away, Amounts.indicator(indptr[:-1], matrix.size), False)
-    visits, one = arithmetic.solve(system, counting(matrix.size)), arithmetic.number(fmpq(1))
-    bounds = zip(indptr[:-1].tolist(), indptr[1:].tolist(), strict=True)
+    system, one = _between_returns(dtmc, arithmetic, classes), arithmetic.number(fmpq(1))
+    visits = arithmetic.solve(system, counting(system.matrix.size))
+    bounds = itertools.pairwise(offsets([len(members) for members in classes]).tolist())
     return [visits[begin:end] if end - begin > 1 else [one] for begin, end in bounds]
+
+
+def _between_returns(
+    dtmc: Dtmc, arithmetic: Arithmetic[N], classes: Sequence[Ints]
+) -> LinearSystem:
+    matrix = dtmc.model.matrix.among(joined(*classes))
+    leaders = offsets([len(members) for members in classes])[:-1]
+    if isinstance(arithmetic, Intervals):
+        sizes = zip(leaders.tolist(), map(len, classes), strict=True)
+        leaders = ints([_often_visited(matrix, x, n) if n > _FEW_STATES else x for x, n in sizes])
+    away = matrix.keeping(~flagged(matrix.size, leaders)[matrix.graph.indices]).transposed()
+    return LinearSystem(away, Amounts.indicator(leaders, matrix.size), False)
+
+
+def _often_visited(matrix: Matrix, state: int, size: int) -> int:
+    """A guess, by a walk. Between returns to a rare state, the visits would overflow a float."""
+    indptr, indices, chances = (x.data for x in matrix.csr)
+    doubles, draw, met = matrix.table.doubles.data, random.Random(0).random, []
+    for _ in range(min(4 * size, _LONGEST_WALK)):
+        edge, left = indptr[state], draw()
+        while (left := left - doubles[chances[edge]]) > 0 and edge + 1 < indptr[state + 1]:
+            edge += 1
+        met.append(state := indices[edge])
+    return Counter(met[len(met) // 2 :]).most_common(1)[0][0]

@@ -86,17 +86,18 @@ def visits(dtmc: Dtmc, aliases: Ints | None) -> Chances:
 
 
 def return_times(dtmc: Dtmc, times: Amounts | None) -> list[Found]:
-    """Kac: the time of a round between two visits to a class's first state, over a state's visits
+    """Kac: the time of a round between two visits to one state of a class, over a state's visits
     in that round. A transient state may never be met again, and a final one stays put."""
     sccs, is_back = dtmc.graph.sccs, dtmc.is_closed[dtmc.starts]
     members = [sccs.members(scc) for scc in np.unique(sccs.labels[dtmc.starts[is_back]]).tolist()]
 
     def question(arithmetic: Arithmetic[N]) -> list[N]:
-        rounds: dict[int, tuple[N, N]] = {}
-        for states, counts in steady_state.rounds(dtmc, arithmetic, members):
-            whole = steady_state.weighted(arithmetic, counts, states, times)
-            rounds.update((i, (whole, x)) for i, x in zip(states.tolist(), counts, strict=True))
-        return [rounds[i][0] / rounds[i][1] for i in dtmc.starts[is_back].tolist()]
+        found: dict[int, N] = {}
+        for states in members:
+            wanted = where(np.isin(states, dtmc.starts))
+            counts, (whole,) = steady_state.in_a_round(dtmc, arithmetic, states, wanted, [times])
+            found.update(zip(states[wanted].tolist(), (whole / x for x in counts), strict=True))
+        return [found[i] for i in dtmc.starts[is_back].tolist()]
 
     found = iter(dtmc.ask(question))
     stays = dtmc.model.is_final & (times is None)
