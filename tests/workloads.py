@@ -81,11 +81,14 @@ def gambler(goal, p, start=None, least=1):
     return ep.Decision(start or goal // 3, moves), lambda x: x == goal
 
 
-def slippery_floor(side):
+def slippery_floor(side, restarts=False):
+    """If it `restarts`, the goal pays 1 and leads back to the start."""
     ahead, aside = Fraction(4, 5), Fraction(1, 10)
 
     def moves(square):
         x, y = square
+        if restarts and square == (side, side):
+            return {"again": [(1, (0, 0), 1)]}
 
         def to(dx, dy):
             return min(max(x + dx, 0), side), min(max(y + dy, 0), side)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from exactprob.errors import InputError, brief, note
 from exactprob.explore.available import available
 from exactprob.explore.rewards import on_transitions
+from exactprob.explore.rules import Rules
 from exactprob.explore.source import Function, Submodel, Test
 from exactprob.files import decoding
-from exactprob.formats import tables
+from exactprob.formats import gym, tables
 from exactprob.formulas.reading import Quantity
 from exactprob.kernels.arrays import Flags, flagged
 from exactprob.model.states import State
@@ -18,8 +20,11 @@ from exactprob.numbers.reading import read_whole
 from exactprob.questions.game import (
     Game,
     Goal,
+    Starts,
     from_listing,
+    from_source,
     read_discount,
+    read_start,
     require_function,
     require_functions_if_given,
     total_reward,
@@ -27,7 +32,8 @@ from exactprob.questions.game import (
 from exactprob.questions.pieces import as_strategy
 from exactprob.questions.strategy import Strategy, defined, given_by
 from exactprob.questions.views import within_memory
-from exactprob.solvers.objective import OptimalPolicy, Reachability, TotalReward
+from exactprob.solvers.modes import Exactly
+from exactprob.solvers.objective import LongRunReward, OptimalPolicy, Reachability, TotalReward
 
 _EITHER = "give either goal=, or one or both of payoff= and reward="
 
@@ -41,6 +47,7 @@ class _Aim(NamedTuple):
     reward: Function | None
     within: int | None
     discount: Quantity | None
+    average: bool
 
 
 class Decision(Game):
@@ -100,6 +107,16 @@ class Decision(Game):
         game._opponent = None if opponent is None else game._test(opponent, "opponent")
         return game
 
+    @classmethod
+    def from_gym(cls, env: object, start: State | None = None) -> Decision:
+        """A tabular gymnasium environment, with its rewards, its ends and, by default, its start.
+
+        Wrappers count for nothing: give a time limit as `within`.
+        """
+        first = read_start(gym.read_start(env) if start is None else start)
+        table = gym.read_table(env, first.states if isinstance(first, Starts) else [first])
+        return from_source(cls, functools.partial(Rules, table.__getitem__, True), first, Exactly())
+
     def __repr__(self) -> str:
         return f"<Decision from {brief(self._start)}>"
 
@@ -111,6 +128,7 @@ class Decision(Game):
         reward: Function | None = None,
         within: object = None,
         discount: object = None,
+        average: bool = False,
     ) -> Strategy:
         """The play with the best chance of a goal, or the greatest expected total.
 
@@ -118,8 +136,12 @@ class Decision(Game):
         of the transitions. A move whose reward is -inf is not available. A deadline `within`
         ends the game wherever it is. Endless play gets its rewards, and no payoff.
         Move k, from 0, counts discount**k, and a payoff after n moves discount**n.
+
+        With `average` it is the greatest mean reward per step in the long run, in which a finished
+        game earns nothing.
         """
-        return self._best(1, goal, payoff, reward, within, discount)
+        given = {"payoff": payoff, "reward": reward, "within": within, "discount": discount}
+        return self._best(1, goal, average=average, **given)
 
     def minimize(
         self,
@@ -129,49 +151,35 @@ class Decision(Game):
         reward: Function | None = None,
         within: object = None,
         discount: object = None,
+        average: bool = False,
     ) -> Strategy:
         """As `maximize`, but rewards are costs: play that may never end counts as infinite.
 
         A move whose reward is inf is not available.
         """
-        return self._best(-1, goal, payoff, reward, within, discount)
+        given = {"payoff": payoff, "reward": reward, "within": within, "discount": discount}
+        return self._best(-1, goal, average=average, **given)
 
-    def _best(
-        self,
-        direction: Literal[1, -1],
-        goal: Goal | None,
-        payoff: Function | None,
-        reward: Function | None,
-        within: object,
-        discount: object,
-    ) -> Strategy:
+    def _best(self, direction: Literal[1, -1], goal: Goal | None, **given: Any) -> Strategy:
+        payoff, reward, within = given["payoff"], given["reward"], given["within"]
         require_functions_if_given(payoff=payoff, reward=reward)
+        average = bool(given["average"])
+        if average and any(x is not None for x in (goal, payoff, within, given["discount"])):
+            raise InputError("average=True takes no goal, payoff, within or discount")
         if goal is not None and (payoff is not None or reward is not None):
             raise InputError(_EITHER)
         test = None if goal is None else self._test(goal, "goal")
         steps = None if within is None else read_whole(within, "within")
-        aim = _Aim(direction, test, payoff, reward, steps, read_discount(discount))
+        aim = _Aim(
+            direction, test, payoff, reward, steps, read_discount(given["discount"]), average
+        )
         method = "maximize" if direction > 0 else "minimize"
-        given = {"payoff": payoff, "reward": reward, "within": within, "discount": discount}
         return given_by(self._play(self._start, aim, ()), self, method, goal, **given)
 
     @within_memory()
     def _play(self, start: State, aim: _Aim, symbols: tuple[str, ...]) -> Strategy:
-        submodel = self._submodel([start], [] if aim.goal is None else [aim.goal], aim.within)
-        objective: Reachability | TotalReward = Reachability(submodel.goals, horizon=aim.within)
-        opposed = self._opposed(submodel)
-        if aim.goal is None:
-            has_rewards = aim.reward is not None or _earns(submodel)
-            if not has_rewards and aim.payoff is None:
-                _refuse_nothing_to_gain(submodel, aim.within)
-            maximizes = opposed != (aim.direction > 0)
-            part, rewards = available(submodel, aim.reward, maximizes, aim.within)
-            submodel, opposed = part, opposed if part is submodel else self._opposed(part)
-            objective = total_reward(submodel, aim.payoff, rewards, aim.within)
-            objective = replace(objective, costly=aim.direction < 0 and has_rewards)
-        objective = replace(
-            objective, discount=aim.discount, direction=aim.direction, opponent=opposed
-        )
+        explored = self._submodel([start], [] if aim.goal is None else [aim.goal], aim.within)
+        submodel, objective = self._objective(explored, aim)
         model = submodel.model.starting_at(submodel.model.initial, symbols)
         policy = self._solve(model, OptimalPolicy(objective))
 
@@ -180,6 +188,31 @@ class Decision(Game):
             return self._play(state, aim._replace(within=rounds_left), policy.model.symbols)
 
         return defined(as_strategy(submodel, policy, restart, self._mode))
+
+    def _objective(
+        self, explored: Submodel, aim: _Aim
+    ) -> tuple[Submodel, Reachability | TotalReward | LongRunReward]:
+        """With the part of the game that it is about."""
+        opposed = self._opposed(explored)
+        if aim.goal is not None:
+            chance = Reachability(explored.goals, horizon=aim.within, discount=aim.discount)
+            return explored, replace(chance, direction=aim.direction, opponent=opposed)
+        if aim.average and opposed.any():
+            raise InputError("average=True is for one player, but this game has an opponent")
+        has_rewards = aim.reward is not None or _earns(explored)
+        if not has_rewards and aim.payoff is None:
+            _refuse_nothing_to_gain(explored, aim)
+        maximizes = opposed != (aim.direction > 0)
+        submodel, rewards = available(explored, aim.reward, maximizes, aim.within)
+        if aim.average:
+            return submodel, LongRunReward(rewards, aim.direction)
+        return submodel, replace(
+            total_reward(submodel, aim.payoff, rewards, aim.within),
+            discount=aim.discount,
+            direction=aim.direction,
+            opponent=opposed if submodel is explored else self._opposed(submodel),
+            costly=aim.direction < 0 and has_rewards,
+        )
 
     def _opposed(self, submodel: Submodel) -> Flags:
         if self._opponent is None:
@@ -191,11 +224,12 @@ def _earns(submodel: Submodel) -> bool:
     return on_transitions(submodel.earned, submodel.model) is not None
 
 
-def _refuse_nothing_to_gain(submodel: Submodel, within: int | None) -> None:
+def _refuse_nothing_to_gain(submodel: Submodel, aim: _Aim) -> None:
     """Transitions past a deadline may have rewards, which makes the question a fair one."""
     if submodel.earned is not None:
         return
-    if within is None or submodel.source.store().expanded.all():
-        raise InputError(f"{_EITHER}; no transition of this game has a reward")
-    if within:
+    if aim.within is None or submodel.source.store().expanded.all():
+        advice = "give reward=" if aim.average else _EITHER
+        raise InputError(f"{advice}; no transition of this game has a reward")
+    if aim.within:
         note(f"no transition before the deadline has a reward; did you mean to {_EITHER}?")

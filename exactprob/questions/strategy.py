@@ -26,7 +26,7 @@ from exactprob.output.showing import Style
 from exactprob.output.writing import write_file
 from exactprob.questions import placing
 from exactprob.questions.chain import Chain
-from exactprob.questions.game import from_source
+from exactprob.questions.game import Starts, from_source
 from exactprob.questions.views import AnyAnswer, as_answer, within_memory
 from exactprob.solvers.modes import Exactly, Mode, Modulo
 from exactprob.solvers.policies import Policy
@@ -74,7 +74,10 @@ class Strategy:
     @functools.cached_property
     def value(self) -> AnyAnswer:
         """The best value from the start."""
-        return self._values(self._best.model.initial[:1])[0]
+        if (weights := self._submodel.model.weights) is None:
+            return self._values(self._best.model.initial[:1])[0]
+        with within_memory():
+            return as_answer(self._best.mean(weights, self._mode))
 
     def value_at(self, state: State, rounds_left: object = None) -> AnyAnswer:
         strategy, node = self._find(state, rounds_left)
@@ -126,7 +129,14 @@ class Strategy:
         model, source = self._best.model, self._submodel.source
         induced = self._best.induced(self._submodel.earned)
         make = functools.partial(InducedChain, source, model.origins, *induced)
-        return from_source(Chain, make, model.state(model.initial[0]), self._mode)
+        start, weights = model.state(model.initial[0]), self._submodel.model.weights
+        if weights is not None:
+            chances = self._best.chances(weights)
+            drawn = {
+                model.state(i): x for i, x in zip(model.initial, chances, strict=True) if x != 0
+            }
+            start = Starts(tuple(drawn), tuple(drawn.values()))
+        return from_source(Chain, make, start, self._mode)
 
     def table(self) -> list[Choice]:
         """A row for each state in which there is a move to make."""
@@ -227,7 +237,9 @@ def given_by(strategy: S, owner: object, method: str, /, *values: object, **name
 
 def defined(strategy: Strategy) -> Strategy:
     """The strategy, unless its value from the start has no meaning."""
-    strategy._require_defined(strategy._best.model.initial[0])
+    is_drawn = strategy._submodel.model.weights is not None
+    for start in strategy._best.model.initial[: None if is_drawn else 1]:
+        strategy._require_defined(start)
     return strategy
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
@@ -13,14 +13,14 @@ from exactprob.errors import InputError
 from exactprob.explore.rewards import on_transitions
 from exactprob.formulas import calculus
 from exactprob.formulas.piecewise import Piecewise, Value, agree, assemble
-from exactprob.formulas.reading import as_function
+from exactprob.formulas.reading import Quantity, as_function
 from exactprob.kernels.arrays import Flags, Ints, counting, flagged, ints, offsets, where
 from exactprob.model.model import Model
 from exactprob.model.unrolling import Unrolled, unroll
 from exactprob.solvers.mdp import optimal
 from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
-from exactprob.solvers.modes import Found, Mode, Undefined, as_value
-from exactprob.solvers.objective import TotalReward
+from exactprob.solvers.modes import Found, Mode, Undefined, as_value, mixed
+from exactprob.solvers.objective import LongRunReward, TotalReward
 from exactprob.solvers.parametric import regions
 from exactprob.solvers.parametric.partition import Partition, Stretch, solve_at
 from exactprob.sparse.graph import Graph, spans
@@ -45,6 +45,22 @@ def optimal_policy(model: Model, objective: TotalReward, mode: Mode) -> Policy:
     )
     if objective.discount is not None:
         problem = problem.discounted(objective.discount)
+    return _solved(problem, model, unrolled, mode)
+
+
+def best_mean(model: Model, objective: LongRunReward, mode: Mode) -> Policy:
+    """For the mean reward per step."""
+    assert objective.direction and objective.times is None
+    nobody = flagged(model.size)
+    problem = TotalRewardProblem(
+        model, objective.rewards, nobody, objective.direction, costly=False, is_average=True
+    )
+    return _solved(problem, model, None, mode)
+
+
+def _solved(
+    problem: TotalRewardProblem, model: Model, unrolled: Unrolled | None, mode: Mode
+) -> Policy:
     if not model.symbols:
         return Policy(model, unrolled, optimal.solve(problem, mode, problem.sample()))
     if len(model.symbols) > 1:
@@ -77,6 +93,19 @@ class Policy:
 
     def values(self, nodes: Ints) -> Sequence[Found]:
         return self.solution.values(nodes)
+
+    def chances(self, weights: Amounts) -> list[Quantity]:
+        """The chances of a drawn start, as they are for this policy."""
+        table = self._pinned(weights.table)
+        return [cast(Quantity, table.entry(number)) for number in weights.numbers.tolist()]
+
+    def mean(self, weights: Amounts, mode: Mode) -> Found:
+        """The value from a drawn start."""
+        pinned = weights._replace(table=self._pinned(weights.table))
+        return mixed(mode, pinned, self.values(self.model.initial))
+
+    def _pinned(self, table: ValueTable) -> ValueTable:
+        return table
 
     def induced(self, earned: Matrix | None) -> Induced:
         """`earned` is the source's rewards of transitions, if it has any."""
@@ -127,11 +156,15 @@ class PointPolicy(Policy):
     def _transition_rewards(self, earned: Matrix | None) -> Amounts | None:
         if (rewards := on_transitions(earned, self.whole)) is None:
             return None
-        table, (value,) = rewards.table, self.point.values()
-        known = regions.at_point(regions.near(regions.formulas_in(table), value), self.point)
-        listed = (known.get(x, x) if isinstance(x, Piecewise) else x for x in table.listed)
         possible = self.whole.matrix.values.signs() != 0
-        return Amounts(rewards.numbers[possible], table.relisted(listed))
+        return Amounts(rewards.numbers[possible], self._pinned(rewards.table))
+
+    def _pinned(self, table: ValueTable) -> ValueTable:
+        (value,) = self.point.values()
+        known = regions.at_point(regions.near(regions.formulas_in(table), value), self.point)
+        return table.relisted(
+            known.get(x, x) if isinstance(x, Piecewise) else x for x in table.listed
+        )
 
 
 @dataclass(frozen=True, eq=False)

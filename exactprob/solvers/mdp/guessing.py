@@ -14,7 +14,7 @@ from exactprob.linear.verified.floats import FloatFormat, Imprecise, approximate
 from exactprob.solvers.mdp.game import StochasticGame
 from exactprob.solvers.mdp.policy_iteration import Verdict, improve
 
-_MOST_ROUNDS, _SWEEPS_IN_A_ROUND = 60, 10
+MOST_ROUNDS, SWEEPS_IN_A_ROUND = 60, 10
 # A residual counts once it is this many times its rounding error.
 _CLEARLY = 8
 
@@ -55,19 +55,19 @@ def guess(game: StochasticGame, precision: FloatFormat, known: Ints | None = Non
         rounded.sweep(policy, precision.zeros(game.size), rounded.rewards, most, 16)
         policy = game.repaired(policy)
     with contextlib.suppress(Imprecise):
-        for _ in range(0 if is_acyclic else _MOST_ROUNDS):
+        for _ in range(0 if is_acyclic else MOST_ROUNDS):
             values, before = rounded.evaluate(policy, rounded.rewards), policy.copy()
-            if not improve(game, policy, _verdict(rounded, policy, values)):
+            if not improve(game, policy, judged(rounded, policy, values)):
                 break
             if not game.has_opponent:
-                rounded.sweep(policy, values, rounded.rewards, _SWEEPS_IN_A_ROUND, 16)
+                rounded.sweep(policy, values, rounded.rewards, SWEEPS_IN_A_ROUND, 16)
             policy = game.repaired(policy)
             if np.array_equal(policy, before):
                 break
     return policy
 
 
-def _verdict(rounded: Rounded, policy: Ints, values: Floats) -> Verdict:
+def judged(rounded: Rounded, policy: Ints, values: Floats) -> Verdict:
     residuals, errors = rounded.residuals(values, rounded.rewards)
     # The policy's own residuals would be 0 if the values were right, so they measure the noise.
     noise = abs(residuals[policy])[rounded.game.topology.owners]

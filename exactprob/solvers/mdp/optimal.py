@@ -15,6 +15,7 @@ from exactprob.solvers.mdp import infinite_values, two_player
 from exactprob.solvers.mdp.certifying import uses_floats, value_signs
 from exactprob.solvers.mdp.enclosing import Bounded
 from exactprob.solvers.mdp.game import StochasticGame, carried
+from exactprob.solvers.mdp.mean_payoff import MeanPayoff
 from exactprob.solvers.mdp.optimum import Proved, optimise
 from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
 from exactprob.solvers.mdp.signs import Sample, Validity
@@ -37,6 +38,8 @@ def solve(
             return Bounded(game, mode, problem.side, lambda: exactly(game))
         return exactly(game)
 
+    if problem.is_average:
+        return MeanPayoff(problem, mode, sample, hint, solve)
     game = problem.game()
     loops = infinite_values.loops_that_matter(game)
     if loops is None:

@@ -26,6 +26,7 @@ class TotalRewardProblem(NamedTuple):
 
     Play that never ends gets its rewards. But if it is `costly`, it counts as plus infinity unless
     its rewards are negative on average: the worst for one who minimises, and else the best.
+    If it `is_average`, what counts is the mean reward per step in the long run.
     """
 
     model: Model
@@ -34,6 +35,7 @@ class TotalRewardProblem(NamedTuple):
     side: int
     costly: bool
     is_timed: bool = False
+    is_average: bool = False
 
     @property
     def start(self) -> int:
