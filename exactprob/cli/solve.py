@@ -18,7 +18,8 @@ _PRISM_ENDINGS = (".prism", ".pm", ".nm")
 _FOR_PRISM = ("constants", "query", "properties", "policy")
 _FOR_TABLES = (
     *("start", "goals", "within", "discount", "distribution", "quantiles", "each", "minimize"),
-    *("duration", "normalise", "transpose", "sheet", "encoding"),
+    *("duration", "normalise", "transpose", "sheet", "encoding", "rates", "columns"),
+    *("long_run", "classes", "visits", "return_time", "average"),
 )
 _ALSO_FOR_SIMULATIONS = ("distribution", "quantiles")
 
@@ -26,9 +27,15 @@ _ALSO_FOR_SIMULATIONS = ("distribution", "quantiles")
 @click.command(short_help="Solve a game given as a simulation, a table or a PRISM model.")
 @click.argument("file")
 @click.option("--call", metavar="'f(3, p)'", help="The function of a .py file, with its arguments.")
-@click.option("--start", metavar="STATE", help="Needed unless --each is given.")
+@click.option(
+    "--start", metavar="STATE", help="A state, or the chances of several, as in a=1/2,b=1/2."
+)
 @click.option("--goal", "goals", metavar="STATE", multiple=True, help="May be given many times.")
-@click.option("--within", metavar="N", help="A deadline in steps; or a name, as n, for a formula.")
+@click.option(
+    "--within",
+    metavar="N",
+    help="A deadline in steps, or with --rates a time; or a name, as n, for a formula.",
+)
 @click.option("--discount", metavar="D", help="What comes after k steps counts D^k times.")
 @click.option(
     "--distribution",
@@ -53,6 +60,18 @@ _ALSO_FOR_SIMULATIONS = ("distribution", "quantiles")
     is_flag=True,
     help="With a goal: also the mean and variance of the steps until it, or the end.",
 )
+@click.option("--long-run", is_flag=True, help="The long-run share of time in each state.")
+@click.option("--classes", is_flag=True, help="The communicating classes, with their periods.")
+@click.option("--visits", is_flag=True, help="The mean visits to each state, until any goal.")
+@click.option("--return-time", is_flag=True, help="The mean steps until the start is met again.")
+@click.option("--average", is_flag=True, help="The mean reward for each step, in the long run.")
+@click.option("--rates", is_flag=True, help="The numbers are rates, in continuous time.")
+@click.option(
+    "--columns",
+    metavar="from=A,to=B,probability=C",
+    multiple=True,
+    help="The headers of an edge list's columns; also rate, move, reward and player.",
+)
 @click.option(
     "--normalise", "--normalize", is_flag=True, help="Scale each state's chances to sum to 1."
 )
@@ -73,13 +92,15 @@ _ALSO_FOR_SIMULATIONS = ("distribution", "quantiles")
 @options.output
 def solve(file: str, **given: Unpack[SolveOptions]) -> None:
     """FILE holds from,to,probability rows, or a square matrix with or without labels, as text
-    or in a workbook; or it is a .tra file. A chance may be a fraction, a percentage or an
+    or in a workbook; or it is a .tra or .json file. A chance may be a fraction, a percentage or an
     expression in p. A state with no rows is final.
 
     With --goal it gives the chance of reaching a goal; without, the outcomes and the duration. With
     a move column the player chooses, and it gives the best chance and the policy. A player
     column holds 1, or 2 where an opponent chooses. With a reward column and no goal, it gives the
     expected total reward.
+
+    --start is needed, but for --each, --classes, and a long run that does not depend on it.
 
     A .prism, .pm or .nm file is a PRISM model, and takes --query or --properties.
 
@@ -92,6 +113,7 @@ def solve(file: str, **given: Unpack[SolveOptions]) -> None:
     Examples:
       exactprob solve walk.py --call 'walk(1, 4, p)[0]' --distribution
       exactprob solve game.csv --start deuce --goal win
+      exactprob solve queue.csv --rates --long-run
       exactprob solve brp.prism --const N=64,MAX=5 --query 'P=? [ F s=5 ]'
     """
     is_prism = file.lower().endswith(_PRISM_ENDINGS)

@@ -24,6 +24,13 @@ class SolveOptions(OutputOptions):
     each: bool
     minimize: bool
     duration: bool
+    long_run: bool
+    classes: bool
+    visits: bool
+    return_time: bool
+    average: bool
+    rates: bool
+    columns: tuple[str, ...]
     normalise: bool
     transpose: bool
     sheet: str | None

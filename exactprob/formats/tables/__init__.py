@@ -1,7 +1,7 @@
-"""Games given as tables: files, matrices and lists of edges.
+"""Games given as tables: files, matrices, lists of edges and graphs.
 
 A table's layout is settled first, its cells are then read into a `Draft` under that layout, and
-the rules for row sums turn the draft into a `Listing`.
+the rules for row sums, or for rates, turn the draft into a `Listing`.
 """
 
 from exactprob.formats.tables.files import read_file

@@ -21,6 +21,7 @@ from exactprob.formats.tables.layouts import Layout, layouts
 from exactprob.formats.tables.listing import Listing
 from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
 from exactprob.formats.tables.settling import Units
+from exactprob.formulas.piecewise import Piecewise
 from exactprob.model.states import State
 from exactprob.numbers.reading import looks_numeric
 from exactprob.progress import track, without_collections
@@ -41,9 +42,14 @@ def read_file(
     transpose: bool = False,
     rates: bool = False,
     columns: Mapping[str, object] | None = None,
+    with_rewards: bool = True,
 ) -> Listing:
-    """`named` are states that the user gave, the start first. They help to find the encoding."""
+    """`named` are states that the user gave, the start first. They help to find the encoding.
+
+    Without `with_rewards`, a reward column waits for `Listing.earning`.
+    """
     units, roles = Units(normalise, rates), Columns(columns, rates)
+    named = [state for x in named for state in (x if isinstance(x, dict) else [x])]
     name: Naming = whole_name if named and type(named[0]) is int else str
     if str(path).lower().endswith(".json"):
         if sheet is not None or roles.named:
@@ -63,7 +69,8 @@ def read_file(
                 draft = _headerless(table, name, transpose, units)
     if transpose and not draft.is_matrix:
         raise InputError(_NO_MATRIX)
-    return units.finish(draft)
+    listing = units.finish(draft)
+    return listing.with_rewards() if with_rewards else listing
 
 
 def _edge_header(table: Table, roles: Columns) -> Header | None:
@@ -117,8 +124,22 @@ def _headerless(table: Table, name: Naming, transpose: bool, units: Units) -> Dr
                 f"line {header.line}: the header has no column {role}; name it with {FLAG}"
             ) from None
         raise
+    if units.rates and not draft.is_matrix:
+        _require_no_header(draft)
     draft.has_semicolons = delimiter == ";" and not table.is_workbook
     return draft
+
+
+def _require_no_header(draft: Draft) -> None:
+    """No sum gives away a header such as i,j,q, which reads as an edge with a symbol for a rate."""
+    ((source, _), first), *others = draft.spreads.items()
+    ends = {state for (origin, _), row in others for state in (origin, *row.targets)}
+    is_apart = len(first.targets) == 1 and ends.isdisjoint([source, *first.targets])
+    if is_apart and isinstance(draft.values[first.chances[0]], Piecewise):
+        raise InputError(
+            f"{first.place} may be a header or an edge; add the header from,to,rate, or name the "
+            f"columns with {FLAG}"
+        )
 
 
 def _only_reading(fitting: list[Layout], read: Callable[[Layout], Draft], units: Units) -> Draft:
@@ -184,6 +205,8 @@ def _edge_list(table: Table, header: Header, rows: Iterable[TableRow], name: Nam
 def _edges(
     table: Table, header: Header, rows: Iterable[TableRow], name: Naming, extra: list[int]
 ) -> Iterator[Edge]:
+    at = header.columns["probability"]
+    is_rate = header_key(header.names[at]) == "rate"
     for row in rows:
         if len(row.cells) == 1 and starts_a_note(row.cells[0]):
             continue
@@ -198,7 +221,7 @@ def _edges(
                 require_no_total_row(cells, f"line {row.line}")
                 place = table.place(row.line, header.columns[column], column)
                 raise InputError(f"{place}: the cell is empty")
-        place = table.place(row.line, header.columns["probability"], "probability")
+        place = table.place(row.line, at, "rate" if is_rate else "probability")
         source, target = name(edge["from"]), name(edge["to"])
         extras = tuple(cells[i] for i in extra)
         yield Edge(source, edge.get("move"), target, edge["probability"], place, extras)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from exactprob.errors import InputError, brief
+from exactprob.errors import ExactProbError, InputError, brief, note
 from exactprob.files.tables import tidy
 from exactprob.formats.tables.labels import plain_label, whole_name, whole_of
 from exactprob.model.states import State, require_hashable
 
 Move = Hashable
-Pairs = list[tuple[object, State]]
-Rewards = dict[tuple[State, Move], object]
+# A third item is the transition's reward.
+Pairs = list[tuple[object, State]] | list[tuple[object, State, object]]
+Rewarded = dict[State, dict[Move, Pairs]]
 
 _SHOWN = 8
 
@@ -46,35 +46,43 @@ class Listing:
     opponents: frozenset[State] = frozenset()
     # The states whose player is left empty, and the line of each.
     unowned: dict[State, str] = field(default_factory=dict)
-    # With a reward column: its reader, and the loops that the table leaves out of final states.
-    read_rewards: Callable[[], Rewards] | None = None
-    loops: dict[State, dict[Move, Pairs]] = field(default_factory=dict)
-    # The numbers are rates, and no state has one to itself.
+    # With a reward column: the reader of every move's transitions, loops of final states included.
+    read_rewards: Callable[[], Rewarded] | None = None
+    # The numbers are rates, and no state has one to itself unless it earns a reward.
     has_rates: bool = False
 
-    @functools.cached_property
-    def rewards(self) -> Rewards | None:
-        """The mean reward of each move. A bad cell is an error here, and no sooner."""
-        return None if self.read_rewards is None else self.read_rewards()
+    def earning(self, loops: bool = True) -> Listing:
+        """The game with rewards on its transitions. A bad cell is an error here, and no sooner.
 
-    def reward(self, state: State, move: Move = None) -> object:
-        return 0 if self.rewards is None else self.rewards[state, move]
-
-    def earning(self) -> Listing:
-        """The game for a question about rewards, in which a loop that earns is not final."""
-        if self.rewards is None:
+        With `loops`, a state whose loops earn is not final.
+        """
+        if self.read_rewards is None:
             return self
         table = dict(self.table)
-        for state, moves in self.loops.items():
-            if all(self.reward(state, move) == 0 for move in moves):
-                continue
-            if len(moves) > 1 and state in self.unowned:
-                raise InputError(
-                    f"{self.unowned[state]}, state {brief(state)}: its loops earn rewards, so "
-                    "it needs a player"
-                )
+        for state, moves in self.read_rewards().items():
+            if not table[state]:
+                if not (loops and _earn(moves)):
+                    continue
+                if len(moves) > 1 and state in self.unowned:
+                    raise InputError(
+                        f"{self.unowned[state]}, state {brief(state)}: its loops earn rewards, so "
+                        "it needs a player"
+                    )
             table[state] = moves
         return replace(self, table=table)
+
+    def with_rewards(self) -> Listing:
+        """For any question: a reward column changes no chance and no duration, and refuses none."""
+        if self.read_rewards is None:
+            return self
+        try:
+            rewarded = self.read_rewards()
+        except ExactProbError as error:
+            note(f"the reward column was left out: {error}")
+            return self
+        if ends := [s for s, moves in rewarded.items() if not self.table[s] and _earn(moves)]:
+            note(f"the game ends at {brief(ends)}, so the rewards of the loops there do not count")
+        return replace(self, read_rewards=rewarded.copy).earning(loops=False)
 
     def step(self, state: State) -> Pairs | None:
         return self.table[state].get(None)
@@ -103,3 +111,7 @@ class Listing:
             if plain_label(str(state)) == wanted:
                 return f"{known}. Did you mean {brief(state)}?"
         return known
+
+
+def _earn(moves: dict[Move, Pairs]) -> bool:
+    return any(transition[2:] != (0,) for pairs in moves.values() for transition in pairs)

@@ -192,8 +192,9 @@ def read_edges(
     if graphs.is_graph(rows):
         # A graph's weights are relative.
         units = Units(normalise or not rates, rates)
-        return units.finish(graphs.draft_graph(rows, has_moves, roles))
-    return Units(normalise, rates).finish(_draft_rows(rows, has_moves, roles))
+        return units.finish(graphs.draft_graph(rows, has_moves, roles)).earning()
+    listing = Units(normalise, rates).finish(_draft_rows(rows, has_moves, roles))
+    return listing.with_rewards() if _is_frame(rows) else listing.earning()
 
 
 def _draft_rows(rows: object, has_moves: bool, roles: Columns) -> Draft:
@@ -210,11 +211,12 @@ def _draft_rows(rows: object, has_moves: bool, roles: Columns) -> Draft:
         extra = [j for j in range(len(names)) if j not in places]
         extra_names = [roles.extra_name(names[j]) for j in extra]
         cells = [_cells(column, "a column") for _, column in rows.items()]
-        records = list[object](zip(*(cells[j] for j in places + extra), strict=True))
+        records = [list(row) for row in zip(*(cells[j] for j in places + extra), strict=True)]
     elif roles.named:
         raise InputError("columns names those of a DataFrame or a graph, and a list has no names")
     else:
-        records = _cells(rows, "the edges")
+        records = [_cells(row, f"row {i}") for i, row in enumerate(_cells(rows, "the edges"))]
+        extra_names = ["reward"] if any(len(row) > len(columns) for row in records) else []
     listed = _edges(records, columns, len(extra_names))
     return edges.draft_edges(listed, has_moves, extra_names)
 
@@ -239,18 +241,20 @@ def _frame_columns(names: list[str], columns: Sequence[str], roles: Columns) -> 
     )
 
 
-def _edges(records: list[object], columns: Sequence[str], extra: int) -> Iterator[Edge]:
-    for i, record in enumerate(records):
-        cells = _cells(record, f"row {i}")
-        if len(cells) != len(columns) + extra:
-            raise InputError(f"row {i} must be ({', '.join(columns)}), not {brief(record)}")
+def _edges(records: list[list[object]], columns: Sequence[str], extra: int) -> Iterator[Edge]:
+    for i, cells in enumerate(records):
+        if len(cells) not in (len(columns), len(columns) + extra):
+            raise InputError(
+                f"row {i} must be ({', '.join(columns)}), not {brief(tuple(cells))}; a reward may "
+                "come last"
+            )
         edge = dict(zip(columns, cells, strict=False))
         if any(edge[end] is not None and _is_gap(edge[end]) for end in ("from", "to")):
             require_no_total_row(cells, f"row {i}")
         source, target = (_end(edge[end], f"row {i}: the state") for end in ("from", "to"))
         move = _state(edge.get("move"), f"row {i}: the move")
         extras = tuple("" if _is_gap(cell) else cell for cell in cells[len(columns) :])
-        yield Edge(source, move, target, edge["probability"], f"row {i}", extras)
+        yield Edge(source, move, target, edge["probability"], f"row {i}", extras or ("",) * extra)
 
 
 def _end(value: object, name: str) -> State:

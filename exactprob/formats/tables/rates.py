@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from flint import fmpq
 
 from exactprob.algebra.elements import polynomial
@@ -9,7 +11,8 @@ from exactprob.algebra.rings import RationalFunction
 from exactprob.errors import InputError, brief
 from exactprob.formats.tables import sums
 from exactprob.formats.tables.draft import Draft, Spread, require_one_reading
-from exactprob.formats.tables.listing import ChainTable, Listing
+from exactprob.formats.tables.listing import ChainTable, Listing, Move
+from exactprob.formats.tables.rewards import Unread, read_rewards
 from exactprob.formulas import calculus
 from exactprob.formulas.chances import describe_quantity, quotient, total_of
 from exactprob.formulas.piecewise import Piecewise
@@ -29,6 +32,7 @@ def settle(draft: Draft) -> tuple[Listing, list[str]]:
     rows: dict[State, tuple[list[object], list[State]] | None] = dict.fromkeys(draft.states)
     published: dict[object, object] = {}
     assumed: dict[str, None] = {}
+    choices: dict[tuple[State, Move], list[Unread]] = {}
     for state, spread in track(spreads.items(), "checking the rates", len(spreads)):
         try:
             values, assumption = _checked(draft, state, spread, has_diagonal)
@@ -38,7 +42,16 @@ def settle(draft: Draft) -> tuple[Listing, list[str]]:
         if jumps := [i for i, target in enumerate(spread.targets) if target != state]:
             rates = [sums.publish(values[i], published, listing) for i in jumps]
             rows[state] = rates, [spread.targets[i] for i in jumps]
+        if cells := draft.rewards.get((state, None)):
+            # A loop may earn a reward, but the diagonal is no transition.
+            choices[state, None] = [
+                Unread(sums.publish(rate, published, listing), target, cell)
+                for rate, target, cell in zip(values, spread.targets, cells, strict=True)
+                if not _is_negative(rate)
+            ]
     listing.table = ChainTable(rows)
+    if choices:
+        listing.read_rewards = functools.partial(read_rewards, choices, draft.has_semicolons)
     return listing, list(filter(None, assumed))
 
 

@@ -15,7 +15,7 @@ from exactprob.files.doubles import SIMPLE_DENOMINATOR
 from exactprob.formats.tables.cells import rough_size
 from exactprob.formats.tables.draft import Draft
 from exactprob.formats.tables.listing import ChainTable, Listing, Move, Pairs
-from exactprob.formats.tables.rewards import mean_rewards
+from exactprob.formats.tables.rewards import Unread, read_rewards
 from exactprob.formulas.chances import describe_quantity, quotient, require_distribution, total_of
 from exactprob.formulas.piecewise import Piecewise, Symbolic
 from exactprob.formulas.reading import Quantity
@@ -93,13 +93,11 @@ def settle(draft: Draft, normalise: bool) -> tuple[Listing, list[str]]:
 def _attach_rewards(
     listing: Listing, draft: Draft, distributions: dict[_Row, list[object]]
 ) -> None:
-    chances = {key: distributions[tuple(spread.chances)] for key, spread in draft.spreads.items()}
-    listing.read_rewards = functools.partial(
-        mean_rewards, draft.rewards, chances, draft.has_semicolons
-    )
-    for (state, move), distribution in chances.items():
-        if distribution and not listing.table[state]:
-            listing.loops.setdefault(state, {})[move] = [(chance, state) for chance in distribution]
+    choices = {
+        key: list(map(Unread, distributions[tuple(chances)], targets, draft.rewards.get(key, ())))
+        for key, (_, chances, targets) in draft.spreads.items()
+    }
+    listing.read_rewards = functools.partial(read_rewards, choices, draft.has_semicolons)
 
 
 def _chain_table(draft: Draft, distributions: dict[_Row, list[object]]) -> ChainTable:
@@ -118,7 +116,7 @@ def _move_table(
     for (state, move), (_, chances, targets) in draft.spreads.items():
         table[state][move] = list(zip(distributions[tuple(chances)], targets, strict=True))
     for state, moves in table.items():
-        if all(target == state for pairs in moves.values() for _, target in pairs):
+        if all(pair[1] == state for pairs in moves.values() for pair in pairs):
             moves.clear()
     return table
 
