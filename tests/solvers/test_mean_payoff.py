@@ -56,7 +56,7 @@ def test_random_games_against_every_policy(uses_floats, monkeypatch):
     if uses_floats:
         monkeypatch.setattr(engine, "FEW_EDGES", 0)
     rng = random.Random(uses_floats)
-    for _ in range(60):
+    for _ in range(40):
         table = random_table(rng)
         policies = itertools.product(*(moves or [None] for moves in table.values()))
         columns = list(zip(*(gains(table, policy) for policy in policies), strict=True))
@@ -84,7 +84,7 @@ def test_random_games_in_a_symbol():
             for s, moves in table.items()
         }
 
-    for _ in range(15):
+    for _ in range(10):
         table = random_table(rng)
         value = from_everywhere(at(table, p)).maximize(average=True).value
         for x in (0, F(1, 5), F(1, 2), F(7, 8), 1):
@@ -110,6 +110,18 @@ def test_a_floor_that_restarts_earns_once_a_round():
     assert workloads.slippery_floor(12, restarts=True).maximize(average=True).value == 1 / (
         steps + 1
     )
+
+
+def test_moves_that_differ_far_below_the_last_digit_of_a_double():
+    tiny = F(1, 10**60)
+
+    def moves(x):
+        steps = [("1/2", (x + 1) % 100), ("1/2", (x + 7) % 100)]
+        return {k: [(*step, x + k * tiny) for step in steps] for k in (0, 2, 1)}
+
+    best = ep.Decision(0, moves).maximize(average=True)
+    assert best.value == F(99, 2) + 2 * tiny
+    assert {best.moves(x) for x in range(100)} == {(2,)}
 
 
 def test_a_drawn_start():

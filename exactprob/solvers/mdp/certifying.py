@@ -25,7 +25,7 @@ class Proof:
     """The evidence on a proper policy. It keeps the exact values found, and their witnesses."""
 
     def __init__(self, game: StochasticGame, policy: Ints, sample: Sample) -> None:
-        self._game, self._sample = game, sample
+        self._game, self._policy, self._sample = game, policy.copy(), sample
         self.system = game.follow(policy)
         self.known: dict[int, Ratio] = {}
         self.witnesses: list[Element] = []
@@ -59,13 +59,7 @@ class Proof:
         doubtful = where(self.doubtful)
         if len(doubtful) and not self._can_improve_already():
             game, size, count = self._game, self._game.size, len(doubtful)
-            matrix = self.system.matrix.above(game.matrix.take(doubtful))
-            matrix = matrix._replace(
-                graph=Graph(matrix.graph.indptr, matrix.graph.indices, size + count)
-            )
-            system = LinearSystem(
-                matrix, self.system.constants.followed_by(game.rewards.take(doubtful)), True
-            )
+            system = with_choices(game, self._policy, doubtful)
             asked = joined(counting(count) + size, game.topology.owners[doubtful], wanted)
             numbers, values = methods.solve(system, asked, self._sample.ring)
             found = (values[number] for number in numbers[2 * count :].tolist())
@@ -87,6 +81,14 @@ class Proof:
         signs, witnesses = value_signs(self.system, states, self._sample)
         self.witnesses += witnesses
         return signs
+
+
+def with_choices(game: StochasticGame, policy: Ints, choices: Ints) -> LinearSystem:
+    """A policy's equations, and after them one for the worth of each of some choices."""
+    system = game.follow(policy)
+    matrix = system.matrix.above(game.matrix.take(choices))
+    matrix = matrix._replace(graph=Graph(matrix.graph.indptr, matrix.graph.indices, matrix.size))
+    return LinearSystem(matrix, system.constants.followed_by(game.rewards.take(choices)), True)
 
 
 def value_signs(system: LinearSystem, states: Ints, sample: Sample) -> tuple[Signs, list[Element]]:

@@ -14,29 +14,41 @@ Processes, 9.5.1).
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import itertools
-import operator
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq
 
 from exactprob.algebra.elements import Element
+from exactprob.algebra.ratios import Ratio
 from exactprob.costs import engine as costs
-from exactprob.kernels.arrays import NONE, Flags, Floats, Ints, counting, flagged, ints, joined
-from exactprob.linear.arithmetics.ratios import Ratios
-from exactprob.linear.verified.floats import DOUBLES, Imprecise
+from exactprob.kernels.arrays import (
+    NONE,
+    Flags,
+    Floats,
+    Ints,
+    counting,
+    flagged,
+    ints,
+    joined,
+    where,
+)
+from exactprob.linear.exact import methods
+from exactprob.linear.verified.floats import DOUBLES
 from exactprob.model.topology import Topology
 from exactprob.progress import track, without_collections
-from exactprob.solvers.mdp.certifying import Proof, uses_floats
+from exactprob.solvers.mdp.certifying import uses_floats, with_choices
 from exactprob.solvers.mdp.game import StochasticGame
-from exactprob.solvers.mdp.guessing import MOST_ROUNDS, SWEEPS_IN_A_ROUND, Rounded, judged
-from exactprob.solvers.mdp.policy_iteration import PLAYER, switch
-from exactprob.solvers.mdp.signs import Sample
+from exactprob.solvers.mdp.guessing import MOST_ROUNDS, Rounded
+from exactprob.solvers.mdp.policy_iteration import PLAYER, Verdict, switch
+from exactprob.solvers.mdp.shaping import Cut, Shaping
+from exactprob.solvers.mdp.signs import Sample, Weight, witnesses_in
 from exactprob.sparse.values import Amounts, ValueTable
 
-_STEPS_TO_AN_ANCHOR = 100
+_STEPS_TO_AN_ANCHOR, _FOR_A_RARE_REWARD = 100, 100
+# Each gains about ten digits, and doubles end at 1e-300.
+_MOST_SHAPINGS = 20
 
 
 class Gains(NamedTuple):
@@ -62,37 +74,57 @@ class Components:
         self._of_choices = ints(np.where(by_choice == NONE, self._count, by_choice))
 
     @without_collections()
+    @DOUBLES.in_use()
     def optimise(self, hint: Ints | None) -> Gains:
-        policy = self._game.first_policy() if hint is None else hint
-        if hint is None and uses_floats(self._game, self._sample):
-            with DOUBLES.in_use():
-                policy = self._guess()
-        preferred = np.zeros(self._game.size)
+        game, shaping = self._game, None
+        cut = self._cut(game.first_policy() if hint is None else hint, np.zeros(game.size))
+        if uses_floats(game, self._sample):
+            shaping = Shaping(game, self._of_choices)
+            cut = self._guess(shaping)
         for _ in track(itertools.count(), "proving the best moves"):
-            cut, before, anchors = self._cut(policy, preferred)
-            gains = self._gains(cut, before, anchors)
-            net = cut.rewards.combined(gains.take(self._of_choices), operator.sub)
-            game = StochasticGame(cut.topology, cut.matrix, net, cut.opposed)
-            proof, after = Proof(game, before, self._sample), before.copy()
-            verdict = proof.verdict(ints([]))
-            if not switch(game, after, verdict, PLAYER):
+            count = cut.game.matrix.size
+            unknown = np.zeros(count, np.int8), np.zeros(count)
+            signs, merits = shaping.signs(cut) if shaping else unknown
+            verdict = Verdict(signs, merits, np.zeros_like)
+            if PLAYER not in signs:
+                gains, witnesses = self._settle(cut, verdict)
+            better = cut.policy.copy()
+            if not switch(cut.game, better, verdict, PLAYER):
                 break
-            policy, preferred = after[:-1], (after != before)[:-1].astype(np.float64)
-        return Gains(gains, before[:-1], verdict.signs[:-1] == 0, proof.witnesses)
+            cut = self._next(cut, better)
+        return Gains(gains, cut.policy[:-1], signs[:-1] == 0, witnesses)
 
-    def _gains(self, cut: StochasticGame, policy: Ints, anchors: Ints) -> Amounts:
-        """For each component, and then a 0."""
-        arithmetic, system = Ratios(self._sample.ring), cut.follow(policy)
-        steps = Amounts.one_where(~system.matrix.graph.is_empty)
-        earned = arithmetic.solve(system, anchors)
-        lengths = arithmetic.solve(system._replace(constants=steps), anchors)
-        gains = [(x / length).reduced() for x, length in zip(earned, lengths, strict=True)]
-        return Amounts(counting(self._count + 1), ValueTable([*gains, fmpq(0)]))
+    def _settle(self, cut: Cut, verdict: Verdict) -> tuple[Amounts, list[Element]]:
+        """Find the gains, and put the exact signs of the doubtful choices into the verdict.
 
-    def _cut(self, policy: Ints, preferred: Floats) -> tuple[StochasticGame, Ints, Ints]:
-        """The game in which entering an anchor leads to one more, final state; a unichain policy
-        for that game; and the anchors. The class that stays has the most preferred state.
+        The rewards and the lengths are solved apart, since a gain is a long number.
         """
+        game, ring = cut.game, self._sample.ring
+        doubtful = where((verdict.signs == 0) & ~flagged(game.matrix.size, cut.policy))
+        count, system = len(doubtful), with_choices(game, cut.policy, doubtful)
+        asked = joined(counting(count) + game.size, game.topology.owners[doubtful], cut.anchors)
+        steps = cut.steps.take(joined(cut.policy, doubtful))
+        earned = methods.solve(system, asked, ring)
+        lengths = methods.solve(system._replace(constants=steps), asked, ring)
+        pairs = list(zip(earned.numbers.tolist(), lengths.numbers.tolist(), strict=True))
+        gains = [(earned.values[x] / lengths.values[n]).reduced() for x, n in pairs[2 * count :]]
+
+        @functools.cache
+        def advantage(worth: tuple[int, int], own: tuple[int, int], component: int) -> Weight:
+            more = earned.values[worth[0]] - earned.values[own[0]]
+            longer = lengths.values[worth[1]] - lengths.values[own[1]]
+            return self._sample.weigh(more - longer * Ratio(ring, *ring.split(gains[component])))
+
+        weights = list(map(advantage, pairs, pairs[count:], self._of_choices[doubtful].tolist()))
+        verdict.signs[doubtful] = [x.sign for x in weights]
+        verdict.merits[doubtful] = [x.size for x in weights]
+        return Amounts(counting(len(gains)), ValueTable(gains)), witnesses_in(weights)
+
+    def _next(self, cut: Cut, better: Ints) -> Cut:
+        return self._cut(better[:-1], (better != cut.policy)[:-1].astype(np.float64))
+
+    def _cut(self, policy: Ints, preferred: Floats) -> Cut:
+        """The policy is made unichain. The class that stays has the most preferred state."""
         game, graph = self._game, self._game.matrix.take(policy).graph
         leaders = self._greatest(preferred, graph.is_closed)
         recurrent = np.isin(graph.sccs.labels, graph.sccs.labels[leaders])
@@ -106,7 +138,7 @@ class Components:
         topology = Topology(joined(game.topology.moves, [matrix.size]), matrix.graph)
         rewards = game.rewards.followed_by(Amounts.zero(1))
         cut = StochasticGame(topology, matrix, rewards, flagged(game.size + 1))
-        return cut, joined(policy, [game.matrix.size]), anchors
+        return Cut(cut, joined(policy, [game.matrix.size]), anchors)
 
     def _greatest(self, merits: Floats, among: Flags) -> Ints:
         """In each component, the flagged state of the greatest merit."""
@@ -115,7 +147,10 @@ class Components:
         return ints(states[np.unique(self._labels[states], return_index=True)[1]])
 
     def _crowding(self, policy: Ints) -> Floats:
-        """Roughly where play gathers. Rounds from a rare anchor would be too long for floats."""
+        """Roughly where play gathers. Rounds from a rare anchor would be too long for floats.
+
+        An unusual reward is favoured: if it is the only one, the rounds' rewards need no solving.
+        """
         mass = np.ones(self._game.size)
         if uses_floats(self._game, self._sample):
             matrix = self._game.matrix.take(policy)
@@ -123,33 +158,24 @@ class Components:
             for _ in range(_STEPS_TO_AN_ANCHOR):
                 moving = np.repeat(mass, graph.lengths) * chances
                 mass = (mass + np.bincount(graph.indices, moving, len(mass))) / 2
+            rewards = self._game.rewards.numbers[policy]
+            mass[rewards != np.bincount(rewards).argmax()] *= _FOR_A_RARE_REWARD
         return mass
 
-    def _guess(self) -> Ints:
-        """The same iteration in floats, from the best play under a slight discount."""
+    def _guess(self, shaping: Shaping) -> Cut:
+        """From the best play under a slight discount, and deeper while that removes doubts."""
         game, rounded = self._game, Rounded(self._game, DOUBLES)
-        policy, preferred = game.first_policy(), np.zeros(game.size)
+        policy, values = game.first_policy(), np.zeros(game.size)
         rounded.table = rounded.table * (1 - 1 / (game.size + 100))
         most = costs.opening_sweeps(len(game.matrix.chances), None)
-        rounded.sweep(policy, preferred, rounded.rewards - rounded.rewards.min(), most, 16)
-        with contextlib.suppress(Imprecise):
+        rounded.sweep(policy, values, rounded.rewards - rounded.rewards.min(), most, 16)
+        cut, doubts = self._cut(policy, values), None
+        for _ in track(range(_MOST_SHAPINGS), "guessing the best moves"):
             for _ in range(MOST_ROUNDS):
-                cut, before, anchors = self._cut(policy, preferred)
-                policy, after = before[:-1], _improved(cut, before, anchors, self._of_choices)
-                if np.array_equal(before, after):
+                if np.array_equal(better := shaping.improved(cut), cut.policy):
                     break
-                policy, preferred = after[:-1], (after != before)[:-1].astype(np.float64)
-        return policy
-
-
-def _improved(cut: StochasticGame, policy: Ints, anchors: Ints, components: Ints) -> Ints:
-    """One round in floats."""
-    rounded, better = Rounded(cut, DOUBLES), policy.copy()
-    earned = rounded.evaluate(policy, rounded.rewards)
-    lengths = rounded.evaluate(policy, (~cut.matrix.graph.is_empty).astype(np.float64))
-    gains = np.append(earned[anchors] / lengths[anchors], 0)
-    rounded.rewards = rounded.rewards - gains[components]
-    values = rounded.evaluate(policy, rounded.rewards)
-    if switch(cut, better, judged(rounded, policy, values), PLAYER):
-        rounded.sweep(better, values, rounded.rewards, SWEEPS_IN_A_ROUND, 16)
-    return better
+                cut = self._next(cut, better)
+            before, doubts = doubts, int((shaping.signs(cut)[0] >= 0).sum()) - len(cut.policy)
+            if doubts in (0, before):
+                break
+        return cut

@@ -42,7 +42,7 @@ class MeanPayoff(Solution):
         labels[members], self._leaders[members] = numbers, members[firsts][numbers]
 
         inner, origins = game.keeping(self._inside)
-        best = Gains(Amounts.zero(1), inner.first_policy(), flagged(len(origins)), [])
+        best = Gains(Amounts.zero(0), inner.first_policy(), flagged(len(origins)), [])
         if len(members):
             start = None if hint is None else carried(hint, origins, inner)
             best = Components(inner, labels, sample).optimise(start)
@@ -52,7 +52,7 @@ class MeanPayoff(Solution):
         exits = where(~self._inside)
         drawn, self._origins = game.regrouped(exits, self._leaders[topology.owners[exits]], members)
         stops = drawn.topology.moves[1:][members[firsts]] - 1
-        gains = best.gains.take(counting(len(stops))).times(problem.side)
+        gains = best.gains.times(problem.side)
         payoffs = Amounts.zero(drawn.matrix.size).replaced(stops, gains)
         matrix = drawn.matrix.renumbered(self._leaders, game.size)
         parts = drawn.topology.moves, matrix, model.origins, blank(matrix.size), model.names
