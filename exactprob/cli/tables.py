@@ -136,8 +136,6 @@ def _start(listing: Listing, text: str) -> object:
 def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Document, Drawing]:
     if flag := next((flag for flag in _STRUCTURE if given[flag]), None):
         raise InputError(f"--{flag.replace('_', '-')} is for a chain, and this file has moves")
-    if given["average"]:
-        raise InputError("--average is for a chain, and this file has moves")
     has_aim = goal or listing.read_rewards is not None
     if not has_aim or given["duration"] or given["distribution"] or given["quantiles"]:
         raise InputError(
@@ -154,6 +152,7 @@ def _play(listing: Listing, goal: set[State], given: SolveOptions) -> tuple[Docu
         reward=None if goal else lambda state, move: 0,
         within=given["within"],
         discount=given["discount"],
+        average=given["average"],
     )
 
     def draw(file: str, overwrite: bool) -> object:

@@ -50,6 +50,9 @@ def run(tmp_path):
             "mean_duration exact",
             "1/2",
         ),
+        (MACHINE, "--start good --average", "value exact", "38/5"),
+        (MACHINE, "--start good --average --minimize", "average exact", "5"),
+        (MACHINE, "--start good=1/2,worn=1/2 --within 1", "value exact", "15/2"),
         (EARNING, "--average", "average exact", "3"),
         (
             "x,y,z\na,b,1\n",
