@@ -92,6 +92,14 @@ def test_a_generator_is_read_as_it_was_written(read):
             assert chain.matrix().tolist() == generator.tolist()
 
 
+@pytest.mark.parametrize("mark", "*-")
+def test_a_mark_on_the_diagonal_is_no_corner(read, mark):
+    chain = read("*,0,3\n1,*,0\n3,0,*".replace("*", mark), 0, rates=True)
+    assert chain.long_run() == {0: F(1, 2), 2: F(1, 2)}
+    with pytest.raises(ep.InputError, match="more than one way"):
+        read("*,2,1\n2,*,3\n1,0,*".replace("*", mark), 0, rates=True)
+
+
 def test_a_diagonal_in_floats():
     with pytest.warns(ExactProbWarning, match="simplest"):
         chain = ep.Chain.from_matrix([[-(0.1 + 0.2), 0.1, 0.2], [0] * 3, [0] * 3], 0, rates=True)

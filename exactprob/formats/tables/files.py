@@ -17,7 +17,7 @@ from exactprob.formats.tables.edges import Edge
 from exactprob.formats.tables.grids import MatrixLayout
 from exactprob.formats.tables.json_files import draft_json
 from exactprob.formats.tables.labels import require_no_total_row, whole_name
-from exactprob.formats.tables.layouts import Layout, layouts
+from exactprob.formats.tables.layouts import Layout, generator_layouts, layouts
 from exactprob.formats.tables.listing import Listing
 from exactprob.formats.tables.matrices import LabelledMatrix, draft_matrix, require_row_labels
 from exactprob.formats.tables.settling import Units
@@ -109,9 +109,8 @@ def _headerless(table: Table, name: Naming, transpose: bool, units: Units) -> Dr
     delimiter = table.guess_delimiter()
     rows = table.printed_rows() or list(track(table.rows(delimiter), "reading the file"))
     try:
-        draft = _only_reading(
-            layouts(rows), lambda layout: _draft(table, layout, name, transpose), units
-        )
+        fitting = generator_layouts(rows) if units.rates else layouts(rows)
+        draft = _only_reading(fitting, lambda layout: _draft(table, layout, name, transpose), units)
     except InputError:
         if header := _edge_header(table, Columns(rates=True)):
             raise InputError(

@@ -62,6 +62,28 @@ def layouts(rows: list[TableRow]) -> list[Layout]:
     return fitting
 
 
+def generator_layouts(rows: list[TableRow]) -> list[Layout]:
+    """In a square of numbers with * or - all down its diagonal, the first of those is no corner.
+
+    Unless it is: the first row and the first column may hold the same labels.
+    """
+    grid = trimmed(rows, chance_test(cell for row in rows for cell in row.cells)) if rows else None
+    if grid is None or grid.height != grid.width:
+        return layouts(rows)
+    top, side = grid.cells[0][1:], [row[0] for row in grid.cells[1:]]
+    is_marked = all(row[i] in ("*", "-") for i, row in enumerate(grid.cells))
+    if not (is_marked and all(looks_numeric(cell) or not cell for cell in top)):
+        return layouts(rows)
+    counted = [str(i) for i in range(grid.height)]
+    bare = MatrixLayout("a matrix without labels", Axes(counted, counted), grid.rows, grid.columns)
+    if len(top) < 2 or not are_labels(top) or sorted(top) != sorted(side):
+        return [bare]
+    return [
+        bare,
+        MatrixLayout("a matrix with labels", Axes(side, top), grid.rows[1:], grid.columns[1:]),
+    ]
+
+
 def _has_fractions(grid: Grid, cells: Sequence[str]) -> bool:
     return any(grid.is_chance(cell) and is_fraction(cell) for cell in cells)
 
