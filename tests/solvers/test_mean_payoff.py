@@ -121,6 +121,8 @@ def test_moves_that_differ_far_below_the_last_digit_of_a_double():
 
     best = ep.Decision(0, moves).maximize(average=True)
     assert best.value == F(99, 2) + 2 * tiny
+    bounds = ep.Decision(0, moves).enclosed(70).maximize(average=True).value
+    assert best.value in bounds and bounds.high - bounds.low < F(50, 10**70)
     assert {best.moves(x) for x in range(100)} == {(2,)}
 
 

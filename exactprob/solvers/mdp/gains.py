@@ -19,15 +19,18 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from exactprob.algebra.elements import Element
 from exactprob.algebra.ratios import Ratio
 from exactprob.costs import engine as costs
+from exactprob.kernels import compiling
 from exactprob.kernels.arrays import (
     NONE,
     Flags,
     Floats,
     Ints,
+    Signs,
     counting,
     flagged,
     ints,
@@ -47,17 +50,21 @@ from exactprob.solvers.mdp.signs import Sample, Weight, witnesses_in
 from exactprob.sparse.values import Amounts, ValueTable
 
 _STEPS_TO_AN_ANCHOR, _FOR_A_RARE_REWARD = 100, 100
-# Each gains about ten digits, and doubles end at 1e-300.
-_MOST_SHAPINGS = 20
+# Doubles end at 1e-300.
+_MOST_SHAPINGS, _DIGITS_EACH = 25, 10
 
 
 class Gains(NamedTuple):
-    """Each component's gain, a policy that attains them, and the choices with no disadvantage."""
+    """Each component's gain, a policy that attains them, and the choices with no disadvantage.
+
+    The gains may be off by a `share` of themselves, and then they have one sign.
+    """
 
     gains: Amounts
     policy: Ints
     ties: Flags
     witnesses: list[Element]
+    share: fmpq | None = None
 
 
 class Components:
@@ -75,12 +82,16 @@ class Components:
 
     @without_collections()
     @DOUBLES.in_use()
-    def optimise(self, hint: Ints | None) -> Gains:
+    def optimise(self, hint: Ints | None, share: fmpq | None) -> Gains:
+        """With a `share`, the gains need not be exact."""
         game, shaping = self._game, None
         cut = self._cut(game.first_policy() if hint is None else hint, np.zeros(game.size))
         if uses_floats(game, self._sample):
             shaping = Shaping(game, self._of_choices)
-            cut = self._guess(shaping)
+            cut, signs = self._guess(shaping, share)
+            if share and shaping.is_within(cut.policy, share):
+                gains = Amounts(counting(self._count), ValueTable(shaping.gains))
+                return Gains(gains, cut.policy[:-1], signs[:-1] >= 0, [], share)
         for _ in track(itertools.count(), "proving the best moves"):
             count = cut.game.matrix.size
             unknown = np.zeros(count, np.int8), np.zeros(count)
@@ -162,20 +173,25 @@ class Components:
             mass[rewards != np.bincount(rewards).argmax()] *= _FOR_A_RARE_REWARD
         return mass
 
-    def _guess(self, shaping: Shaping) -> Cut:
-        """From the best play under a slight discount, and deeper while that removes doubts."""
+    def _guess(self, shaping: Shaping, share: fmpq | None) -> tuple[Cut, Signs]:
+        """From the best play under a slight discount, and deeper while that is of use."""
         game, rounded = self._game, Rounded(self._game, DOUBLES)
         policy, values = game.first_policy(), np.zeros(game.size)
         rounded.table = rounded.table * (1 - 1 / (game.size + 100))
         most = costs.opening_sweeps(len(game.matrix.chances), None)
+        compiling.expect(most * len(game.matrix.chances) / 20)
         rounded.sweep(policy, values, rounded.rewards - rounded.rewards.min(), most, 16)
         cut, doubts = self._cut(policy, values), None
-        for _ in track(range(_MOST_SHAPINGS), "guessing the best moves"):
+        for done in track(range(_MOST_SHAPINGS), "guessing the best moves"):
             for _ in range(MOST_ROUNDS):
                 if np.array_equal(better := shaping.improved(cut), cut.policy):
                     break
                 cut = self._next(cut, better)
-            before, doubts = doubts, int((shaping.signs(cut)[0] >= 0).sum()) - len(cut.policy)
-            if doubts in (0, before):
+            signs, _ = shaping.signs(cut)
+            before, doubts = doubts, int((signs >= 0).sum()) - len(cut.policy)
+            if share and shaping.is_within(cut.policy, share):
                 break
-        return cut
+            is_deep = share is None or share * 10 ** (_DIGITS_EACH * done) >= 1
+            if is_deep and doubts in (0, before):
+                break
+        return cut, signs

@@ -10,17 +10,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from flint import fmpq
 
 from exactprob.kernels.arrays import NONE, Flags, Ints, blank, counting, flagged, ints, where
 from exactprob.model.model import Model
+from exactprob.numbers.enclosure import Enclosure, ends
 from exactprob.solvers.mdp.gains import Components, Gains
 from exactprob.solvers.mdp.game import carried
 from exactprob.solvers.mdp.problem import Solution, TotalRewardProblem
 from exactprob.solvers.mdp.signs import Sample, Validity
-from exactprob.solvers.modes import Found, Mode
+from exactprob.solvers.modes import Enclosed, Found, Mode
 from exactprob.sparse.values import Amounts
 
 Solver = Callable[[TotalRewardProblem, Mode, Sample], Solution]
+
+# The digits by which the gains and the total are each narrower than an enclosure must be.
+_SPARE = 2
 
 
 class MeanPayoff(Solution):
@@ -43,9 +48,10 @@ class MeanPayoff(Solution):
 
         inner, origins = game.keeping(self._inside)
         best = Gains(Amounts.zero(0), inner.first_policy(), flagged(len(origins)), [])
+        share = fmpq(1, 10 ** (mode.digits + _SPARE)) if isinstance(mode, Enclosed) else None
         if len(members):
             start = None if hint is None else carried(hint, origins, inner)
-            best = Components(inner, labels, sample).optimise(start)
+            best = Components(inner, labels, sample).optimise(start, share)
         self._staying = origins[best.policy]
         self._tight = flagged(game.matrix.size, origins[best.ties & (origins != NONE)])
 
@@ -58,14 +64,26 @@ class MeanPayoff(Solution):
         parts = drawn.topology.moves, matrix, model.origins, blank(matrix.size), model.names
         smaller = Model(*parts, self._leaders[model.initial])
         total = TotalRewardProblem(smaller, payoffs, problem.opposed, problem.side, costly=False)
+        self._mode, self._share = mode, best.share
+        if best.share and isinstance(mode, Enclosed):
+            mode = Enclosed(mode.digits + _SPARE)
         self._total = solve(total, mode, sample)
         self.validity = Validity([*best.witnesses, *self._total.validity.witnesses])
         self._latest: tuple[Ints, tuple[Ints, Flags]] | None = None
 
     def values(self, states: Ints) -> Sequence[Found]:
         leaders, places = np.unique(self._leaders[states], return_inverse=True)
-        found = self._total.values(leaders)
+        found = list(map(self._widened, self._total.values(leaders)))
         return [found[place] for place in places.tolist()]
+
+    def _widened(self, value: Found) -> Found:
+        """Payoffs of one sign that are off by a share put the value off by no more than that."""
+        if not self._share:
+            return value
+        assert isinstance(value, Enclosure) and isinstance(self._mode, Enclosed)
+        low, high = ends(value)
+        low, high = low - abs(low) * self._share, high + abs(high) * self._share
+        return Enclosure(low, high, self._mode.digits)
 
     def moves(self, states: Ints) -> tuple[Ints, Flags]:
         policy, ties = self._total.moves(self._leaders[states])

@@ -6,7 +6,7 @@ so floats can go on from there, and each round tells apart choices that are many
 
 Let a policy's own rewards be at most d in size, and let no cut round last longer than T on average.
 Then its gain is at most d, and its totals at most 2 d T. So each choice's advantage is within
-d + 4 d T of its reward.
+d + 4 d T of its reward. And if no choice's reward is above d, no play gains more than d.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import contextlib
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 from numpy.typing import NDArray
 
 from exactprob.kernels.arrays import Floats, Ints, Signs, owners
@@ -47,20 +48,22 @@ class Shaping:
         self._exact = np.array(game.rewards.table.scalars(), object)[game.rewards.numbers]
         self._chances = np.array(game.matrix.table.scalars(), object)[game.matrix.chances]
         self._rewards: Floats = np.append(DOUBLES.amounts(game.rewards), 0)
+        # What has been taken off the gain of each component.
+        self.gains = _exactly(np.zeros(components[-1]))
 
     def _evaluate(self, rounded: Rounded, cut: Cut) -> tuple[Floats, Floats]:
-        """The gain at each choice, and the total from each state once that is taken off."""
+        """The gain of each component, and a 0; and each state's total with the gain taken off."""
         earned = rounded.evaluate(cut.policy, self._rewards)
         lengths = rounded.evaluate(cut.policy, DOUBLES.amounts(cut.steps))
-        gains = np.append(earned[cut.anchors] / lengths[cut.anchors], 0)[self._components]
-        return gains, rounded.evaluate(cut.policy, self._rewards - gains)
+        gains = np.append(earned[cut.anchors] / lengths[cut.anchors], 0)
+        return gains, rounded.evaluate(cut.policy, self._rewards - gains[self._components])
 
     def improved(self, cut: Cut) -> Ints:
         """A round of policy iteration, which is not trusted."""
         rounded, better = Rounded(cut.game, DOUBLES), cut.policy.copy()
         with contextlib.suppress(Imprecise):
             gains, values = self._evaluate(rounded, cut)
-            rounded.rewards = self._rewards - gains
+            rounded.rewards = self._rewards - gains[self._components]
             if switch(cut.game, better, judged(rounded, cut.policy, values), PLAYER):
                 rounded.sweep(better, values, rounded.rewards, SWEEPS_IN_A_ROUND, 16)
         return better
@@ -70,7 +73,7 @@ class Shaping:
         margin = np.inf
         with contextlib.suppress(Imprecise):
             gains, values = self._evaluate(Rounded(cut.game, DOUBLES), cut)
-            self._take_off(gains[:-1], values[:-1])
+            self._take_off(_exactly(gains), _exactly(values))
             system = LinearSystem(
                 cut.game.follow(cut.policy).matrix, cut.steps.take(cut.policy), True
             )
@@ -78,10 +81,17 @@ class Shaping:
             margin = 1.01 * abs(self._rewards[cut.policy]).max() * (1 + 4 * (lengths + radii).max())
         return signs_beyond(self._rewards, np.asarray(margin)), np.log2(abs(self._rewards))
 
-    def _take_off(self, gains: Floats, values: Floats) -> None:
+    def is_within(self, policy: Ints, share: fmpq) -> bool:
+        """Whether the `gains` have one sign, and each lies within this share of itself of both the
+        policy's gain and the best."""
+        error = 1.01 * max(abs(self._rewards[policy]).max(), self._rewards.max())
+        least = max(min(self.gains), -max(self.gains))
+        return bool(np.isfinite(error) and least > 0 and to_fraction(error) <= share * least)
+
+    def _take_off(self, gains: NDArray[np.object_], totals: NDArray[np.object_]) -> None:
         graph = self._game.matrix.graph
-        totals, (distinct, kinds) = _exactly(values), np.unique(gains, return_inverse=True)
-        shaped = self._exact - _exactly(distinct)[kinds] - totals[self._game.topology.owners]
+        self.gains += gains[:-1]
+        shaped = self._exact - gains[self._components[:-1]] - totals[self._game.topology.owners]
         np.add.at(shaped, owners(graph.indptr), self._chances * totals[graph.indices])
         self._exact, self._rewards = shaped, np.array([*map(to_double, shaped), 0.0])
 
