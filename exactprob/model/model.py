@@ -93,8 +93,9 @@ class Model:
         return {j: parts[0] if len(parts) == 1 else total_of(parts) for j, parts in chances.items()}
 
     def name_loop(self, members: Sequence[int] | Ints) -> str:
-        shown = ", ".join(brief(self.state(i)) for i in sorted(members)[:_NAMED_IN_A_LOOP])
-        more = len(members) - _NAMED_IN_A_LOOP
+        origins = list(dict.fromkeys(self.origins[np.sort(members)].tolist()))
+        shown = ", ".join(brief(self.names.state(x)) for x in origins[:_NAMED_IN_A_LOOP])
+        more = len(origins) - _NAMED_IN_A_LOOP
         return f"the loop through {shown}" + (f" and {more:,} more" if more > 0 else "")
 
     def starting_at(self, initial: Ints, symbols: Iterable[str] = ()) -> Model:
