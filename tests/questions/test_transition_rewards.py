@@ -114,3 +114,11 @@ def test_errors():
         ep.Chain(1, lambda x: [(x > 0, x - 1, 2)], vectorised=True).expected()
     with pytest.raises(ep.InputError, match="either goal"):
         listed({0: {"go": [(1, 1)]}}).maximize(within=3)
+
+
+def test_a_drawn_start_and_a_loop_that_never_settles():
+    total = ep.Chain({2: "1/2", 1: "1/2"}, tosses).total()
+    assert (total.mean, total.variance, total.pmf(8)) == (F(3, 2), F(19, 4), F(1, 32))
+    assert total.map(bool).pmf(False) == F(21, 32)
+    with pytest.raises(ep.UndefinedError, match="the loop through 0 has"):
+        ep.Chain(0, {0: [("1/2", 0, 1), ("1/2", 0, -1)]}.get).total().moment(1)
