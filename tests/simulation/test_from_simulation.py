@@ -9,6 +9,7 @@ import logging
 import math
 import pickle
 import random
+import statistics
 import threading
 import time
 from dataclasses import dataclass
@@ -314,6 +315,62 @@ def a_cached_helper():
 @has_mean("7/2")
 def a_floored_uniform():
     return int(random.random() * 6) + 1
+
+
+@has_mean("505/64")
+def the_order_of_a_set():
+    numbers = set()
+    for _ in range(3):
+        numbers.add(random.choice([0, 8, 16, 1]))
+    return next(iter(numbers))
+
+
+@has_mean("1/2", 10**6)
+def trials_in_a_counter(n):
+    return collections.Counter(random.choice("HT") for _ in range(n))["H"] / n
+
+
+@has_mean("7/2", 10**6)
+def the_mean_of_statistics(n):
+    return statistics.mean(max(random.randint(1, 6), 0) for _ in range(n))
+
+
+@has_mean(1 - Fraction(17711, 2**20))
+def tosses_that_are_joined():
+    return "HH" in "".join(random.choice("HT") for _ in range(20))
+
+
+@has_mean("39/2")
+def tosses_that_are_gone_through():
+    tosses, changes, last = [random.randint(0, 1) for _ in range(40)], 0, None
+    for toss in tosses:
+        changes += last is not None and toss != last
+        last = toss
+    return changes
+
+
+Point = collections.namedtuple("Point", "x y")
+
+
+@has_mean("3/2")
+def a_named_tuple():
+    point = Point(0, 0)
+    for _ in range(4):
+        point = point._replace(x=point.x + random.choice([-1, 1]))
+    return abs(point.x)
+
+
+@has_mean("1/200", 200)
+def a_permutation_that_is_looked_into(n):
+    return (np.random.permutation(n) + 1)[7] == n
+
+
+@has_mean(4)
+def a_loop_over_count():
+    for tries in itertools.count(1):
+        if random.getrandbits(2) == 0:
+            break
+    return tries
 
 
 @has_mean("5/4")

@@ -17,7 +17,7 @@ from exactprob.explore.simulation.frames import (
 from exactprob.explore.simulation.helpers import Helpers
 from exactprob.explore.simulation.libraries import Disguise, module_of
 from exactprob.explore.simulation.program.expressions import Unreadable
-from exactprob.explore.simulation.program.steps import Value
+from exactprob.explore.simulation.program.steps import Kind, Value
 from exactprob.explore.simulation.snapshot import Remembering
 from exactprob.explore.simulation.values.cards import revealed
 from exactprob.explore.simulation.values.columns import Column
@@ -79,6 +79,15 @@ class Calls(Path):
             name = frame.scope.name if is_ours else f"{what} line {frame.step.line}"
             self._places[key] = self.root.child(key, name)
         return self._places[key]
+
+    def is_for_a_list(self) -> bool:
+        frame = self.stack[-1]
+        following = frame.routine.steps[frame.position + 1]
+        if following.kind is not Kind.CALL or frame.step.target not in following.reads:
+            return False
+        methods = (frame.variables.get(name) for name in following.reads)
+        builtin = (x for x in methods if type(x) is types.BuiltinMethodType)
+        return any(type(x.__self__) is list and x.__name__ == "append" for x in builtin)
 
     def is_catching(self) -> bool:
         handlers = (frame.routine.steps[frame.position].handler for frame in self.stack)

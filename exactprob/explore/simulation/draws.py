@@ -9,19 +9,21 @@ import operator
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import cast
 
 from flint import fmpq
 
 from exactprob import limits
 from exactprob.explore.simulation import prelude
-from exactprob.explore.simulation.frames import instead
+from exactprob.explore.simulation.frames import Constant, instead
 from exactprob.explore.simulation.program.steps import Value
 from exactprob.explore.simulation.values.cards import Card, Pool, revealed
 from exactprob.explore.simulation.values.chances import combined
 from exactprob.explore.simulation.values.histories import History, shape_of
 from exactprob.explore.simulation.values.labels import Draw, Label
 from exactprob.explore.simulation.values.paths import path
-from exactprob.explore.simulation.values.places import WHOLE, Members
+from exactprob.explore.simulation.values.places import WHOLE, Members, Place
 from exactprob.explore.simulation.values.standins import is_a
 from exactprob.explore.simulation.values.uniforms import Interval, Uniform, quantity
 from exactprob.formulas.chances import total_of
@@ -31,14 +33,31 @@ _HAND = 10
 _FEW_FACES, _MOST_MULTISETS = 20, 100_000
 
 
+@dataclass(frozen=True)
+class _Die(Constant):
+    """The pool of a face-down draw that is independent of all others."""
+
+    site: Place
+    domain: Sequence[Hashable]
+    kind: type | None
+
+    def take(self) -> Value:
+        value = self.domain[path().uniformly(len(self.domain))]
+        return value if self.kind is None else self.kind(value)
+
+
 def pick(domain: Sequence[Hashable], kind: type | None = None) -> Value:
     """One of some distinct values, as that kind of number if one is given."""
     site, count = path().site(), len(domain)
     if site is not None and site.is_lazy and count > 2 and "labels" not in site.off:
         path().before_draw()  # So that the tables that it may meet are stand-ins by now.
         return Label(Draw(site, 0, count), domain, kind)
-    value = domain[path().uniformly(count)]
-    return value if kind is None else kind(value)
+    if site is None or "shuffles" in site.off:
+        return _Die(WHOLE, domain, kind).take()
+    # In a list that is kept in order, it costs no states until it is looked at.
+    path().before_draw()
+    die = _Die(site.child(_Die), domain, kind)
+    return Card(cast(Pool, die)) if die.site.is_lazy and path().is_for_a_list() else die.take()
 
 
 def whole(number: Value) -> int:

@@ -11,6 +11,7 @@ import collections
 import gc
 import itertools
 import math
+import sys
 import types
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -36,6 +37,7 @@ from exactprob.explore.simulation.values.histories import History, Text, is_sort
 from exactprob.explore.simulation.values.labels import Cells, Draw, Label
 from exactprob.explore.simulation.values.paths import refuse
 from exactprob.explore.simulation.values.places import FEW, ITEMS, WHOLE, Level, Members, Place
+from exactprob.explore.simulation.values.sets import keeps_order
 from exactprob.explore.simulation.values.standins import Ignored, StandIn, Unknown, is_a
 from exactprob.explore.simulation.values.tables import Counts, Table
 from exactprob.explore.simulation.values.tallies import KINDS, Form, Share, Tally
@@ -97,7 +99,8 @@ class Freezer:
 
     def _constant(self, value: Value, _: Place) -> Token:
         """Its type keeps 1.0 apart from 1."""
-        if type(value) is types.FunctionType and value.__closure__:
+        is_closure = type(value) is types.FunctionType and value.__closure__
+        if is_closure and self._world.snapshot.is_users(value):
             refuse("a function that native code made is kept across a draw; define it with def")
         return Thawer.constant, value, type(value)
 
@@ -224,6 +227,8 @@ class Freezer:
     def _set(self, value: set[Value], place: Place) -> Token:
         if not value and place.members is not Members.ORDERED and "labels" not in place.off:
             return Thawer.table, place, set
+        if keeps_order(self._root) and all(type(x) is int for x in value):
+            return Thawer.ordered_set, tuple(value), sys.getsizeof(value)
         return Thawer.a_set, self._unordered(value)
 
     def _dict(self, value: dict[Value, Value], place: Place) -> Token:
@@ -341,7 +346,7 @@ class Freezer:
         faces = [(face, n) for face, n in zip(pool.faces, pool.counts, strict=True) if n]
         older = Counter(x._card_pool for x, n in faces if is_face_down(x) and n == 1)
         for old, cards in older.items():
-            if cards == sum(old.counts) and id(old) not in self._numbers:
+            if type(old) is Pool and cards == sum(old.counts) and id(old) not in self._numbers:
                 faces = [(x, n) for x, n in faces if not is_face_down(x) or x._card_pool is not old]
                 faces += self._flattened(old)
         return faces

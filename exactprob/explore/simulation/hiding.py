@@ -28,7 +28,8 @@ def hidden_numbers(found: Sequence[tuple[Place, Value]]) -> tuple[Slots, tuple[F
     """For numbers at places that keep a summary: what they thaw to, and the hidden ones' forms."""
     groups: dict[Place | int, list[int]] = {}
     for index, (place, _) in enumerate(found):
-        groups.setdefault(index if place.leader is None else place.group(), []).append(index)
+        key = _first_twin(found, index) if place.leader is None else place.group()
+        groups.setdefault(key, []).append(index)
     numbers: dict[int, Number] = {}
     forms: list[Form] = []
     for members in groups.values():
@@ -39,6 +40,17 @@ def hidden_numbers(found: Sequence[tuple[Place, Value]]) -> tuple[Slots, tuple[F
         if hidden is not None:
             forms.append(form_of(values[0]))
     return tuple(numbers[index] for index in range(len(found))), tuple(forms)
+
+
+def _first_twin(found: Sequence[tuple[Place, Value]], index: int) -> int:
+    """The first number that is a copy of this one, and of which nothing else is kept."""
+    place, value = found[index]
+    for earlier, (other, number) in enumerate(found[:index] if place.twins else ()):
+        is_bare = all(x.window is x.leader is None and x.modulus == 1 for x in (place, other))
+        is_whole = kind_of(value) is kind_of(number) is int
+        if other in place.twins and is_bare and is_whole and form_of(value) == form_of(number):
+            return _first_twin(found, earlier)
+    return index
 
 
 def _kind(value: Value, hidden: Hidden | None) -> type:

@@ -29,6 +29,7 @@ from exactprob.explore.simulation.values.columns import Column
 from exactprob.explore.simulation.values.contents import stand_ins
 from exactprob.explore.simulation.values.paths import interrupt, need, refuse
 from exactprob.explore.simulation.values.places import Place
+from exactprob.explore.simulation.values.sets import note_order_seen
 from exactprob.explore.simulation.values.standins import (
     Unknown,
     attempt,
@@ -148,6 +149,7 @@ class Machine(Calls):
     def _iterate(self, frame: Frame, step: Step, _: int) -> None:
         """A loop over a range keeps just the part of it that is left."""
         items = revealed(step.run(frame.variables))
+        note_order_seen(items)
         may_end = step.runs_to_its_end or frame.routine.is_generator
         if type(items) is Column:
             items = self.resolve(*items._rows())

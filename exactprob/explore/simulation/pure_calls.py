@@ -26,9 +26,10 @@ from exactprob.explore.simulation.program.steps import Value
 from exactprob.explore.simulation.values.cards import is_face_down, revealed
 from exactprob.explore.simulation.values.columns import Column, call_on_columns
 from exactprob.explore.simulation.values.contents import ATOMS, CONTAINERS, whole
-from exactprob.explore.simulation.values.histories import History, length_of
+from exactprob.explore.simulation.values.histories import History, joined, length_of
 from exactprob.explore.simulation.values.labels import Cells
 from exactprob.explore.simulation.values.places import Members
+from exactprob.explore.simulation.values.sets import note_order_seen
 from exactprob.explore.simulation.values.standins import StandIn, attempt, is_a
 from exactprob.explore.simulation.values.tables import Counts, as_set
 from exactprob.explore.simulation.values.tallies import as_float
@@ -63,6 +64,7 @@ _TRANSPARENT = {
     types.SimpleNamespace,
 }
 
+_BLIND_TO_ORDER = frozenset(_named(builtins, "len sorted sum min max any all set frozenset bool"))
 _SIMPLE = frozenset(_named(builtins, "range min max abs int float round str bool"))
 
 _PLAIN = frozenset((int, float, bool))
@@ -128,7 +130,7 @@ _ON_A_HISTORY: dict[Value, Callable[..., Value]] = {
     **dict.fromkeys((np.array, np.asarray), lambda x: _copied(x, np.ndarray)),
     set: as_set,
     sorted: lambda x: x._items(),
-    collections.Counter: Counts,
+    collections.Counter: lambda x: Counts(_copied(x)),
     np.unique: lambda x: Counts(x, Members.DISTINCT)._unique(),
     np.sort: lambda x: np.array(x._items()),
 }
@@ -148,6 +150,12 @@ def call_pure(function: Value, arguments: _Arguments, named: _Named) -> Value:
         return function(*arguments, **named)
     first = arguments[0] if arguments else None
     owner = getattr(function, "__self__", None)
+    if type(owner) is set and name_of(function) == "pop":
+        note_order_seen(owner)
+    if type(first) is set and type(owner) is not set and not _is_in(function, _BLIND_TO_ORDER):
+        note_order_seen(first)
+    if type(owner) is str and not owner and type(first) is History and name_of(function) == "join":
+        return attempt(first._folded, joined)
     if type(first) is Frame or (type(first) is list and any(map(is_face_down, first))):
         is_method = is_a(owner, (*CONTAINERS, str)) and name_of(function) in _CONSUMING_METHODS
         is_moved = type(first) is list and (function in (list, tuple) or is_a(owner, list))

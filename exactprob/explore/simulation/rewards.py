@@ -8,6 +8,7 @@ disagree about one, as when a counter is reset, that number cannot stay hidden.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Hashable, Iterable
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
@@ -89,9 +90,12 @@ def _weights(graph: StateGraph, ends: _Weights) -> _Weights:
             if state not in weights:
                 weights[state] = tuple(own)
                 pending.append(state)
-            for place, old, new in zip(graph.places[state], weights[state], own, strict=True):
-                if old != new:
+            slots = zip(graph.places[state], weights[state], own, strict=True)
+            match [place for place, old, new in slots if old != new]:
+                case [place]:
                     raise TooCoarse(place.keep_exact)
+                case [place, other, *_]:  # They may be two copies of one number.
+                    raise TooCoarse(functools.partial(place.pair, other))
     return weights
 
 

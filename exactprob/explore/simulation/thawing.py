@@ -20,6 +20,7 @@ from exactprob.explore.simulation.values.histories import History, Text
 from exactprob.explore.simulation.values.labels import Cells, Draw, Label
 from exactprob.explore.simulation.values.paths import Refinement
 from exactprob.explore.simulation.values.places import Place
+from exactprob.explore.simulation.values.sets import rebuilt
 from exactprob.explore.simulation.values.standins import Ignored, Unknown
 from exactprob.explore.simulation.values.tables import Table
 from exactprob.explore.simulation.values.tallies import Tally
@@ -124,6 +125,9 @@ class Thawer:
         made: set[Value] = self._new(set())
         made.update(_in_order(self.value(members)))
         return made
+
+    def ordered_set(self, order: tuple[int, ...], size: int) -> set[int]:
+        return self._new(rebuilt(order, size))
 
     def a_frozenset(self, members: Token) -> frozenset[Value]:
         return frozenset(_in_order(self.value(members)))

@@ -33,6 +33,13 @@ _SORTABLE = INTEGERS | {str, np.str_, float, np.float64, Fraction}
 _FOLDS: dict[str, Callable[..., Value]] = {"sum": sum, "max": max, "min": min}
 
 
+def joined(texts: Iterable[str]) -> str:
+    return "".join(texts)
+
+
+_EMPTY: dict[Value, Value] = {sum: 0, joined: ""}
+
+
 def shape_of(item: Value) -> Value:
     """None unless equal items of this shape are alike in every way, and can be sorted."""
     if type(item) in _SORTABLE:
@@ -133,7 +140,7 @@ class History(Ending):
     def __init__(self, place: Place) -> None:
         super().__init__(place, [])
         self._kind: type = list
-        self._folds: dict[Callable[..., object], Value] = {sum: 0} if sum in place.folds else {}
+        self._folds: dict[Value, Value] = {x: _EMPTY[x] for x in place.folds if x in _EMPTY}
         self._members: dict[Value, int] = {}
         # By the role "members" they say how often each label is an item. By "items" they are the
         # list's own positions, which labels index.
@@ -175,10 +182,11 @@ class History(Ending):
             self._add_member(item)
 
     def _fold_in(self, fold: Callable[..., object], item: Value) -> None:
-        if type(item) not in NUMBERS and not is_a(item, Scalar):
+        is_fit = is_a(item, str) if fold is joined else type(item) in NUMBERS
+        if not is_fit and not is_a(item, Scalar):
             self._unanswered()
-        if fold is sum:
-            self._folds[sum] += item
+        if fold in _EMPTY:
+            self._folds[fold] += item
         else:
             self._folds[fold] = attempt(fold, self._folds.get(fold, item), item)
 
@@ -290,7 +298,10 @@ class History(Ending):
 
     def _folded(self, fold: Callable[..., Value]) -> Value:
         """A sum of floats depends on their order, which only a tally may overlook."""
-        if self._place.members >= (Members.MULTISET if fold is sum else Members.DISTINCT):
+        enough = Members.MULTISET if fold is sum else Members.DISTINCT
+        if fold is joined and (self._role or self._place.members is Members.MULTISET):
+            self._unanswered()
+        if self._place.members >= enough and fold is not joined:
             result = fold(self._items(Members.DISTINCT))
         elif fold not in self._place.folds:
             need(functools.partial(self._place.keep_fold, fold))

@@ -34,6 +34,8 @@ class TooCoarse(BaseException):
 
 
 class Path(abc.ABC):
+    root: Place
+
     def __init__(self) -> None:
         # For each draw so far: the option taken, and how many there are.
         self.trail: list[list[int]] = []
@@ -57,6 +59,10 @@ class Path(abc.ABC):
     @abc.abstractmethod
     def site(self) -> Place | None:
         """The place of the call that draws. None in native code, which gets plain values."""
+
+    @abc.abstractmethod
+    def is_for_a_list(self) -> bool:
+        """Whether what is drawn goes straight into a list that is kept in order."""
 
     @abc.abstractmethod
     def is_catching(self) -> bool:

@@ -62,6 +62,8 @@ class Place:
         self.kinds: set[type] = set()
         # Places whose numbers are compared keep their differences. This one speaks for them all.
         self.leader: Place | None = None
+        # Places that hold one hidden number between them, whenever their numbers are equal.
+        self.twins: set[Place] = set()
         # For a collection or a text.
         self.members = Members.ORDERED if "histories" in off else Members.NOTHING
         self.tail = 0
@@ -166,6 +168,12 @@ class Place:
             self.see(number)
         if ends := (*(self.window or ()), *(other.window or ())):
             self.window = min(ends), max(ends)
+
+    def pair(self, other: Place) -> None:
+        if other in self.twins:
+            self.keep_exact()
+        self.twins.add(other)
+        other.twins.add(self)
 
     def group(self) -> Place:
         place = self

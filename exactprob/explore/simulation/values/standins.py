@@ -98,10 +98,10 @@ class Scalar(StandIn):
         An error in it would go unseen, so it has to be worked out where errors are caught.
         """
         is_plain = type(other) in NUMBERS or type(other) is str or is_a(other, Scalar)
+        blamed: Scalar = other if is_a(other, Scalar) and other._blame > self._blame else self
         if not is_plain or path().is_catching() or not _is_called_by_a_step():
-            self._unanswered()
-        is_others = is_a(other, Scalar) and other._blame > self._blame
-        return Unknown((other if is_others else self)._refinement())
+            blamed._unanswered()
+        return Unknown(blamed._refinement())
 
 
 def _is_called_by_a_step() -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 from exactprob.explore.simulation.program.steps import Value
 from exactprob.explore.simulation.values.histories import History
 from exactprob.explore.simulation.values.labels import Cells, Label
-from exactprob.explore.simulation.values.paths import Refinement, need
+from exactprob.explore.simulation.values.paths import Refinement, path
 from exactprob.explore.simulation.values.places import Members, Place
+from exactprob.explore.simulation.values.sets import keeps_order
 from exactprob.explore.simulation.values.standins import (
     StandIn,
     Unknown,
@@ -89,16 +90,19 @@ class Table(StandIn):
 class Counts(StandIn):
     """A Counter of a history. The order of its keys, which breaks ties, is not known."""
 
-    __slots__ = ("_pairs", "_place")
+    __slots__ = ("_history", "_members", "_place")
 
     def __init__(self, history: History, members: Members = Members.MULTISET) -> None:
-        history._require(members)
-        self._place, cells = history._place, history._cells
-        self._pairs: tuple[tuple[Value, int], ...]
+        self._history, self._members, self._place = history, members, history._place
+
+    @property
+    def _pairs(self) -> list[tuple[Value, int]]:
+        """The keys of labels are None."""
+        history, cells = self._history, self._history._cells
+        history._require(self._members)
         if history._role == "members" and cells is not None:
-            self._pairs = tuple((None, n) for n in sorted(cells.contents().elements()) if n)
-        else:
-            self._pairs = tuple(Counter(history._items(members)).items())
+            return [(None, n) for n in sorted(cells.contents().elements()) if n]
+        return list(Counter(history._items(self._members)).items())
 
     def _refinement(self) -> Refinement:
         return self._place.keep_order
@@ -106,16 +110,17 @@ class Counts(StandIn):
     def __len__(self) -> int:
         return len(self._pairs)
 
-    def _known(self) -> Counter[Value]:
-        if any(key is None for key, _ in self._pairs):
-            need(self._place.child(Cells).draw_at_once)
-        return Counter(dict(self._pairs))
+    def __getitem__(self, key: Value) -> Value:
+        return self._history.count(key)
 
-    def __getitem__(self, key: Value) -> int:
-        return self._known()[key]
+    def get(self, key: Value, default: Value = None) -> Value:
+        return self[key] if (type(default) is int and not default) or key in self else default
 
     def __contains__(self, key: Value) -> bool:
-        return key in self._known()
+        return key in self._history
+
+    def total(self) -> Value:
+        return self._history._length
 
     def values(self) -> History:
         place = self._place.child(Counts)
@@ -142,6 +147,8 @@ class Counts(StandIn):
 
 def as_set(history: History) -> Value:
     history._require(Members.DISTINCT)
+    if history._role != "members" and keeps_order(path().root):
+        history._unanswered()
     if history._role != "members":
         return set(history._items(Members.DISTINCT))
     assert history._cells is not None
