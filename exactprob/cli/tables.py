@@ -40,7 +40,6 @@ def solve(file: str, given: SolveOptions, output: Output) -> None:
         transpose=given["transpose"],
         rates=given["rates"],
         columns=_pairs(",".join(given["columns"]), "--columns") if given["columns"] else None,
-        with_rewards=False,
     )
     goal = {listing.find(state, "the goal") for state in given["goals"]}
     if given["discount"] is not None and not goal and listing.read_rewards is None:

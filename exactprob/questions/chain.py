@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from exactprob.errors import InputError, brief
+from exactprob.explore.rates import RateRules
 from exactprob.explore.source import Explorer, Function, Submodel
 from exactprob.files import decoding
 from exactprob.formats import tables
@@ -24,6 +25,7 @@ from exactprob.questions.game import (
     from_listing,
     read_discount,
     require_functions_if_given,
+    states_in,
     total_reward,
 )
 from exactprob.questions.structure import Structure
@@ -75,7 +77,6 @@ class Chain(Structure):
             raise InputError("rates=True does not go with normalise or vectorised")
         self._use_rules(start, "step", step, normalise, vectorised)
         if rates:
-            from exactprob.explore.rates import RateRules
             from exactprob.questions.rates import RateChain
 
             self.__class__, self._explorer = RateChain, Explorer(functools.partial(RateRules, step))
@@ -133,7 +134,7 @@ class Chain(Structure):
         """A chain from an edge list or a matrix. States are text, or ints if the start is one."""
         listing = tables.read_file(
             path,
-            list(start) if isinstance(start, Mapping) else [start],
+            states_in(start),
             normalise=normalise,
             encoding=encoding,
             sheet=sheet,
@@ -264,6 +265,18 @@ class Chain(Structure):
         discount**n. With `average` it is the mean reward for each step, in the long run.
         """
         require_functions_if_given(payoff=payoff, reward=reward)
+        return self._earning(bool(payoff or reward))._expected(
+            payoff, reward, within, discount, average
+        )
+
+    def _expected(
+        self,
+        payoff: Function | None,
+        reward: Function | None,
+        within: object,
+        discount: object,
+        average: bool,
+    ) -> One | Sequences:
         if average:
             if not (payoff is None and within is None and discount is None):
                 raise InputError("average=True takes no payoff, within or discount")
@@ -286,7 +299,8 @@ class Chain(Structure):
     ) -> Distribution | dict[State, Distribution]:
         """The distribution of the total that `expected` averages."""
         require_functions_if_given(payoff=payoff, reward=reward)
-        return self._for_each_start(lambda chain: Total(chain, payoff, reward))
+        game = self._earning(bool(payoff or reward))
+        return game._for_each_start(lambda chain: Total(chain, payoff, reward))
 
     def equations(self, goal: Goal | None = None) -> Equations:
         """The linear system for the chance of a goal, or without one for the mean duration."""

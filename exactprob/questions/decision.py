@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -27,6 +28,7 @@ from exactprob.questions.game import (
     read_start,
     require_function,
     require_functions_if_given,
+    states_in,
     total_reward,
 )
 from exactprob.questions.pieces import as_strategy
@@ -61,7 +63,7 @@ class Decision(Game):
 
     def __init__(
         self,
-        start: State,
+        start: object,
         moves: Function,
         *,
         opponent: Goal | None = None,
@@ -72,24 +74,37 @@ class Decision(Game):
         self._opponent = None if opponent is None else self._test(opponent, "opponent")
 
     @classmethod
-    def from_edges(cls, rows: object, start: State, *, normalise: bool = False) -> Decision:
+    def from_edges(
+        cls,
+        rows: object,
+        start: object,
+        *,
+        normalise: bool = False,
+        columns: Mapping[str, str] | None = None,
+    ) -> Decision:
         """A game from (from, move, to, chance) rows, or a DataFrame of them."""
-        listing = tables.read_edges(rows, has_moves=True, normalise=normalise)
+        listing = tables.read_edges(rows, has_moves=True, normalise=normalise, columns=columns)
         return from_listing(cls, listing, start)
 
     @classmethod
     def from_file(
         cls,
         path: decoding.Location,
-        start: State,
+        start: object,
         *,
         normalise: bool = False,
         encoding: str | None = None,
         sheet: str | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> Decision:
         """A game from a file of from,move,to,probability rows."""
         listing = tables.read_file(
-            path, [start], normalise=normalise, encoding=encoding, sheet=sheet
+            path,
+            states_in(start),
+            normalise=normalise,
+            encoding=encoding,
+            sheet=sheet,
+            columns=columns,
         )
         if not listing.has_moves:
             raise InputError("the file has no move column; read it with Chain.from_file")
@@ -97,7 +112,7 @@ class Decision(Game):
 
     @classmethod
     def from_simulation(
-        cls, start: State, moves: Function, play: Function, *, opponent: Goal | None = None
+        cls, start: object, moves: Function, play: Function, *, opponent: Goal | None = None
     ) -> Decision:
         """`moves(state)` lists the moves, and `play(state, move)` draws the next state."""
         from exactprob.questions.stepping import from_draws
@@ -174,7 +189,8 @@ class Decision(Game):
             direction, test, payoff, reward, steps, read_discount(given["discount"]), average
         )
         method = "maximize" if direction > 0 else "minimize"
-        return given_by(self._play(self._start, aim, ()), self, method, goal, **given)
+        game = self if goal is not None else self._earning(bool(payoff or reward))
+        return given_by(game._play(self._start, aim, ()), self, method, goal, **given)
 
     @within_memory()
     def _play(self, start: State, aim: _Aim, symbols: tuple[str, ...]) -> Strategy:

@@ -10,6 +10,7 @@ from typing import TypeAlias, TypeVar, cast
 import numpy as np
 
 from exactprob.errors import InputError, brief, note
+from exactprob.explore.rates import RateRules
 from exactprob.explore.rules import Rules
 from exactprob.explore.source import Explorer, Function, Source, Submodel, Test
 from exactprob.files.escaping import label
@@ -42,6 +43,10 @@ class Starts:
         return f"one of {brief(list(self.states))}"
 
 
+def states_in(start: object) -> list[State]:
+    return list(start) if isinstance(start, Mapping) else [start]
+
+
 def read_start(start: object, find: Callable[[State, str], State] | None = None) -> State:
     """A state; or for a dict of chances, `Starts`."""
     if isinstance(start, Hashable) or not isinstance(start, Mapping):
@@ -70,6 +75,8 @@ class Game(Viewable):
     _find: Callable[[State, str], State] | None = None
     _listed: Collection[State] = ()
     _warns = True
+    # For a file or a DataFrame with a reward column: the game in which that counts.
+    _with_column: Explorer | None = None
 
     def _use_rules(
         self,
@@ -100,6 +107,20 @@ class Game(Viewable):
         for name in ("step", "moves"):
             if callable(rules := vars(self).pop(f"_{name}", None)):
                 self._use_rules(self._start, name, rules)
+
+    def _earning(self: G, is_left_out: bool) -> G:
+        """The game for a question about rewards.
+
+        Programs pass such a column again as a function, so beside one it would count twice.
+        """
+        if self._with_column is None:
+            return self
+        if is_left_out:
+            note("the reward column is not counted beside payoff= or reward=")
+            return self
+        view = self._view()
+        view._explorer, view._with_column = self._with_column, None
+        return view
 
     def _test(self, goal: object, name: str) -> Test:
         if isinstance(goal, (set, frozenset)):
@@ -179,19 +200,26 @@ def from_source(kind: type[G], make: Callable[[], Source], start: State, mode: M
 
 def from_listing(kind: type[G], listing: Listing, start: object, *, warns: bool = True) -> G:
     """With `warns`, `each()` names the states of the table that it leaves out."""
-    rules = listing.table.__getitem__ if listing.has_moves else listing.step
-    make: Callable[[], Source]
-    make = functools.partial(Rules, rules, listing.has_moves, symbols=listing.symbols)
     if listing.has_rates:
-        from exactprob.explore.rates import RateRules
         from exactprob.questions.rates import RateChain
 
-        kind, make = cast(type[G], RateChain), functools.partial(RateRules, rules, listing.symbols)
+        kind = cast(type[G], RateChain)
+    make = functools.partial(_rules_of, listing, False)
     game = from_source(kind, make, read_start(start, listing.find), Exactly())
+    if listing.read_rewards is not None:
+        game._with_column = Explorer(functools.partial(_rules_of, listing, True))
     game._find, game._listed, game._warns = listing.find, listing.table, warns
     if listing.opponents:
         game._opponent = Test("opponent", frozenset(listing.opponents))
     return game
+
+
+def _rules_of(listing: Listing, earns: bool) -> Source:
+    listing = listing.earning() if earns else listing
+    if listing.has_rates:
+        return RateRules(listing.step, listing.symbols)
+    rules = listing.table.__getitem__ if listing.has_moves else listing.step
+    return Rules(rules, listing.has_moves, symbols=listing.symbols)
 
 
 def require_function(name: str, function: object) -> None:

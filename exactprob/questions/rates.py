@@ -25,7 +25,7 @@ from exactprob.questions import sequence
 from exactprob.questions.asking import ByState, One, as_series, free_variable
 from exactprob.questions.chain import Chain
 from exactprob.questions.distribution import Distribution
-from exactprob.questions.game import Goal, require_functions_if_given, total_reward
+from exactprob.questions.game import Goal, total_reward
 from exactprob.questions.views import AnyAnswer
 from exactprob.solvers import modes
 from exactprob.solvers.modes import Enclosed, Exactly, Found, Mode
@@ -79,17 +79,15 @@ class RateChain(Chain):
         found = [a if isinstance(a, float) else modes.add(self._mode, a, b) for a, b in pairs]
         return self._named(submodel, found)
 
-    def expected(
+    def _expected(
         self,
-        payoff: Function | None = None,
-        reward: Function | None = None,
-        *,
-        within: object = None,
-        discount: object = None,
-        average: bool = False,
+        payoff: Function | None,
+        reward: Function | None,
+        within: object,
+        discount: object,
+        average: bool,
     ) -> One:
         """A state's reward is for each unit of time, and so is the `average`."""
-        require_functions_if_given(payoff=payoff, reward=reward)
         if discount is not None:
             raise InputError("a discount is for each step, so it does not go with rates")
         if average and not (payoff is None and within is None):

@@ -273,3 +273,17 @@ def test_an_infinite_chain_is_explored_until_the_rest_cannot_matter():
     drifting = ep.Chain(1, lambda x: [("1/4", x - 1), ("3/4", x + 1)]).enclosed(9)
     with pytest.raises(ep.LimitError, match=r"from 0\.333333333 to 1\.0"):
         drifting.probability({0})
+
+
+def test_a_reward_column_counts_alone_and_never_twice(tmp_path):
+    path = tmp_path / "machine.csv"
+    path.write_text("from,to,probability,reward\na,b,1/2,4\na,c,1/2,0\nb,b,1,1\n")
+    chain = ep.Chain.from_file(path, "a")
+    assert chain.outcomes() == {"b": Fraction(1, 2), "c": Fraction(1, 2)}
+    assert (chain.expected(within=3), chain.expected(average=True)) == (3, Fraction(1, 2))
+    with pytest.warns(UserWarning, match="reward column is not counted"):
+        assert chain.expected(reward=lambda _: 2) == 2
+    path.write_text("here,act,there,p,reward\na,go,b,1,4\na,stay,a,1,1\n")
+    names = {"from": "here", "move": "act", "to": "there", "probability": "p"}
+    game = ep.Decision.from_file(path, {"a": "1/2", "b": "1/2"}, columns=names)
+    assert game.maximize(within=3).value == 3

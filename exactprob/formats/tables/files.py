@@ -42,11 +42,10 @@ def read_file(
     transpose: bool = False,
     rates: bool = False,
     columns: Mapping[str, object] | None = None,
-    with_rewards: bool = True,
 ) -> Listing:
     """`named` are states that the user gave, the start first. They help to find the encoding.
 
-    Without `with_rewards`, a reward column waits for `Listing.earning`.
+    A reward column waits for `Listing.earning`.
     """
     units, roles = Units(normalise, rates), Columns(columns, rates)
     named = [state for x in named for state in (x if isinstance(x, dict) else [x])]
@@ -70,7 +69,7 @@ def read_file(
     if transpose and not draft.is_matrix:
         raise InputError(_NO_MATRIX)
     listing = units.finish(draft)
-    return listing.with_rewards() if with_rewards else listing
+    return listing
 
 
 def _edge_header(table: Table, roles: Columns) -> Header | None:

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from exactprob.errors import ExactProbError, InputError, brief, note
+from exactprob.errors import InputError, brief
 from exactprob.files.tables import tidy
 from exactprob.formats.tables.labels import plain_label, whole_name, whole_of
 from exactprob.model.states import State, require_hashable
@@ -51,17 +51,17 @@ class Listing:
     # The numbers are rates, and no state has one to itself unless it earns a reward.
     has_rates: bool = False
 
-    def earning(self, loops: bool = True) -> Listing:
+    def earning(self) -> Listing:
         """The game with rewards on its transitions. A bad cell is an error here, and no sooner.
 
-        With `loops`, a state whose loops earn is not final.
+        A state whose loops earn is not final.
         """
         if self.read_rewards is None:
             return self
         table = dict(self.table)
         for state, moves in self.read_rewards().items():
             if not table[state]:
-                if not (loops and _earn(moves)):
+                if not _earn(moves):
                     continue
                 if len(moves) > 1 and state in self.unowned:
                     raise InputError(
@@ -69,20 +69,7 @@ class Listing:
                         "it needs a player"
                     )
             table[state] = moves
-        return replace(self, table=table)
-
-    def with_rewards(self) -> Listing:
-        """For any question: a reward column changes no chance and no duration, and refuses none."""
-        if self.read_rewards is None:
-            return self
-        try:
-            rewarded = self.read_rewards()
-        except ExactProbError as error:
-            note(f"the reward column was left out: {error}")
-            return self
-        if ends := [s for s, moves in rewarded.items() if not self.table[s] and _earn(moves)]:
-            note(f"the game ends at {brief(ends)}, so the rewards of the loops there do not count")
-        return replace(self, read_rewards=rewarded.copy).earning(loops=False)
+        return replace(self, table=table, read_rewards=None)
 
     def step(self, state: State) -> Pairs | None:
         return self.table[state].get(None)

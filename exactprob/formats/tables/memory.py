@@ -194,7 +194,7 @@ def read_edges(
         units = Units(normalise or not rates, rates)
         return units.finish(graphs.draft_graph(rows, has_moves, roles)).earning()
     listing = Units(normalise, rates).finish(_draft_rows(rows, has_moves, roles))
-    return listing.with_rewards() if _is_frame(rows) else listing.earning()
+    return listing if _is_frame(rows) else listing.earning()
 
 
 def _draft_rows(rows: object, has_moves: bool, roles: Columns) -> Draft:
