@@ -13,7 +13,7 @@ from flint import fmpq
 from exactprob.kernels.arrays import Flags, flagged, where
 from exactprob.model import reachability, unrolling
 from exactprob.model.model import Model
-from exactprob.solvers import modes, policies
+from exactprob.solvers import modes
 from exactprob.solvers import objective as goals
 from exactprob.solvers.dtmc import (
     continuous_time,
@@ -53,16 +53,13 @@ def _dispatch(model: Model, objective: Objective[R], mode: Mode) -> object:
             return _best(*_as_total(model, aim), mode)
         case goals.OptimalPolicy(TotalReward() as aim):
             return _best(model, aim, mode)
-        case TotalReward(direction=1 | -1):
+        case TotalReward(direction=1 | -1) | goals.LongRunReward(direction=1 | -1):
             policy = _best(model, objective, mode)
             return policy.values(policy.model.initial)
         case TotalReward() if objective.discount is not None:
             return solve(model.discounted(objective.discount), _with_sink(objective), mode)
         case goals.OptimalPolicy(goals.LongRunReward() as aim):
-            return policies.best_mean(_with_symbols(model, aim, mode), aim, mode)
-        case goals.LongRunReward(direction=1 | -1):
-            policy = policies.best_mean(_with_symbols(model, objective, mode), objective, mode)
-            return policy.values(policy.model.initial)
+            return _best(model, aim, mode)
         case goals.Classes():
             return structure.classes(model)
         case goals.Reversibility():
@@ -137,10 +134,13 @@ def _with_symbols(model: Model, objective: Objective[R], mode: Mode) -> Model:
     return model
 
 
-def _best(model: Model, objective: TotalReward, mode: Mode) -> Policy:
-    from exactprob.solvers.policies import optimal_policy  # A DTMC needs none of the MDP solver.
+def _best(model: Model, objective: TotalReward | goals.LongRunReward, mode: Mode) -> Policy:
+    from exactprob.solvers import policies  # A DTMC needs none of the MDP solver.
 
-    return optimal_policy(_with_symbols(model, objective, mode), objective, mode)
+    model = _with_symbols(model, objective, mode)
+    if isinstance(objective, TotalReward):
+        return policies.optimal_policy(model, objective, mode)
+    return policies.best_mean(model, objective, mode)
 
 
 def _with_sink(objective: TotalReward) -> TotalReward:

@@ -92,7 +92,7 @@ def gambler(folder, goal):
     return _storm(folder, source, f"Pmax=? [F x = {goal}]")
 
 
-def slippery_floor(folder, side):
+def slippery_floor(folder, side, restarts=False):
     def to(dx, dy):
         return f"(x' = min(max(x + ({dx}), 0), {side})) & (y' = min(max(y + ({dy}), 0), {side}))"
 
@@ -100,8 +100,12 @@ def slippery_floor(folder, side):
         f"[] x + y < {2 * side} -> p : {to(dx, dy)} + 1/10 : {to(dy, dx)} + 1/10 : {to(-dy, -dx)};"
         for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))
     )
-    source = _module("mdp", "4/5", f"x : [0..{side}];", f"y : [0..{side}];", *commands)
-    return _storm(folder, source + "rewards true : 1; endrewards", f"Rmin=? [F x + y = {2 * side}]")
+    goal, place = f"x + y = {2 * side}", (f"x : [0..{side}];", f"y : [0..{side}];")
+    if restarts:
+        source = _module("mdp", "4/5", *place, *commands, f"[] {goal} -> (x' = 0) & (y' = 0);")
+        return _storm(folder, source + f"rewards {goal} : 1; endrewards", "Rmax=? [LRA]")
+    source = _module("mdp", "4/5", *place, *commands)
+    return _storm(folder, source + "rewards true : 1; endrewards", f"Rmin=? [F {goal}]")
 
 
 def yardstick(_, n=300):

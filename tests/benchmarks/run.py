@@ -1,8 +1,8 @@
 """Time exactprob beside its peers: python tests/benchmarks/run.py [SECTION or ROW]...
 
-The sections are ratios, contest, simulations, reach, scaling and startup. It needs Linux and a C++
-compiler. Every measurement has a process of its own, with imports done and nothing cached, and
-starts from the description of the game.
+The sections are ratios, contest, simulations, textbook, reach, scaling and startup. It needs Linux
+and a C++ compiler. Every measurement has a process of its own, with imports done and nothing
+cached, and starts from the description of the game.
 """
 
 import ast
@@ -60,6 +60,10 @@ def survivors(chain, goals):
 def first_and_last(chain, goal):
     chances = list(chain.modulo(MODULUS).probability(goal).values())
     return [chances[0], chances[-1]]
+
+
+def tandem(places):
+    return workloads.tandem(places).enclosed(9)
 
 
 def simulation(call, p):
@@ -120,6 +124,10 @@ OURS = {
     "Pig": lambda n: best(*workloads.pig(n)),
     "Pig, enclosed": lambda n: pig_enclosed(*workloads.pig(n)),
     "gambler in p": lambda n: best(*workloads.gambler(n, P)),
+    "visits": lambda n: len(workloads.tree(n).modulo(MODULUS).visits()),
+    "tandem, long run": lambda c: tandem(c).expected(reward=lambda s: s[0] + s[2], average=True),
+    "tandem, time bound": lambda c: tandem(c).probability(lambda s: s[0] == c, within="0.2"),
+    "restarting floor": lambda n: workloads.slippery_floor(n, True).maximize(average=True).value,
     "simulation": exact_mean,
     "real trials": real_trials,
 }
@@ -159,6 +167,15 @@ CONTEST = {
     "pig50": ("Pig", 23, 50, ["0.546150844167"]),
     "pig100": ("Pig, enclosed", 46, 100, ["0.530592725274"]),
 }
+# workload, size, the peer and its arguments
+TEXTBOOK = [
+    ("visits", 200_000, "the yardstick", ("yardstick",)),
+    ("tandem, time bound", 223, "Storm in doubles", ("tandem", 223, "P=? [F<=0.2 first = c]")),
+    ("tandem, long run", 223, "Storm in doubles", ("tandem", 223, "R=? [S]")),
+    ("restarting floor", 4, "Storm exact", ("slippery_floor", 4, True)),
+    ("restarting floor", 100, "Storm exact", ("slippery_floor", 100, True)),
+]
+PEERS_PATIENCE = 40
 REACH = [
     ("ruin, printed", 1_000_000),
     ("ruin, stakes 5 and 3", 100_000),
@@ -189,7 +206,12 @@ def peak_megabytes():
 
 def load_engine(with_scipy=True):
     """Without SciPy, a job that needs it is timed with its import."""
-    modules = ["questions.decision", "questions.simulated", "explore.arrays.rules"]
+    modules = [
+        "questions.decision",
+        "questions.simulated",
+        "questions.rates",
+        "explore.arrays.rules",
+    ]
     for module in modules + ["linear.exact.sccs.numeric_lifting"] * with_scipy:
         importlib.import_module(f"exactprob.{module}")
     importlib.import_module("exactprob.kernels.compiling").expect(math.inf)
@@ -227,11 +249,11 @@ def measure(*job):
     return median_run(runs)
 
 
-def measure_once(script, job):
+def measure_once(script, job, seconds=None):
     with tempfile.TemporaryDirectory() as name:
         Path(name, "job").write_bytes(pickle.dumps(job))
         command = [sys.executable, script, "--work", name]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, timeout=seconds)
         return pickle.loads(Path(name, "result").read_bytes())
 
 
@@ -328,6 +350,21 @@ def simulated():
     row("median", "", "", "", f"{statistics.median(sticks):.2g}")
 
 
+def textbook():
+    header("workload", "size", "exactprob", "peer", "ratio")
+    for name, size, who, peer in TEXTBOOK:
+        ours = measure(True, name, size)
+        try:
+            theirs = measure_once(__file__, (False, *peer), PEERS_PATIENCE)
+        except subprocess.TimeoutExpired:
+            ratio = f"over {times(PEERS_PATIENCE / ours[0])}"
+            row(name, f"{size:,}", cost(ours), f"{who}, over {PEERS_PATIENCE} s", ratio)
+            continue
+        if name != "visits" and not math.isclose(ours[2], Fraction(theirs[2]), rel_tol=1e-4):
+            sys.exit(f"{name}: the answers differ")
+        row(name, f"{size:,}", cost(ours), f"{who} {cost(theirs)}", times(theirs[0] / ours[0]))
+
+
 def reach():
     header("workload", "size", "exactprob")
     for name, size in REACH:
@@ -374,7 +411,7 @@ def main(chosen):
         contest(rows)
     if "simulations" in chosen:
         simulated()
-    for section in (reach, scaling, startup):
+    for section in (textbook, reach, scaling, startup):
         if section.__name__ in chosen:
             section()
 
@@ -384,5 +421,6 @@ if __name__ == "__main__":
         work(Path(sys.argv[2]))
     else:
         main(
-            set(sys.argv[1:]) or {"ratios", "contest", "simulations", "reach", "scaling", "startup"}
+            set(sys.argv[1:])
+            or {"ratios", "contest", "simulations", "textbook", "reach", "scaling", "startup"}
         )

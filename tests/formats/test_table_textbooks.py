@@ -183,8 +183,10 @@ def test_rewards_of_rows():
 def test_a_reward_column_changes_no_chance(read):
     text = "from,to,probability,reward\na,a,1/2,2\na,b,1/2,\n"
     assert read(text).expected() == 2
-    for loop, message in (("b,b,1,?\n", "line 4"), ("b,b,1,3\n", "ends at")):
-        with pytest.warns(ExactProbWarning, match=message):
-            assert read(text + loop).outcomes() == {"b": 1}
+    for loop in ("b,b,1,?\n", "b,b,1,3\n"):
+        assert read(text + loop).outcomes() == {"b": 1}
+    assert read(text + "b,b,1,3\n").expected(average=True) == 3
+    with pytest.raises(ep.InputError, match="line 4"):
+        read(text + "b,b,1,?\n").expected()
     moves = "from,move,to,probability,reward\na,x,b,1,3\na,y,b,1,inf\n"
     assert read(moves, kind=ep.Decision).minimize().value == 3

@@ -369,8 +369,8 @@ def a_permutation_that_is_looked_into(n):
 def a_loop_over_count():
     for tries in itertools.count(1):
         if random.getrandbits(2) == 0:
-            break
-    return tries
+            return tries
+    return None
 
 
 @has_mean("5/4")

@@ -46,7 +46,7 @@ def _first_twin(found: Sequence[tuple[Place, Value]], index: int) -> int:
     """The first number that is a copy of this one, and of which nothing else is kept."""
     place, value = found[index]
     for earlier, (other, number) in enumerate(found[:index] if place.twins else ()):
-        is_bare = all(x.window is x.leader is None and x.modulus == 1 for x in (place, other))
+        is_bare = all(not (x.window or x.leader) and x.modulus == 1 for x in (place, other))
         is_whole = kind_of(value) is kind_of(number) is int
         if other in place.twins and is_bare and is_whole and form_of(value) == form_of(number):
             return _first_twin(found, earlier)

@@ -68,8 +68,7 @@ def read_file(
                 draft = _headerless(table, name, transpose, units)
     if transpose and not draft.is_matrix:
         raise InputError(_NO_MATRIX)
-    listing = units.finish(draft)
-    return listing
+    return units.finish(draft)
 
 
 def _edge_header(table: Table, roles: Columns) -> Header | None:
