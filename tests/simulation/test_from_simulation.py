@@ -325,6 +325,15 @@ def the_order_of_a_set():
     return next(iter(numbers))
 
 
+def three_numbers():
+    return {random.choice([0, 8, 16, 1]) for _ in range(3)}
+
+
+@has_mean("505/32")
+def the_order_of_a_helpers_set():
+    return sum(next(iter(three_numbers())) for _ in range(2))
+
+
 @has_mean("1/2", 10**6)
 def trials_in_a_counter(n):
     return collections.Counter(random.choice("HT") for _ in range(n))["H"] / n

@@ -51,6 +51,8 @@ _COLLECTIONS = (History, Table, Text, Counts, Column)
 
 
 class Calls(Path):
+    world: World
+
     def __init__(self, world: World, root: Place) -> None:
         super().__init__()
         self.world, self.root, self.helpers = world, root, Helpers(world)

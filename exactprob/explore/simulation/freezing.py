@@ -37,7 +37,6 @@ from exactprob.explore.simulation.values.histories import History, Text, is_sort
 from exactprob.explore.simulation.values.labels import Cells, Draw, Label
 from exactprob.explore.simulation.values.paths import refuse
 from exactprob.explore.simulation.values.places import FEW, ITEMS, WHOLE, Level, Members, Place
-from exactprob.explore.simulation.values.sets import keeps_order
 from exactprob.explore.simulation.values.standins import Ignored, StandIn, Unknown, is_a
 from exactprob.explore.simulation.values.tables import Counts, Table
 from exactprob.explore.simulation.values.tallies import KINDS, Form, Share, Tally
@@ -227,7 +226,7 @@ class Freezer:
     def _set(self, value: set[Value], place: Place) -> Token:
         if not value and place.members is not Members.ORDERED and "labels" not in place.off:
             return Thawer.table, place, set
-        if keeps_order(self._root) and all(type(x) is int for x in value):
+        if self._world.keeps_order_of_sets and all(type(x) is int for x in value):
             return Thawer.ordered_set, tuple(value), sys.getsizeof(value)
         return Thawer.a_set, self._unordered(value)
 

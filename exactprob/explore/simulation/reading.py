@@ -18,7 +18,7 @@ from exactprob.explore.simulation.program.steps import Value
 from exactprob.explore.simulation.rewards import NO_REWARDS, Part, Unequal
 from exactprob.explore.simulation.thawing import Frozen
 from exactprob.explore.simulation.transitions import Final, OverBudget, Transition, Transitions
-from exactprob.explore.simulation.values.paths import Refinement, TooCoarse, current
+from exactprob.explore.simulation.values.paths import Refinement, TooCoarse, current, owner_of
 from exactprob.explore.simulation.values.places import Place
 from exactprob.progress import Task, without_collections
 
@@ -71,7 +71,7 @@ class Reading(Transitions):
         self.world.refresh()
         self._is_settled = False
         refinement()
-        place = getattr(getattr(refinement, "func", refinement), "__self__", None)
+        place = owner_of(refinement)
         if self.on_refinement is not None:
             self.on_refinement(place if isinstance(place, Place) else None)
 

@@ -19,7 +19,7 @@ from exactprob.explore.simulation.program.steps import Kind, Routine, Value
 from exactprob.explore.simulation.reading import Reading
 from exactprob.explore.simulation.thawing import Frozen, Thawer
 from exactprob.explore.simulation.values.histories import shape_of
-from exactprob.explore.simulation.values.paths import TooCoarse, interrupt
+from exactprob.explore.simulation.values.paths import TooCoarse, interrupt, owner_of
 from exactprob.explore.simulation.values.places import Place
 from exactprob.explore.simulation.values.uniforms import Symbol
 from exactprob.formulas.reading import Quantity
@@ -143,10 +143,7 @@ class Summaries:
         try:
             yield
         except TooCoarse as signal:
-            if (
-                not world.is_unchanged()
-                or getattr(signal.refinement, "func", None) == world.include
-            ):
+            if not world.is_unchanged() or owner_of(signal.refinement) is world:
                 raise _Disturbed(signal.refinement) from None
             raise
 

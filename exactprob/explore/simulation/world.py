@@ -82,6 +82,7 @@ class World:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.roots = snapshot, list(snapshot.roots)
         self.moving: list[int] = []
+        self.keeps_order_of_sets = False
         self._modules: dict[str, Value] = {}
         self._records: dict[type, bool] = {}
         self._changed: list[int] = []
@@ -126,6 +127,11 @@ class World:
         """The copies of the objects of one of the snapshot's extensions."""
         holder = self.snapshot.given[number]
         return [x for root, x in zip(self.roots, self.values, strict=True) if root.holder is holder]
+
+    def keep_order_of_sets(self) -> None:
+        """With fresh copies, so that every helper is read anew as well."""
+        self.keeps_order_of_sets = True
+        self._copy()
 
     def include(self, value: Value) -> None:
         """For code that the program got at in a way that no name told of."""

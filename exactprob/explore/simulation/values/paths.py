@@ -10,7 +10,7 @@ import abc
 import math
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import NoReturn, TypeAlias
+from typing import NoReturn, Protocol, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -26,6 +26,11 @@ from exactprob.numbers.floats import as_meant
 Refinement: TypeAlias = Callable[[], None]
 
 
+def owner_of(refinement: Refinement) -> object:
+    """The place, or the world, that it changes."""
+    return getattr(getattr(refinement, "func", refinement), "__self__", None)
+
+
 class TooCoarse(BaseException):
     """The program asked what a stand-in does not know. `except Exception` does not catch it."""
 
@@ -33,8 +38,14 @@ class TooCoarse(BaseException):
         self.refinement = refinement
 
 
+class _World(Protocol):
+    keeps_order_of_sets: bool
+
+    def keep_order_of_sets(self) -> None: ...
+
+
 class Path(abc.ABC):
-    root: Place
+    world: _World
 
     def __init__(self) -> None:
         # For each draw so far: the option taken, and how many there are.

@@ -10,21 +10,16 @@ import sys
 
 from exactprob.explore.simulation.program.steps import Value
 from exactprob.explore.simulation.values.paths import need, path, refuse
-from exactprob.explore.simulation.values.places import Place
 
 # In the smallest table, numbers below this stand in ascending order.
 _SMALLEST_TABLE = 8
 
 
-def keeps_order(root: Place) -> bool:
-    return not root.child(set).is_lazy
-
-
 def note_order_seen(value: Value) -> None:
     if type(value) is set and len(value) > 1 and all(type(x) is int for x in value):
-        root = path().root
-        if not keeps_order(root) and not all(0 <= x < _SMALLEST_TABLE for x in value):
-            need(root.child(set).draw_at_once)
+        world = path().world
+        if not world.keeps_order_of_sets and not all(0 <= x < _SMALLEST_TABLE for x in value):
+            need(world.keep_order_of_sets)
 
 
 def rebuilt(order: tuple[int, ...], size: int) -> set[int]:

@@ -11,7 +11,6 @@ from exactprob.explore.simulation.values.histories import History
 from exactprob.explore.simulation.values.labels import Cells, Label
 from exactprob.explore.simulation.values.paths import Refinement, path
 from exactprob.explore.simulation.values.places import Members, Place
-from exactprob.explore.simulation.values.sets import keeps_order
 from exactprob.explore.simulation.values.standins import (
     StandIn,
     Unknown,
@@ -147,7 +146,7 @@ class Counts(StandIn):
 
 def as_set(history: History) -> Value:
     history._require(Members.DISTINCT)
-    if history._role != "members" and keeps_order(path().root):
+    if history._role != "members" and path().world.keeps_order_of_sets:
         history._unanswered()
     if history._role != "members":
         return set(history._items(Members.DISTINCT))
