@@ -168,6 +168,8 @@ def test_every_integer_array_names_its_type():
 
     makers = {"array", "arange", "full", "zeros", "ones", "empty"}
     for path in Path(ep.__file__).parent.rglob("*.py"):
+        if "simulation" in path.parts:
+            continue  # Its arrays stand for the user's own, so they take NumPy's default too.
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             is_maker = isinstance(node, ast.Call) and getattr(node.func, "attr", "") in makers
             if is_maker and ast.unparse(node.func.value) == "np":

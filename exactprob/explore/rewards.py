@@ -102,7 +102,8 @@ def as_states(chain: Model, by_state: Amounts, by_transition: Amounts) -> tuple[
     Transitions with the same target and the same reward share their stop.
     """
     matrix, table = chain.matrix, by_transition.table
-    is_free = np.array([isinstance(x, fmpq) and not x for x in map(table.entry, range(len(table)))])
+    entries = map(table.entry, range(len(table)))
+    is_free = np.array([isinstance(x, fmpq) and not x for x in entries], np.bool_)
     earning = where(~is_free[by_transition.numbers])
     keys = matrix.graph.indices[earning].astype(np.int64) * len(table)
     stops, numbers = np.unique(keys + by_transition.numbers[earning], return_inverse=True)

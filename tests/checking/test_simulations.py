@@ -7,7 +7,6 @@ import pickle
 import random
 import sys
 from fractions import Fraction
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ import exactprob as ep
 from exactprob.checking import bounds, means
 from exactprob.checking.bounds import Span
 from exactprob.checking.sampling import risk_of_a_case
-from exactprob.questions.distribution import Distribution
 
 CRAPS = Fraction(244, 495)
 RISK = Fraction(1, 10**6)
@@ -40,23 +38,8 @@ def uniform(values):
     return chain.total(payoff=lambda x: x)
 
 
-class Listed(Distribution):
-    """Values that are not numbers."""
-
-    _rewards = _chance = _lines = _quantile = _exactly = _most = None
-
-    def __init__(self, chances):
-        self.chances = chances
-
-    @property
-    def mean(self):
-        raise ep.InputError("the values are not numbers")
-
-    def pmf(self, value):
-        return self.chances.get(value, Fraction(0))
-
-    def table(self):
-        return [SimpleNamespace(value=x, pmf=p) for x, p in self.chances.items()]
+def one_of(values):
+    return uniform(range(len(values))).map(values.__getitem__)
 
 
 @pytest.fixture
@@ -245,15 +228,14 @@ def test_one_impossible_draw_is_enough(odd, rng):
 def test_a_shape_that_is_only_a_little_wrong_at_each_value(rng):
     weights = np.tile([0.5, 1.5], 100) / 200
     draws = iter(rng.choice(200, 4_000, p=weights))
-    law = Listed({x: Fraction(1, 200) for x in range(200)})
+    law = one_of(range(200))
     assert "do not fit" in ep.check(lambda: next(draws), law, draws=4_000).failures[0].detail
 
 
 @pytest.mark.parametrize("write", [float, "{:.3f}".format, np.float64, lambda x: x + 0.1 - 0.1])
 def test_drawn_floats_are_read_as_meant(write):
-    rng, law = random.Random(0), Listed({Fraction(k, 3): Fraction(1, 3) for k in range(3)})
-    if write is not float:
-        law = uniform(list(law.chances))
+    rng, thirds = random.Random(0), [Fraction(k, 3) for k in range(3)]
+    law = one_of(thirds) if write is float else uniform(thirds)
     assert ep.check(lambda: write(rng.randrange(3) / 3), law, draws=500).ok
 
 
@@ -267,7 +249,7 @@ def test_drawn_floats_are_read_as_meant(write):
     ],
 )
 def test_values_that_are_not_numbers(values, given):
-    rng, law = random.Random(0), Listed(dict.fromkeys(values, Fraction(1, 3)))
+    rng, law = random.Random(0), one_of(values)
     assert ep.check(lambda: rng.choice(given), law, draws=500).ok
     assert ep.check(lambda: rng.choice(given[:2]), law, draws=500).failed
     assert ep.check(lambda: rng.choice([*given * 20, "other"]), law, draws=500).failed
@@ -291,7 +273,7 @@ def test_draws_that_are_seeded_on_each_call_are_not_accused(calls_a_seed):
     def roll():
         return random.Random(next(clock) // calls_a_seed).choice([0, 0, 1])
 
-    law = Listed({0: Fraction(2, 3), 1: Fraction(1, 3)})
+    law = one_of([0, 0, 1])
     report = ep.check(lambda _: roll(), lambda _: law, cases=range(10), draws=500)
     assert (report.ok, report.failed) == (False, 0)
     assert "seeds its generator" in report.undecided[0].reason

@@ -231,7 +231,7 @@ def _uniformised(
     def values() -> Floats:
         sums = [now] * len(problem.last) + [integral] * len(problem.earned)
         return (
-            np.array([_tree_sum(x * y) for x, y in zip(columns, sums, strict=True)])
+            np.array([_tree_sum(x * y) for x, y in zip(columns, sums, strict=True)], kind)
             if sums
             else now
         )

@@ -85,7 +85,8 @@ class Components:
     def optimise(self, hint: Ints | None, share: fmpq | None) -> Gains:
         """With a `share`, the gains need not be exact."""
         game, shaping = self._game, None
-        cut = self._cut(game.first_policy() if hint is None else hint, np.zeros(game.size))
+        policy = game.first_policy() if hint is None else hint
+        cut = self._cut(policy, np.zeros(game.size, np.float64))
         if uses_floats(game, self._sample):
             shaping = Shaping(game, self._of_choices)
             cut, signs = self._guess(shaping, share)
@@ -94,7 +95,7 @@ class Components:
                 return Gains(gains, cut.policy[:-1], signs[:-1] >= 0, [], share)
         for _ in track(itertools.count(), "proving the best moves"):
             count = cut.game.matrix.size
-            unknown = np.zeros(count, np.int8), np.zeros(count)
+            unknown = np.zeros(count, np.int8), np.zeros(count, np.float64)
             signs, merits = shaping.signs(cut) if shaping else unknown
             verdict = Verdict(signs, merits, np.zeros_like)
             if PLAYER not in signs:
@@ -162,7 +163,7 @@ class Components:
 
         An unusual reward is favoured: if it is the only one, the rounds' rewards need no solving.
         """
-        mass = np.ones(self._game.size)
+        mass = np.ones(self._game.size, np.float64)
         if uses_floats(self._game, self._sample):
             matrix = self._game.matrix.take(policy)
             graph, chances = matrix.graph, matrix.table.doubles[matrix.chances]
@@ -176,7 +177,7 @@ class Components:
     def _guess(self, shaping: Shaping, share: fmpq | None) -> tuple[Cut, Signs]:
         """From the best play under a slight discount, and deeper while that is of use."""
         game, rounded = self._game, Rounded(self._game, DOUBLES)
-        policy, values = game.first_policy(), np.zeros(game.size)
+        policy, values = game.first_policy(), np.zeros(game.size, np.float64)
         rounded.table = rounded.table * (1 - 1 / (game.size + 100))
         most = costs.opening_sweeps(len(game.matrix.chances), None)
         compiling.expect(most * len(game.matrix.chances) / 20)

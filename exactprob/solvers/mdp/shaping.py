@@ -49,7 +49,7 @@ class Shaping:
         self._chances = np.array(game.matrix.table.scalars(), object)[game.matrix.chances]
         self._rewards: Floats = np.append(DOUBLES.amounts(game.rewards), 0)
         # What has been taken off the gain of each component.
-        self.gains = _exactly(np.zeros(components[-1]))
+        self.gains = _exactly(np.zeros(components[-1], np.float64))
 
     def _evaluate(self, rounded: Rounded, cut: Cut) -> tuple[Floats, Floats]:
         """The gain of each component, and a 0; and each state's total with the gain taken off."""
@@ -93,7 +93,7 @@ class Shaping:
         self.gains += gains[:-1]
         shaped = self._exact - gains[self._components[:-1]] - totals[self._game.topology.owners]
         np.add.at(shaped, owners(graph.indptr), self._chances * totals[graph.indices])
-        self._exact, self._rewards = shaped, np.array([*map(to_double, shaped), 0.0])
+        self._exact, self._rewards = shaped, np.array([*map(to_double, shaped), 0.0], np.float64)
 
 
 def _exactly(values: Floats) -> NDArray[np.object_]:
