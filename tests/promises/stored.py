@@ -3,6 +3,7 @@
 Pickles name the functions below, so these and this module keep their names.
 """
 
+import contextlib
 import pickle
 import tempfile
 from pathlib import Path
@@ -197,8 +198,9 @@ def answer(value, question):
 def pickles():
     """Each is (x pickled, a question, its answer). A game is there before and after it is asked."""
     found = []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    # Models remember the names of their files, which must not be those of one machine.
+    with tempfile.TemporaryDirectory() as name, contextlib.chdir(name):
+        folder = Path()
         for file, text in FILES.items():
             (folder / file).write_text(text)
         for value, question in [*_games(folder), *_results(folder)]:
