@@ -50,6 +50,8 @@ _VIEW_ITERATORS = {type(iter(getattr({}, name)())): name for name in _VIEWS.valu
 _CONSTANTS = (*SHARED, Repeat, Remembering, Place, np.generic, types.MethodDescriptorType)
 _THEMSELVES = frozenset((type(None), type, range, Disguise, types.ModuleType))
 _EXACT, _NOTHING = Level.EXACT, Level.NOTHING
+# To hide a number takes as long as to copy so many values.
+_HIDING = 4
 
 
 class Freezer:
@@ -126,6 +128,7 @@ class Freezer:
         if window is not None and window[0] <= value <= window[1]:
             return value
         self._hidden.append((place, value))
+        self.size += _HIDING
         return Thawer.slot, len(self._hidden) - 1
 
     def _items(self, values: Sequence[Value], place: Place) -> Token:
