@@ -1,5 +1,6 @@
 """Functions of arrays give the value that Python's integers give, or an error."""
 
+import collections
 import functools
 import random
 import types
@@ -96,14 +97,55 @@ def store(x):
     return y
 
 
-class Hidden:
-    table = TABLE
+# A library's object, inside which no table is looked for.
+HIDDEN = collections.deque([TABLE])
 
 
-@pytest.mark.parametrize("payoff", [add_to, store, lambda x: hump(Hidden.table[x])])
+@pytest.mark.parametrize("payoff", [add_to, store, lambda x: HIDDEN[0][x] * 2**62])
 def test_what_cannot_be_exact_is_refused(payoff):
     with pytest.raises(ep.InputError, match=r"at state \d+: a number overflows"):
         mean(payoff)
+
+
+class Tables(Board):
+    rows = (TABLE,)
+
+
+@functools.cache
+def cached_table():
+    return np.arange(SIZE + 1)
+
+
+@pytest.mark.parametrize(
+    "look_up",
+    [
+        lambda x: Board.shared[x],
+        lambda x: Tables.shared[x],
+        lambda x: Tables.rows[0][x] * isinstance(Tables(), Board),
+        lambda x: cached_table()[x],
+    ],
+)
+@pytest.mark.parametrize("steep", [hump, lambda x: x**12, lambda x: x << 60])
+def test_tables_of_classes_and_caches_are_exact(look_up, steep):
+    assert mean(lambda x: steep(look_up(x))) == sum(map(steep, range(1, SIZE + 1)))
+
+
+@pytest.mark.parametrize(
+    "payoff",
+    [
+        lambda x: HIDDEN[0][x] ** 12,
+        lambda x: HIDDEN[0][x] << 60,
+        lambda x: np.power(HIDDEN[0][x], 12),
+        lambda x: len(x) * 0 + HIDDEN[0][x] * 2**62,
+    ],
+)
+def test_an_overflow_that_could_go_unnoticed_is_refused(payoff):
+    with pytest.raises(ep.InputError, match="overflow"):
+        mean(payoff)
+
+
+def test_a_hidden_table_may_be_multiplied():
+    assert mean(lambda x: 2 * HIDDEN[0][x]) == SIZE * (SIZE + 1)
 
 
 def expression(rng, depth):

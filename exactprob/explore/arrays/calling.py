@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactprob.errors import InputError, brief
-from exactprob.explore.arrays.twins import twin
+from exactprob.explore.arrays.twins import may_wrap_silently, twin
 from exactprob.explore.arrays.unbounded import OVERFLOW, Trace, Values, bare, coordinates
 from exactprob.explore.source import Function
 from exactprob.kernels.arrays import Ints, LongGrid, ints
@@ -22,6 +22,10 @@ from exactprob.model.states import State, at, located
 T = TypeVar("T")
 
 _LONGEST_LIST = 100_000
+_UNSEEN = (
+    "an array is made out of sight, so an overflow could go unnoticed; make the array outside "
+    "the function and give it a name, or leave out vectorised=True"
+)
 
 
 class Shape(NamedTuple):
@@ -115,6 +119,7 @@ class Caller:
 
         Plain arrays may come even from the twin, out of compiled code, say. Then each state is
         tried alone, in which case NumPy's numbers are scalars, and report an overflow themselves.
+        Where even that cannot show one, the function is refused.
         """
         function, self._twin = self._twin or self.function, None
         while True:
@@ -132,8 +137,10 @@ class Caller:
                     read(self.function(self._shape.joined(column)), 1)
             except (FloatingPointError, OverflowError):
                 raise
-            except Exception:  # It needs arrays. What it gave for them is all that can be had.
-                break
+            except Exception as error:  # It needs arrays.
+                raise InputError(_UNSEEN) from error
+        if may_wrap_silently(self.function):
+            raise InputError(_UNSEEN)
         return found
 
     def gives(

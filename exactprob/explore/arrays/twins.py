@@ -8,21 +8,43 @@ from __future__ import annotations
 
 import builtins
 import copy
+import dis
 import functools
 import types
 from collections.abc import Callable
 
 import numpy as np
 
-from exactprob.explore.arrays.unbounded import Unbounded, exactly
-from exactprob.explore.inspecting import is_library, names_read
+from exactprob.explore.arrays.unbounded import Unbounded, exactly, unbounded
+from exactprob.explore.inspecting import is_library, names_read, within_reach
 
 # A longer container is not searched for tables.
 _MOST_MEMBERS = 1_000
+# NumPy's scalars report an overflow in + - and *, but not in these. Python 3.10 has the opcodes.
+_SILENT_OPERATORS = frozenset(("**", "**=", "<<", "<<="))
+_SILENT_OPCODES = ("_POWER", "_LSHIFT")
+_SILENT_NAMES = frozenset(("pow", "power", "square", "left_shift", "add", "multiply", "lcm"))
 
 
 def twin(function: Callable[..., object]) -> Callable[..., object]:
     return _Twins().of_callable(function)
+
+
+def may_wrap_silently(function: Callable[..., object]) -> bool:
+    """Whether it or a helper has an operation whose overflow a scalar would not report."""
+    reached = (x for x in within_reach(function) if isinstance(x, types.FunctionType))
+    return any(_wraps_silently(x.__code__) for x in reached if not is_library(x))
+
+
+def _wraps_silently(code: types.CodeType) -> bool:
+    return (
+        not _SILENT_NAMES.isdisjoint(code.co_names)
+        or any(_wraps_silently(x) for x in code.co_consts if isinstance(x, types.CodeType))
+        or any(
+            x.argrepr in _SILENT_OPERATORS or x.opname.endswith(_SILENT_OPCODES)
+            for x in dis.get_instructions(code)
+        )
+    )
 
 
 class _Namespace:
@@ -33,6 +55,18 @@ class _Namespace:
 
     def __getattr__(self, name: str) -> object:
         return self._twins.of(getattr(self._module, name))
+
+
+class _Class(_Namespace):
+    """A class that holds tables. It still makes and knows the original's instances."""
+
+    _module: type
+
+    def __call__(self, *arguments: object, **options: object) -> object:
+        return self._twins.of(self._module(*arguments, **options))
+
+    def __instancecheck__(self, instance: object) -> bool:
+        return isinstance(instance, self._module)
 
 
 class _Twins:
@@ -59,8 +93,12 @@ class _Twins:
             return functools.partial(
                 self.of_callable(value.func), *map(self.of, value.args), **named
             )
-        if isinstance(value, (type, np.ufunc)):
+        if isinstance(value, type):
+            return self._class(value)
+        if isinstance(value, np.ufunc):
             return value
+        if callable(value) and hasattr(value, "cache_info"):
+            return lambda *arguments, **options: unbounded(value(*arguments, **options))
         if callable(value) and str(getattr(value, "__module__", "")).startswith("numpy"):
             return functools.partial(exactly, value)
         if isinstance(value, types.FunctionType):
@@ -83,6 +121,12 @@ class _Twins:
         return (
             dict(zip(value, twins, strict=True)) if isinstance(value, dict) else type(value)(twins)
         )
+
+    def _class(self, kind: type) -> object:
+        bases = (base for base in kind.__mro__ if not is_library(base))
+        members = (x for base in bases for name, x in vars(base).items() if name[:2] != "__")
+        tables = (x for x in members if isinstance(x, (np.ndarray, tuple, list, dict)))
+        return _Class(kind, self) if any(self.of(x) is not x for x in tables) else kind
 
     def _instance(self, value: object) -> object:
         if is_library(type(value)) and not isinstance(value, types.SimpleNamespace):
