@@ -323,10 +323,16 @@ class Chain(Structure):
         ax: Axes | None = None,
         overwrite: bool = False,
     ) -> Figure:
-        """Plot the chance of having finished, and of having reached a goal, against the steps."""
+        """Plot the chance of having finished, and of having reached a goal, against the steps.
+
+        With rates it is the chance of a goal, or of the likeliest states, up to the time `steps`.
+        """
         charts.require_drawable(file, overwrite)
         if self._is_each:
             raise InputError("a plot is of one start; call plot() without each()")
+        return charts.draw(self._chart(goal, steps), file, overwrite, ax)
+
+    def _chart(self, goal: Goal | None, steps: object) -> charts.Chart:
         count = None if steps is None else read_whole(steps, "steps")
         depth = None if count is None else count + 1
         whole = self._explore(depth=depth).model
@@ -336,7 +342,7 @@ class Chain(Structure):
             ends["goal reached"] = submodel.model, submodel.goals
         if any(model.symbols for model, _ in ends.values()):
             raise InputError("this chain has a symbol; plot one of its formulas instead")
-        return charts.draw(curves.chart(ends, count), file, overwrite, ax)
+        return curves.chart(ends, count)
 
     def _for_each_start(
         self, make: Callable[[Chain], Distribution]

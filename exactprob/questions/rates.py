@@ -33,8 +33,6 @@ from exactprob.solvers.objective import AtTime, LongRunReward, TotalReward, Vari
 from exactprob.sparse.values import Amounts
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
     from sympy import Expr
 
     from exactprob.questions.equations import Equations
@@ -124,19 +122,7 @@ class RateChain(Chain):
         model = replace(model, matrix=matrix._replace(chances=numbers, table=table))
         return drawing.dot(model, [] if self._is_each else model.initial.tolist())
 
-    def plot(
-        self,
-        file: charts.File = None,
-        *,
-        goal: Goal | None = None,
-        steps: object = None,
-        ax: Axes | None = None,
-        overwrite: bool = False,
-    ) -> Figure:
-        """Plot the chance of a goal, or of the likeliest states, up to the time `steps`."""
-        charts.require_drawable(file, overwrite)
-        if self._is_each:
-            raise InputError("a plot is of one start; call plot() without each()")
+    def _chart(self, goal: Goal | None, steps: object) -> charts.Chart:
         rough, submodel = self._view(Enclosed(4)), self._explore()
         if submodel.model.symbols:
             raise InputError("this chain has a symbol; plot one of its formulas instead")
@@ -157,7 +143,7 @@ class RateChain(Chain):
             for x in names[:_MOST_CURVES]
         ]
         title = "The chance of the likeliest states" if goal is None else "The chance of the goal"
-        return charts.draw(charts.Chart(title, "time", "chance", series), file, overwrite, ax)
+        return charts.Chart(title, "time", "chance", series)
 
     def _time(self, submodel: Submodel, given: object, name: str) -> fmpq | str:
         """A number; or for a name, the variable of the Laplace transform."""

@@ -30,10 +30,6 @@ def helper(name: str, *arguments: ast.expr) -> ast.Call:
     return call(attribute(load(HELPERS), name), *arguments)
 
 
-def thunk(body: ast.expr) -> ast.Lambda:
-    return ast.Lambda(ast.arguments([], [], None, [], [], None, []), body)
-
-
 def needs_steps(node: ast.AST) -> bool:
     return any(isinstance(part, _NEED_STEPS) for part in ast.walk(node))
 
