@@ -27,15 +27,6 @@ module b = a [x=y, {pairs}] endmodule
 
 
 @pytest.fixture
-def read(tmp_path):
-    def model(text, constants=None):
-        (tmp_path / "m.prism").write_text(text)
-        return ep.read_prism(tmp_path / "m.prism", constants)
-
-    return model
-
-
-@pytest.fixture
 def answers(read, tmp_path):
     def of_file(text):
         (tmp_path / "m.props").write_text(text)

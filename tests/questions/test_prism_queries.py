@@ -51,15 +51,6 @@ init s<2 & !seen endinit
 """
 
 
-@pytest.fixture
-def read(tmp_path):
-    def model(text, constants=None):
-        (tmp_path / "m.prism").write_text(text)
-        return ep.read_prism(tmp_path / "m.prism", constants)
-
-    return model
-
-
 VALUES = [
     (CHAIN, "P=? [ F s=1 ]", F(2, 3)),
     (CHAIN, "Pmax=? [ F s=1 ]", F(2, 3)),
